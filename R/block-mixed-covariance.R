@@ -1,0 +1,110 @@
+# What the mixed block reports about the covariance of its random effects.
+
+# A square root of the covariance in class k, for the conditioned effects.
+covariance_root <- function(block, table, k, rows = mixed_rows(block)) {
+  effects <- length(block$random$kept)
+  root <- matrix(0, effects, effects)
+  root[triangle_cells(effects)] <- table[rows$cholesky, k] * table[rows$scale, k]
+  root
+}
+
+covariance_groups <- function(block, table, classes, reference) {
+  effects <- block$random$names
+  if (length(effects) == 0) {
+    return(list())
+  }
+  rows <- mixed_rows(block)
+  entries <- covariance_entries(effects, block$diagonal)
+  is_proportional <- block$covariance == "proportional" && length(classes) > 1
+  anchor <- if (is_proportional) ratio_anchor(table[rows$scale, ], reference)
+  covariance <- function(table, k) {
+    tcrossprod(block$scale * to_original(block$random, covariance_root(block, table, k, rows)))
+  }
+  group <- function(terms, classes, summarise, ...) {
+    parameter_group("random", terms, classes, ..., value = function(table) {
+      unlist(lapply(pmax(classes, 1), function(k) summarise(covariance(table, k))))
+    })
+  }
+  entry_group <- function(classes, ...) {
+    group(
+      entries$terms, classes, function(matrix) matrix[entries$cells], ...,
+      link = ifelse(entries$pair, "identity", "log"), needs = entries$needs
+    )
+  }
+  free <- if (is_proportional) anchor else classes
+  pairs <- entries$cells[entries$pair, , drop = FALSE]
+  list(
+    entry_group(free, assign = function(table, values) {
+      table[rows$cholesky, ] <- apply(values, 2, conditioned_root, block, entries$cells)
+      table
+    }),
+    if (is_proportional) ratio_group(rows$scale, classes, anchor),
+    entry_group(setdiff(classes, free)),
+    group(
+      sub("^cov", "cor", entries$terms[entries$pair]), if (is_proportional) anchor else classes,
+      function(matrix) matrix[pairs] / sqrt(diag(matrix)[pairs[, 1]] * diag(matrix)[pairs[, 2]]),
+      link = "atanh", needs = entries$needs[entries$pair]
+    ),
+    singularity_group(block, free, rows)
+  )
+}
+
+# Variances, then covariances.
+covariance_entries <- function(effects, diagonal) {
+  cells <- triangle_cells(length(effects))
+  cells <- cells[order(cells[, 1] != cells[, 2]), , drop = FALSE]
+  if (diagonal) cells <- cells[seq_along(effects), , drop = FALSE]
+  pair <- cells[, 1] != cells[, 2]
+  effects <- sub("^[(]Intercept[)]$", "Intercept", effects)
+  variances <- paste0("var(", effects, ")")
+  covariances <- paste0("cov(", effects[cells[, 2]], ", ", effects[cells[, 1]], ")")
+  list(
+    cells = cells, pair = pair, terms = ifelse(pair, covariances, variances[cells[, 1]]),
+    needs = lapply(seq_along(pair), function(i) if (pair[i]) variances[cells[i, ]])
+  )
+}
+
+# Ratios are to the reference class, unless that has no variance to speak of.
+ratio_anchor <- function(scales, reference) {
+  if (abs(scales[reference]) > 1e-3 * max(abs(scales))) reference else which.max(abs(scales))
+}
+
+ratio_group <- function(row, classes, anchor) {
+  parameter_group(
+    "random", "variance ratio", classes[-anchor],
+    link = "log",
+    value = function(table) (table[row, -anchor] / table[row, anchor])^2,
+    assign = function(table, values) {
+      table[row, ] <- append(sqrt(values), 1, anchor - 1)
+      table
+    }
+  )
+}
+
+# With three or more effects a covariance can be singular although no correlation is 1 or -1.
+singularity_group <- function(block, classes, rows) {
+  if (length(block$random$kept) < 3 || block$diagonal) {
+    return(NULL)
+  }
+  parameter_group(
+    "random", "smallest eigenvalue of the covariance", classes,
+    link = "log", hidden = TRUE,
+    value = function(table) {
+      least <- function(k) min(La.svd(covariance_root(block, table, k, rows), 0, 0)$d)^2
+      vapply(pmax(classes, 1), least, 0)
+    }
+  )
+}
+
+# The table's triangle for a covariance on the original scale, which may be singular.
+conditioned_root <- function(values, block, cells) {
+  effects <- length(block$random$kept)
+  covariance <- matrix(0, effects, effects)
+  covariance[cells] <- covariance[cells[, 2:1, drop = FALSE]] <- values / block$scale^2
+  spectrum <- eigen(block$random$factor %*% covariance %*% t(block$random$factor), symmetric = TRUE)
+  if (min(spectrum$values) < -1e-4 * max(spectrum$values)) {
+    abort("start", "The covariance of the random effects in `start` implies a correlation beyond 1.")
+  }
+  root <- sqrt(pmax(spectrum$values, 0)) * t(spectrum$vectors)
+  t(design_factor(root, alias_tolerance))[triangle_cells(effects)]
+}

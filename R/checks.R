@@ -1,0 +1,135 @@
+# What is wrong with a model, before fitting it and after.
+
+few_subjects <- 5
+
+check_classes_differ <- function(model) {
+  sharing <- unlist(lapply(model$blocks, function(block) part_rows(block)$sharing))
+  if (model$ng > 1 && !"class" %in% sharing) {
+    abort("formula", "Nothing in this model differs between classes. List some terms in `mixture`.")
+  }
+}
+
+# Parameters are identified only if the subjects' scores for them are linearly independent. That
+# depends on the visits and hardly on the values, so one class at a rough guess will do.
+check_identified <- function(engine, model, frame) {
+  parameters <- hold_redundant(model, initial_parameters(model, ng = 1))
+  size <- max(parameters$index)
+  counts <- frame$weights > 0
+  if (sum(counts) < 2 * size) {
+    return(invisible())
+  }
+  scores <- counted_rows(subject_results(engine, parameters, "scores")$scores, counts)
+  dependent <- sum(diag(design_factor(scores, 1e-9)) == 0)
+  if (dependent > 0) {
+    abort(
+      "not_identified", "The model has ", counted(dependent, "covariance parameter"), " more than ",
+      "these visits can identify. Use fewer random effects, or a simpler `residual` or `cor`."
+    )
+  }
+}
+
+data_cautions <- function(model, frame) {
+  units <- part_units(frame)
+  labels <- Map(function(part, units) units$data[part_columns(part)], model_parts(model), units)
+  cautions <- c(
+    unlist(unname(Map(part_cautions, model_parts(model), frame$matrices, units, list(frame$ids)))),
+    unlist(lapply(unname(labels), twin_label_cautions))
+  )
+  cautions[!duplicated(cautions)]
+}
+
+fit_cautions <- function(fit) {
+  if (fit$evaluated_only) {
+    return(fit$cautions)
+  }
+  problem <- solution_caution(fit)
+  c(
+    fit$cautions, problem,
+    if (is.null(problem)) c(estimate_cautions(fit), size_caution(fit), replication_caution(fit)),
+    cluster_caution(fit)
+  )
+}
+
+solution_caution <- function(fit) {
+  status <- fit$convergence
+  no_start <- paste("No start found", fit$model$ng, "distinct classes: the best has")
+  switch(status$fate,
+    "converged" = NULL,
+    "duplicate class" = caution("not_distinct", no_start, " two that are the same. Fit fewer classes."),
+    "empty class" = caution("not_distinct", no_start, " an empty one. Fit fewer classes."),
+    "small class" = caution(
+      "not_distinct", no_start, " one with too few subjects for its own variances. Fit fewer ",
+      "classes, or share the variances."
+    ),
+    "degenerate variance" = caution(
+      "degenerate", "The fit did not converge: a variance runs to zero, where the likelihood is ",
+      "unbounded. Many equal values of the outcome cause this. Share the variances between classes ",
+      "and occasions, or fit fewer classes."
+    ),
+    caution(
+      "not_converged", "The fit did not converge: ",
+      if (status$upward > 0) {
+        "the likelihood still curves upwards in some direction."
+      } else {
+        paste0(
+          "a further step promises ", signif(status$promised_gain, 2), " in log-likelihood, against ",
+          "a tolerance of ", fit$control$tolerance, "."
+        )
+      },
+      " Do not report these estimates."
+    )
+  )
+}
+
+estimate_cautions <- function(fit) {
+  estimates <- fit$estimates
+  unknown <- estimates$free & !estimates$boundary & is.na(estimates$std.error)
+  separated <- unknown & estimates$part == "membership" & !any(unknown & estimates$part == "fixed") &
+    length(part_columns(fit$model$structure)) > 0
+  c(
+    if (any(separated)) {
+      caution(
+        "separation", "Covariates separate the classes, so these log odds run to infinity and have ",
+        "no standard error: ", ticked(estimates$name[separated]), "."
+      )
+    },
+    if (any(unknown & !separated)) {
+      caution(
+        "not_identified", "The model is not identified: the data do not determine ",
+        ticked(estimates$name[unknown & !separated]), ". Simplify it."
+      )
+    }
+  )
+}
+
+size_caution <- function(fit) {
+  small <- which(fit$classes$expected < few_subjects)
+  if (fit$model$ng > 1 && length(small) > 0) {
+    caution(
+      "small_class", "Fewer than ", few_subjects, " subjects are in class ",
+      toString(class_labels(fit)[small]), ", which may only describe outliers."
+    )
+  }
+}
+
+replication_caution <- function(fit) {
+  if (fit$searched && nrow(fit$starts) > 1 && sum(fit$starts$best) < 2) {
+    caution(
+      "not_replicated", "Only one of ", nrow(fit$starts), " starts reached the best value, so there ",
+      "may be a better one. Try `control = trajmix_control(starts = ", 5 * nrow(fit$starts), ")`."
+    )
+  }
+}
+
+cluster_caution <- function(fit) {
+  if (isTRUE(fit$sample$clusters <= nrow(fit$vcov))) {
+    caution(
+      "few_clusters", "There are ", fit$sample$clusters, " clusters for ", nrow(fit$vcov),
+      " parameters, so the sandwich standard errors are unreliable."
+    )
+  }
+}
+
+is_converged <- function(fit) {
+  fit$convergence$fate == "converged"
+}

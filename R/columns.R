@@ -1,0 +1,138 @@
+# Takes the columns that a model uses out of a data frame, and makes plain vectors of them.
+
+# The columns as they arrived, in a plain data frame.
+take_columns <- function(data, names, argument = "data") {
+  check_data_frame(data, argument)
+  absent <- setdiff(names, names(data))
+  if (length(absent) > 0) abort_absent(absent, names(data), argument)
+  repeated <- intersect(names, names(data)[duplicated(names(data))])
+  if (length(repeated) > 0) {
+    abort("column", "`", argument, "` has more than one column named ", ticked(repeated), ".")
+  }
+  columns <- lapply(stats::setNames(nm = names), function(name) one_column(data[[name]], name))
+  as_frame(columns, nrow(data))
+}
+
+abort_absent <- function(absent, present, argument) {
+  hint <- if (length(present) == 1 && grepl("[;.\t]", present)) {
+    " If it was read from a file, check the separator: `read.csv2()` reads semicolons."
+  }
+  abort(
+    "column", "`", argument, "` has no column ", ticked(absent), ". It has ",
+    ticked(present, most = 12), ".", hint
+  )
+}
+
+one_column <- function(column, name) {
+  if (inherits(column, "POSIXlt")) column <- as.POSIXct(column)
+  if (!is.atomic(column) || NCOL(column) != 1 || is.complex(column) || is.raw(column)) {
+    abort("column", "Column `", name, "` must hold one number, date or label in each row.")
+  }
+  if (is.null(dim(column))) column else as.vector(column)
+}
+
+as_frame <- function(columns, rows = length(columns[[1]])) {
+  structure(columns, class = "data.frame", row.names = .set_row_names(rows))
+}
+
+take_rows <- function(frame, rows) {
+  if (length(rows) == nrow(frame) && isFALSE(is.unsorted(rows, strictly = TRUE))) {
+    return(frame)
+  }
+  as_frame(lapply(frame, `[`, rows), length(rows))
+}
+
+is_date <- function(column) {
+  inherits(column, c("Date", "POSIXct"))
+}
+
+in_days <- function(column) {
+  as.numeric(column) / if (inherits(column, "POSIXct")) 86400 else 1
+}
+
+# What is needed to read the same columns again. All dates count days from one origin, the earliest
+# date of the time column if it has dates, so that differences between them keep their meaning.
+column_codes <- function(data, time) {
+  dates <- names(data)[vapply(data, function(x) is_date(x) && any(is.finite(x)), NA)]
+  first <- if (length(dates) > 0) data[[c(intersect(time, dates), dates)[1]]]
+  list(
+    kinds = vapply(data, column_kind, ""),
+    units = lapply(Filter(function(x) inherits(x, "difftime"), data), units),
+    origin = if (length(dates) > 0) min(first[is.finite(first)])
+  )
+}
+
+column_kind <- function(column) {
+  if (is_date(column)) {
+    return("dates")
+  }
+  if (inherits(column, "difftime")) {
+    return("durations")
+  }
+  if (is.character(column) || is.factor(column)) "labels" else "numbers"
+}
+
+plain_columns <- function(data, codes) {
+  columns <- Map(function(column, name) plain_column(column, name, codes), data, names(data))
+  as_frame(columns, nrow(data))
+}
+
+plain_column <- function(column, name, codes) {
+  if (is_date(column)) column <- in_days(column) - in_days(codes$origin)[1]
+  if (inherits(column, "difftime")) column <- as.numeric(column, units = codes$units[[name]])
+  if (inherits(column, "integer64")) column <- as.double(column)
+  column <- plain_values(column)
+  if (is.double(column) && any(is.infinite(column))) {
+    abort(
+      "infinite", "Column `", name, "` is infinite in ", naming("row", which(is.infinite(column))),
+      ". Correct the values, or set them to NA."
+    )
+  }
+  column
+}
+
+is_blank <- function(text) {
+  grepl("^[[:space:]]*$", text, useBytes = TRUE)
+}
+
+# Without value labels, and with NA for blank text and for SPSS's user-defined missing values.
+plain_values <- function(column) {
+  if (is.factor(column)) {
+    blank <- is_blank(levels(column))
+    if (any(blank)) levels(column)[blank] <- NA
+    return(column)
+  }
+  values <- if (is.null(attributes(column))) column else as.vector(unclass(column))
+  if (inherits(column, "haven_labelled_spss")) {
+    range <- c(attr(column, "na_range"), NA, NA)
+    values[values %in% attr(column, "na_values") | values >= range[1] & values <= range[2]] <- NA
+  }
+  if (is.character(values)) {
+    distinct <- unique(values)
+    values[values %in% distinct[is_blank(distinct)]] <- NA
+  }
+  values
+}
+
+# Labels are matched by name later, so numbers may stand for them.
+check_column_kinds <- function(data, codes) {
+  for (name in intersect(names(data), names(codes$kinds))) {
+    fitted <- codes$kinds[[name]]
+    given <- column_kind(data[[name]])
+    agrees <- given == fitted || given == "numbers" && fitted %in% c("labels", "durations")
+    if (!agrees && !all(is.na(data[[name]]))) {
+      abort(
+        "column", "Column `", name, "` held ", fitted, " in the fitted data, but holds ", given,
+        " here."
+      )
+    }
+  }
+}
+
+# As in "days since 2020-03-01"; NULL for plain numbers.
+column_unit <- function(name, codes) {
+  if (identical(unname(codes$kinds[name]), "dates")) {
+    return(paste("days since", format(codes$origin, usetz = inherits(codes$origin, "POSIXct"))))
+  }
+  if (!is.null(name)) codes$units[[name]]
+}

@@ -1,0 +1,137 @@
+# Comparisons between fits.
+
+check_comparable <- function(fits) {
+  facts <- lapply(fits, function(fit) unlist(fit$sample[c("subjects", "measurements", "fingerprint")]))
+  agrees <- function(x) length(x) == length(facts[[1]]) && all(abs(x - facts[[1]]) <= 1e-9 * (abs(x) + 1e-3 * sqrt(x[4])))
+  if (!all(vapply(facts, agrees, NA))) {
+    sizes <- vapply(fits, function(fit) fit$sample$measurements, 0)
+    abort(
+      "not_comparable", "These fits were made on different rows, outcomes or weights (measurements: ",
+      toString(sizes), "), so their likelihoods cannot be compared. Fit them to the same rows."
+    )
+  }
+}
+
+# Under do.call() an argument is the fit itself, and has no name to show.
+argument_labels <- function(call) {
+  arguments <- as.list(call)[-1]
+  make.unique(vapply(seq_along(arguments), function(i) {
+    if (is.language(arguments[[i]])) deparse1(arguments[[i]]) else paste("Model", i)
+  }, ""))
+}
+
+criterion_table <- function(fits, criterion, name, labels) {
+  if (length(fits) == 1) {
+    return(criterion(stats::logLik(fits[[1]])))
+  }
+  ours <- vapply(fits, inherits, NA, "trajmix_fit")
+  check_comparable(fits[ours])
+  likelihoods <- lapply(fits, stats::logLik)
+  values <- vapply(likelihoods, criterion, 0)
+  values[ours][!vapply(fits[ours], is_converged, NA)] <- NA
+  table <- data.frame(df = vapply(likelihoods, attr, 0, "df"), values, row.names = labels)
+  stats::setNames(table, c("df", name))
+}
+
+#' @rdname coef.trajmix_fit
+#' @importFrom stats AIC
+#' @export
+AIC.trajmix_fit <- function(object, ..., k = 2) {
+  labels <- argument_labels(substitute(list(object, ...)))
+  criterion_table(list(object, ...), function(value) stats::AIC(value, k = k), "AIC", labels)
+}
+
+#' @rdname coef.trajmix_fit
+#' @importFrom stats BIC
+#' @export
+BIC.trajmix_fit <- function(object, ...) {
+  labels <- argument_labels(substitute(list(object, ...)))
+  criterion_table(list(object, ...), stats::BIC, "BIC", labels)
+}
+
+#' Test terms, or compare nested fits
+#'
+#' With several fits, likelihood ratio tests of each against the next smaller. They must be nested,
+#' which is not checked, and have the same data and number of classes: between numbers of classes the
+#' statistic has no chi-squared distribution. With weights or clusters it is scaled as by Satorra and
+#' Bentler. A test that a variance is zero is conservative.
+#'
+#' With one fit, a Wald test for each term that all its coefficients, in all classes, are zero.
+#'
+#' @param object,... Fits from trajmix.
+#' @return A data frame of class `anova`.
+#' @examples
+#' fit <- fit_lcmm(distance ~ age, nlme::Orthodont, "Subject")
+#' larger <- update(fit, . ~ . + Sex)
+#' anova(fit, larger)
+#' anova(larger)
+#' @export
+anova.trajmix_fit <- function(object, ...) {
+  fits <- list(object, ...)
+  for (fit in fits) check_fit(fit, "...")
+  if (!all(vapply(fits, is_converged, NA))) {
+    abort("not_comparable", "A fit that did not converge cannot be tested.")
+  }
+  if (length(fits) == 1) {
+    return(as_anova(wald_tests(object), "Wald tests that a term has no effect in any class"))
+  }
+  check_comparable(fits)
+  if (length(unique(lapply(fits, function(fit) fit$model$ng))) > 1) {
+    abort(
+      "not_comparable", "These fits differ in `ng`, where the likelihood ratio has no chi-squared ",
+      "distribution. Compare them with `BIC()`."
+    )
+  }
+  table <- ratio_tests(fits, argument_labels(substitute(list(object, ...))))
+  as_anova(table, paste0("Likelihood ratio tests", if (object$robust) ", scaled for the sampling design"))
+}
+
+as_anova <- function(table, heading) {
+  table$`Pr(>Chisq)` <- stats::pchisq(table$Chisq, table$Df, lower.tail = FALSE)
+  structure(table, heading = paste0(heading, "\n"), class = c("anova", "data.frame"))
+}
+
+ratio_tests <- function(fits, labels) {
+  by_size <- order(vapply(fits, function(fit) nrow(fit$vcov), 0L))
+  fits <- fits[by_size]
+  summaries <- do.call(rbind, lapply(fits, glance))
+  df <- diff(summaries$df)
+  statistic <- 2 * diff(summaries$logLik)
+  if (any(df == 0 | statistic < -0.02)) {
+    abort(
+      "not_comparable", "These fits are not nested: each must have more parameters than the last, ",
+      "and a likelihood at least as high. Compare them with `BIC()`."
+    )
+  }
+  data.frame(
+    npar = summaries$df, summaries[c("AIC", "BIC", "logLik")],
+    Chisq = c(NA, pmax(statistic, 0) / ratio_scaling(fits, summaries$df)), Df = c(NA, df),
+    row.names = labels[by_size]
+  )
+}
+
+ratio_scaling <- function(fits, df) {
+  if (length(unique(lapply(fits, function(fit) list(fit$robust, fit$sample$clusters)))) > 1) {
+    abort("not_comparable", "These fits differ in their weights or clusters.")
+  }
+  if (!fits[[1]]$robust) {
+    return(1)
+  }
+  scaling <- diff(df * vapply(fits, function(fit) fit$parameters$scaling, 0)) / diff(df)
+  if (any(scaling <= 0)) {
+    abort("not_comparable", "The scaling factor of this test is negative. Use `anova()` of the larger fit.")
+  }
+  scaling
+}
+
+wald_tests <- function(fit) {
+  estimates <- fit$estimates[!fit$estimates$source %in% c(NA, "(Intercept)"), ]
+  label <- paste0(ifelse(estimates$part == "fixed", "", paste0(estimates$part, ": ")), estimates$source)
+  terms <- split(estimates, factor(label, unique(label)))
+  statistic <- vapply(terms, function(term) {
+    z <- term$estimate / term$std.error
+    correlation <- fit$vcov[term$name, term$name] / tcrossprod(term$std.error)
+    if (anyNA(z) || rcond(correlation) < 1e-12) NA_real_ else sum(z * solve(correlation, z))
+  }, 0)
+  data.frame(Chisq = statistic, Df = vapply(terms, nrow, 0L), row.names = names(terms))
+}

@@ -1,0 +1,130 @@
+# A design is a formula on its way to a model matrix: declared, then frozen on the rows in use.
+
+new_design <- function(formula, data) {
+  columns <- formula_columns(formula, data)
+  list(
+    terms = without_environment(stats::terms(formula)),
+    columns = columns,
+    scope = formula_scope(formula, columns)
+  )
+}
+
+# The left side as a design of its own, since predictions do without it.
+response_design <- function(formula, data) {
+  response <- stats::as.formula(call("~", call("I", formula[[2]])), environment(formula))
+  c(new_design(response, data), label = deparse1(formula[[2]]))
+}
+
+# A formula may deal with missing values itself, as in `ifelse(is.na(x), 0, x)`.
+has_missing <- function(design, data) {
+  missing <- logical(nrow(data))
+  for (variable in variables_of(design$terms)) {
+    columns <- data[columns_in(variable, design$columns)]
+    if (!anyNA(columns)) next
+    incomplete <- !stats::complete.cases(columns)
+    value <- tryCatch(
+      evaluate_term(variable, data, unpack_scope(design$scope, globalenv())),
+      error = function(error) rep(NA, nrow(data))
+    )
+    missing <- missing | incomplete & !stats::complete.cases(value)
+  }
+  missing
+}
+
+check_covariates <- function(design, data) {
+  for (variable in Filter(is.symbol, variables_of(design$terms))) {
+    check_not_spoilt_numbers(data[[as.character(variable)]], as.character(variable))
+  }
+}
+
+# Knots and centres come from the rows that count, and levels from all that will be evaluated.
+freeze_design <- function(design, data, counts) {
+  scope <- unpack_scope(design$scope, globalenv())
+  training <- take_rows(data[design$columns], which(counts))
+  variables <- lapply(variables_of(design$terms), freeze_call, training, scope)
+  attr(design$terms, "predvars") <- as.call(c(quote(list), variables))
+  values <- design_values(design, data)
+  rowwise <- vapply(seq_along(variables), function(i) {
+    is.symbol(variables[[i]]) || is_rowwise(variables[[i]], values[[i]], data, scope)
+  }, NA)
+  design$not_rowwise <- names(values)[!rowwise]
+  categories <- lapply(Filter(function(x) is_text(x) || is.logical(x), values), as_categories)
+  design$levels <- lapply(categories, levels)
+  design$contrasts <- lapply(Filter(function(x) nlevels(x) > 1, categories), stats::contrasts)
+  design
+}
+
+as_categories <- function(values) {
+  if (is.factor(values) && all(tabulate(values, nlevels(values)) > 0)) values else factor(values)
+}
+
+design_values <- function(design, data) {
+  scope <- unpack_scope(design$scope)
+  values <- lapply(as.list(attr(design$terms, "predvars"))[-1], evaluate_term, data, scope)
+  names(values) <- vapply(variables_of(design$terms), function(variable) {
+    deparse1(variable, backtick = !is.symbol(variable))
+  }, "")
+  for (name in names(values)[vapply(values, NROW, 0) != nrow(data)]) {
+    abort("formula", "`", name, "` does not give one value for each row of the data.")
+  }
+  as_frame(values, nrow(data))
+}
+
+# `rows` are the numbers by which the user knows the rows of `data`, none of which lacks a value.
+design_matrix <- function(design, data, rows) {
+  values <- design_values(design, data)
+  for (name in names(values)) {
+    check_defined(values[[name]], name, rows)
+    if (name %in% names(design$levels)) values[[name]] <- as_levels(values[[name]], name, design)
+  }
+  attr(values, "terms") <- design$terms
+  contrasts <- if (length(design$contrasts) > 0) design$contrasts
+  x <- stats::model.matrix(design$terms, values, contrasts)
+  dimnames(x) <- list(NULL, colnames(x))
+  attr(x, "sources") <- c("(Intercept)", labels(design$terms))[attr(x, "assign") + 1]
+  attr(x, "offset") <- as.vector(stats::model.offset(values))
+  x
+}
+
+response_values <- function(design, data, rows) {
+  values <- design_values(design, data)[[1]]
+  if (NCOL(values) != 1 || is_text(values)) {
+    abort("not_numeric", "The outcome `", design$label, "` must be one number in each row.")
+  }
+  check_defined(values, design$label, rows)
+  as.double(values)
+}
+
+check_defined <- function(values, name, rows) {
+  if (!anyNA(values) && (!is.double(values) || is.finite(sum(values)))) {
+    return(invisible())
+  }
+  undefined <- rowSums(as.matrix(is.na(values) | is.infinite(values))) > 0
+  abort(
+    "infinite", "`", name, "` is infinite or undefined in ", naming("row", sort(rows[undefined])),
+    ". Change the formula, or set the values there to NA."
+  )
+}
+
+as_levels <- function(values, name, design) {
+  levels <- design$levels[[name]]
+  codes <- if (is.factor(values)) match(levels(values), levels)[values] else match(values, levels)
+  if (anyNA(codes)) {
+    abort(
+      "new_level", "`", name, "` has ", naming("level", distinct_text(values[is.na(codes)])),
+      ", which the fit never saw. It knows ", a_few(levels, most = 12), "."
+    )
+  }
+  # A factor of one level has no contrasts. As a constant, it is named among the aliased terms.
+  if (length(levels) == 1) as.double(codes) else structure(codes, levels = levels, class = "factor")
+}
+
+check_rowwise <- function(designs) {
+  terms <- unlist(lapply(designs, `[[`, "not_rowwise"))
+  if (length(terms) > 0) {
+    abort(
+      "formula", ticked(unique(terms)), " depends on all the rows, so it would mean something else ",
+      "in new data. Compute it as a column of the data, and fit again."
+    )
+  }
+}

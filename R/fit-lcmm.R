@@ -1,0 +1,127 @@
+#' Fit a latent class linear mixed model
+#'
+#' Fits a growth mixture: subjects belong to one of `ng` unobserved classes, each with its own mean
+#' trajectory, and vary around it. The call searches for the best maximum of the likelihood by
+#' itself, so it needs no starting values and no grid search.
+#'
+#' @details
+#' # The model
+#' For subject \eqn{i} in class \eqn{k},
+#' \deqn{y_i = X_i b_k + Z_i u_{ik} + w_{ik}(t) + e_i,}
+#' with normal random effects \eqn{u}, a Gaussian process \eqn{w} and independent normal errors
+#' \eqn{e}. Class membership is a multinomial logit. Classes are numbered by decreasing size, and
+#' class 1 is the reference.
+#'
+#' The AR(1) process is stationary in continuous time, with covariance
+#' `var(ar1) * exp(-decay(ar1) * abs(t - s))`. Brownian motion has covariance
+#' `var(brownian) * min(t, s)`.
+#'
+#' The options combine freely. The scenarios of Lennon, Sperrin and Renehan (2017) are:
+#'
+#' | Scenario | `random` | Other arguments |
+#' |---|---|---|
+#' | A | `~ -1` | |
+#' | B | `~ -1` | `cor = "ar1"` |
+#' | C | `~ -1` | `residual = "class"` |
+#' | D | `~ -1` | `cor = "class_ar1"` |
+#' | E, F | `~ 1` | `covariance = "equal"`, `"free"` |
+#' | G, H, I | `~ time` | `covariance = "equal"`, `"proportional"`, `"free"` |
+#' | J, K, L | `~ time + I(time^2)` | `covariance = "equal"`, `"proportional"`, `"free"` |
+#'
+#' # Data
+#' Rows may come in any order, and visits may be unequal, irregular or missing (at random).
+#' [left_out()] lists what could not be used. Blank text and SPSS's user-defined missing values are
+#' missing. A membership covariate, weight or cluster may be typed on one row of each subject.
+#' Aliased terms are named and dropped.
+#'
+#' Dates and date-times count in days from the earliest `time`, and a `difftime` in its own unit.
+#' The unit and origin of time change the coefficients but not the fit, except that the origin is
+#' part of the model with `diagonal = TRUE`, with Brownian motion, and with a `mixture` or `random`
+#' that lacks its lower-order terms.
+#'
+#' # Standard errors
+#' They come from the observed information. With `weights` or `cluster` they are sandwich errors,
+#' with the factor \eqn{G / (G - 1)} for \eqn{G} clusters. An estimate at a boundary, such as a zero
+#' variance, is marked and has none; the other estimates keep theirs.
+#'
+#' @param fixed Two-sided formula: the outcome and all fixed effects. It may have an `offset()`.
+#' @param data Data frame with one row for each visit.
+#' @param subject String: the column of subject ids.
+#' @param time String: the column of visit times. May be left out where only one covariate of the
+#'   model varies within subjects.
+#' @param ng Whole number of classes, up to 50.
+#' @param ... Not used: later arguments need their full names.
+#' @param mixture One-sided formula: the terms of `fixed` that differ between classes. By default,
+#'   all. The intercept is among them unless the formula has `-1`.
+#' @param random One-sided formula for up to 12 random effects; `~ -1` for none.
+#' @param classmb One-sided formula: subject-level covariates of class membership.
+#' @param family Family object, function or name. Only `gaussian()` is available.
+#' @param covariance String: the covariance of the random effects is `"equal"` in all classes,
+#'   `"proportional"` between them, or `"free"`.
+#' @param diagonal Logical: are the random effects uncorrelated?
+#' @param residual String: the error variance is `"equal"` throughout, or differs by `"class"`, by
+#'   occasion (`"time"`) or by both (`"class_time"`). Occasions are the distinct values of `time`,
+#'   and each needs five measurements.
+#' @param cor String: the process beside the independent error. `"class_ar1"` gives each class its
+#'   own correlation and keeps one process variance.
+#' @param weights String: a column of subjects' sampling weights, which are rescaled to sum to the
+#'   number of subjects. A subject of weight zero is classified but not counted.
+#' @param cluster String: a column of clusters of subjects, such as clinics.
+#' @param start A fit of the same model, a numeric vector like its [coef()], or a list of these.
+#'   Only these starts are run, unless `control` asks for more, and their classes keep their
+#'   numbers. With `control = trajmix_control(max_iterations = 0)` the model is evaluated there.
+#' @param control The result of [trajmix_control()].
+#' @return A list of class `trajmix_lcmm` and `trajmix_fit`. It holds the columns that the model
+#'   uses, and can be saved with [saveRDS()].
+#' @seealso [summary.trajmix_fit()], [plot.trajmix_fit()], [predict.trajmix_fit()], [class_probs()],
+#'   [tidy.trajmix_fit()], [coef.trajmix_fit()], [fitted.trajmix_fit()], [anova.trajmix_fit()],
+#'   [simulate.trajmix_fit()], [update.trajmix_fit()], [starts()], [relabel_classes()],
+#'   [strip_data()].
+#' @examples
+#' pbc <- transform(survival::pbcseq, year = day / 365.25)
+#' set.seed(1)
+#' fit <- fit_lcmm(log(bili) ~ year, pbc, subject = "id", ng = 2, random = ~year, classmb = ~age)
+#' summary(fit)
+#' head(class_probs(fit))
+#' predict(fit, data.frame(year = c(0, 5)))
+#' @export
+fit_lcmm <- function(fixed, data, subject, time = NULL, ng = 1, ..., mixture = NULL, random = ~1,
+                     classmb = ~1, family = gaussian(),
+                     covariance = c("equal", "proportional", "free"), diagonal = FALSE,
+                     residual = c("equal", "class", "time", "class_time"),
+                     cor = c("none", "ar1", "class_ar1", "brownian"),
+                     weights = NULL, cluster = NULL, start = NULL, control = trajmix_control()) {
+  check_no_dots(...)
+  check_data_frame(data, "data")
+  check_gaussian(family)
+  formulas <- list(
+    fixed = check_formula(fixed, "fixed", sides = 2),
+    mixture = if (!is.null(mixture)) check_formula(mixture, "mixture", sides = 1),
+    random = check_formula(random, "random", sides = 1),
+    classmb = check_formula(classmb, "classmb", sides = 1)
+  )
+  variances <- list(
+    covariance = check_choice(covariance), diagonal = check_flag(diagonal, "diagonal"),
+    residual = check_choice(residual), cor = check_choice(cor)
+  )
+  settings <- list(
+    subject = check_column_name(subject, "subject", optional = FALSE),
+    time = check_column_name(time, "time"), ng = check_count(ng, "ng", most = 50),
+    weights = check_column_name(weights, "weights"), cluster = check_column_name(cluster, "cluster")
+  )
+  model <- c(settings, list(
+    title = "Latent class linear mixed model",
+    structure = new_mixture(formulas$classmb, data),
+    blocks = list(new_mixed_block(formulas$fixed, formulas$mixture, formulas$random, variances, data))
+  ))
+  fit <- fit_model(model, data, start, check_control(control))
+  class(fit) <- c("trajmix_lcmm", class(fit))
+  with_recipe(fit, "fit_lcmm", match.call(), c(formulas, variances, settings))
+}
+
+check_gaussian <- function(family) {
+  if (is.function(family)) family <- family()
+  is_gaussian <- identical(family, "gaussian") ||
+    inherits(family, "family") && family$family == "gaussian" && family$link == "identity"
+  if (!is_gaussian) abort("argument", "`family` must be `gaussian()`, with the identity link.")
+}

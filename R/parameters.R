@@ -1,0 +1,112 @@
+# Parameters as they are reported, and the way back from them to the table.
+
+# Every term in every class, where class 0 means all. `value(table)` computes them from the part's
+# rows of the table. A group with `assign(table, values)`, its inverse, belongs to coef(); others
+# are derived. Intervals are built on the `link` scale. `needs` lists, for each term, other terms
+# whose being at a boundary puts it there too. A `hidden` one is shown only when at a boundary.
+# Regression coefficients, which alone are tested against zero, name their `source` in the formula.
+parameter_group <- function(part, terms, classes, value, assign = NULL, link = "identity",
+                            source = NA_character_, needs = list(NULL), hidden = FALSE,
+                            name = "class%s:%s") {
+  size <- length(terms) * length(classes)
+  if (size == 0) {
+    return(NULL)
+  }
+  class <- rep(classes, each = length(terms))
+  term <- rep(terms, length(classes))
+  labels <- list(
+    part = part, class = class, term = term,
+    name = ifelse(class == 0, term, sprintf(name, class, term)), link = link, source = source,
+    free = !is.null(assign), hidden = hidden, needs = needs
+  )
+  list(labels = lapply(labels, rep_len, size), terms = length(terms), value = value, assign = assign)
+}
+
+model_groups <- function(model, table) {
+  by_part <- Map(function(part, rows) {
+    groups <- parameter_groups(part, table[rows, , drop = FALSE], model$reference)
+    lapply(Filter(Negate(is.null), groups), c, list(rows = rows))
+  }, model_parts(model), table_rows(model))
+  unlist(by_part, recursive = FALSE, use.names = FALSE)
+}
+
+group_labels <- function(groups) {
+  fields <- stats::setNames(nm = names(groups[[1]]$labels))
+  labels <- lapply(fields, function(field) do.call(c, lapply(groups, function(g) g$labels[[field]])))
+  labels$name <- make.unique(labels$name)
+  labels
+}
+
+group_values <- function(groups, table) {
+  unlist(lapply(groups, function(group) group$value(table[group$rows, , drop = FALSE])))
+}
+
+# A data frame of all reported parameters, and the covariance of the free ones.
+report_parameters <- function(model, parameters) {
+  groups <- model_groups(model, parameters$table)
+  report <- group_labels(groups)
+  delta <- propagate(parameters, function(table) group_values(groups, table), keep_loadings = TRUE)
+  edge <- nearest_edge(delta$estimate, report$link)
+  at_edge <- (abs(delta$estimate - edge) <= 0.01 * delta$spread) %in% TRUE
+  report$boundary <- at_edge | inherits_boundary(report, at_edge)
+  # Only rounding error is removed: a variance far below its standard error stays as it is.
+  is_exact <- at_edge & abs(delta$estimate - edge) <= 1e-3 * delta$spread
+  report$estimate <- ifelse(is_exact, edge, delta$estimate)
+  report$std.error <- ifelse(report$boundary, NA_real_, delta$std.error)
+  loadings <- delta$loadings[report$free, , drop = FALSE]
+  loadings[is.na(report$std.error[report$free]), ] <- NA
+  rownames(loadings) <- report$name[report$free]
+  report$needs <- NULL
+  list(table = as_frame(report), vcov = tcrossprod(loadings))
+}
+
+nearest_edge <- function(estimate, link) {
+  edges <- cbind(identity = NA, log = 0, logit = round(estimate), atanh = sign(estimate))
+  edges[cbind(seq_along(link), match(link, colnames(edges)))]
+}
+
+inherits_boundary <- function(report, at_edge) {
+  vapply(seq_along(at_edge), function(i) {
+    any(at_edge & report$term %in% report$needs[[i]] & report$class %in% c(0, report$class[i]))
+  }, NA)
+}
+
+# The table for values named as in coef().
+table_from_coefficients <- function(model, table, values) {
+  groups <- Filter(function(group) !is.null(group$assign), model_groups(model, table))
+  labels <- group_labels(groups)
+  values <- match_coefficients(values, labels)
+  owner <- rep(seq_along(groups), vapply(groups, function(group) length(group$labels$term), 0L))
+  for (i in seq_along(groups)) {
+    rows <- groups[[i]]$rows
+    given <- matrix(values[owner == i], groups[[i]]$terms)
+    table[rows, ] <- groups[[i]]$assign(table[rows, , drop = FALSE], given)
+  }
+  table
+}
+
+match_coefficients <- function(values, labels) {
+  wanted <- labels$name
+  is_named <- !is.null(names(values))
+  if (length(values) != length(wanted) || is_named && !setequal(names(values), wanted)) {
+    abort(
+      "start", "`start` must hold this model's ", length(wanted), " parameters, as `coef()` gives ",
+      "them: ", ticked(wanted, most = 60), ". Leave it out to let the search make its own starts."
+    )
+  }
+  values <- if (is_named) values[wanted] else values
+  invalid <- !is.finite(values) | labels$link == "log" & values < 0
+  if (any(invalid)) {
+    abort("start", "In `start`, ", ticked(wanted[invalid]), " must be finite, and not a negative variance.")
+  }
+  unname(values)
+}
+
+start_tables <- function(start, model, table) {
+  if (!is.null(start) && (!is.list(start) || inherits(start, "trajmix_fit"))) start <- list(start)
+  lapply(start, function(one) {
+    if (inherits(one, "trajmix_fit")) one <- stats::coef(relabel_classes(one, reference = 1))
+    if (!is.numeric(one)) abort_argument("start", "a fit, a numeric vector or a list of these", one)
+    table_from_coefficients(model, table, one)
+  })
+}

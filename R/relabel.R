@@ -1,0 +1,68 @@
+#' Renumber or name the classes
+#'
+#' Gives the same fit with its classes in another order, under names, or with another reference for
+#' the membership model. Nothing is refitted.
+#'
+#' @param fit A fit from trajmix.
+#' @param order Vector of the present classes, by number or name, in their new order: `c(2, 1)` makes
+#'   class 2 the first.
+#' @param names Character vector: a name for each class, in the new order. `class` columns are then
+#'   factors; the names of parameters and of `prob` columns keep the numbers.
+#' @param reference Number or name, in the new order, of the reference class. By default the first
+#'   after a change of `order`, and otherwise unchanged.
+#' @return A fit.
+#' @examples
+#' pbc <- transform(survival::pbcseq, year = day / 365.25)
+#' fit <- fit_lcmm(log(bili) ~ year, pbc, "id", ng = 2, random = ~year)
+#' relabel_classes(fit, order = 2:1, names = c("Rising", "Stable"), reference = "Stable")
+#' @export
+relabel_classes <- function(fit, order = NULL, names = NULL, reference = NULL) {
+  check_fit(fit)
+  ng <- fit$model$ng
+  if (!is.null(order)) {
+    numbers <- class_numbers(fit, order)
+    if (length(numbers) != ng || !setequal(numbers, seq_len(ng))) {
+      abort_argument("order", paste("each of the", ng, "classes once"), order)
+    }
+    fit <- permute_fit(fit, numbers)
+  }
+  if (!is.null(names)) {
+    if (!is.character(names) || length(names) != ng || anyNA(names) || anyDuplicated(names)) {
+      abort_argument("names", paste(ng, "different strings"), names)
+    }
+    fit$model$labels <- unname(names)
+  }
+  if (!is.null(reference)) {
+    fit$model$reference <- class_numbers(fit, reference)
+    if (length(reference) != 1 || anyNA(fit$model$reference)) {
+      abort_argument("reference", "the number or name of one class", reference)
+    }
+  }
+  report_fit(fit)
+}
+
+class_numbers <- function(fit, classes) {
+  match(classes, if (is.numeric(classes)) seq_len(fit$model$ng) else class_labels(fit))
+}
+
+class_labels <- function(fit) {
+  if (is.null(fit$model$labels)) as.character(seq_len(fit$model$ng)) else fit$model$labels
+}
+
+# Class numbers as they appear in results. 0, for all classes, becomes NA.
+class_column <- function(fit, numbers) {
+  numbers <- replace(as.integer(numbers), numbers == 0, NA)
+  labels <- fit$model$labels
+  if (is.null(labels)) numbers else structure(numbers, levels = labels, class = "factor")
+}
+
+permute_fit <- function(fit, order) {
+  fit$parameters <- permute_classes(fit$parameters, order)
+  fit$model$structure <- permute_shares(fit$model$structure, order)
+  fit$model$labels <- fit$model$labels[order]
+  fit$model$reference <- 1L
+  by_class <- c("assigned", "expected", "mean_posterior")
+  fit$classes[by_class] <- lapply(fit$classes[by_class], `[`, order)
+  if (!is.null(fit$subjects)) fit$subjects$posterior <- fit$subjects$posterior[, order, drop = FALSE]
+  fit
+}

@@ -1,0 +1,89 @@
+# Runs the search, and takes its best solution to convergence.
+
+# If the best solution turns out to be no proper maximum, so many are tried in all.
+most_finishes <- 4
+
+find_maximum <- function(engine, model, start, control) {
+  parameters <- initial_parameters(model)
+  supplied <- start_tables(start, model, parameters$table)
+  runs <- search_with_progress(engine, parameters, supplied, control)
+  best <- NULL
+  tried <- rep(FALSE, length(runs$loglik))
+  for (attempt in seq_len(most_finishes)) {
+    i <- order(tried, runs$rank, -runs$loglik)[1]
+    if (tried[i] || !is.null(best) && (best$rank == 0 || runs$rank[i] > best$rank)) break
+    parameters$table <- runs$tables[[i]]
+    held <- hold_redundant(model, parameters)
+    end <- c(engine_finish(engine$pointer, held, control), list(index = held$index, start = i))
+    same <- same_maximum(runs, runs$loglik[i], runs$fate[i])
+    tried <- tried | same | seq_along(tried) == i
+    runs <- record_finish(runs, i, same, end)
+    if (is.null(best) || end$rank < best$rank || end$rank == best$rank && end$loglik > best$loglik) {
+      best <- end
+    }
+  }
+  if (best$fate == "failed") {
+    abort("failed", "The likelihood could not be computed at any start. Check `start`, if you gave one.")
+  }
+  c(best, list(starts = starts_table(runs, best)))
+}
+
+same_maximum <- function(runs, loglik, fate) {
+  runs$fate == fate & runs$loglik >= loglik - runs$same_maximum & runs$loglik <= loglik + runs$same_maximum
+}
+
+# Starts that ended where the finished one did share its verdict.
+record_finish <- function(runs, i, same, end) {
+  runs$fate[c(i, which(same))] <- end$fate
+  runs$loglik[i] <- end$loglik
+  runs$iterations[i] <- runs$iterations[i] + end$iterations
+  runs
+}
+
+starts_table <- function(runs, best) {
+  as_frame(list(
+    start = seq_along(runs$kind), kind = runs$kind, iterations = runs$iterations,
+    logLik = runs$loglik, fate = runs$fate, best = same_maximum(runs, best$loglik, best$fate)
+  ))
+}
+
+search_with_progress <- function(engine, parameters, supplied, control) {
+  frame <- environment()
+  began <- proc.time()[["elapsed"]]
+  bar <- NULL
+  # The bar is made late, so that a quick fit never loads cli.
+  report <- function(started, planned) {
+    if (!control$progress || proc.time()[["elapsed"]] - began < 2) {
+      return()
+    }
+    if (is.null(bar)) {
+      bar <<- cli::cli_progress_bar(
+        format = "Searching {cli::pb_bar} start {cli::pb_current} of at least {cli::pb_total}",
+        total = planned + 1, auto_terminate = FALSE, .envir = frame
+      )
+    }
+    cli::cli_progress_update(id = bar, set = started, total = max(planned, started + 1), force = TRUE)
+  }
+  engine_search(engine$pointer, parameters, supplied, control, report)
+}
+
+#' The starts of the search
+#'
+#' @param fit A fit from trajmix.
+#' @return A data frame with a row for each start:
+#' \describe{
+#'   \item{`kind`}{How it was made: see [trajmix_control()].}
+#'   \item{`iterations`, `logLik`}{How far it ran, and where it ended.}
+#'   \item{`fate`}{`"converged"`; `"dropped"`, once it could not catch up; `"not converged"`, within
+#'     the iteration limit; `"duplicate class"`, `"empty class"`, `"small class"` or
+#'     `"degenerate variance"`, which lose however high their likelihood; or `"failed"`.}
+#'   \item{`best`}{Whether it came within 0.01 of the solution that the fit reports.}
+#' }
+#' @examples
+#' fit <- fit_lcmm(distance ~ age, nlme::Orthodont, "Subject", ng = 2)
+#' head(starts(fit))
+#' @export
+starts <- function(fit) {
+  check_fit(fit)
+  fit$starts
+}

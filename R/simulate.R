@@ -1,0 +1,34 @@
+#' Simulate outcomes from a fit
+#'
+#' Draws a new class, new random effects and new errors for each fitted subject, at the estimates and
+#' at that subject's own visit times and covariates.
+#'
+#' @param object A fit from trajmix.
+#' @param nsim Whole number of data sets.
+#' @param seed Whole number. `NULL` draws one from R's generator; otherwise that is left untouched.
+#' @param ... Not used.
+#' @return A data frame with columns `sim_1`, `sim_2`, ... and a row for each row of the data, `NA`
+#'   where that was left out. Values are on the scale of the formula's left side as written. Attribute
+#'   `"classes"` holds the classes drawn, in the same layout, and `"seed"` the seed.
+#' @examples
+#' fit <- fit_lcmm(distance ~ age, nlme::Orthodont, "Subject", ng = 2)
+#' head(simulate(fit, nsim = 3, seed = 1))
+#' @importFrom stats simulate
+#' @export
+simulate.trajmix_fit <- function(object, nsim = 1, seed = NULL, ...) {
+  check_no_dots(...)
+  nsim <- check_count(nsim, "nsim")
+  seed <- if (is.null(seed)) draw_seed() else check_count(seed, "seed", least = 0)
+  frame <- fit_frame(object)
+  visits <- frame$visits[[1]]
+  number <- match(seq_len(nrow(object$data)), visits$rows)
+  draws <- with_engine(engine_spec(object$model, frame), object$control, function(engine) {
+    lapply(stats::setNames(seq_len(nsim), paste0("sim_", seq_len(nsim))), function(i) {
+      drawn <- engine_simulate(engine$pointer, object$parameters, seed, i, engine$threads)
+      values <- to_outcome_scale(object$model$blocks[[1]], frame$matrices[[2]], drawn$values[[1]])
+      list(values = values[number], class = class_column(object, drawn$class[visits$subject[number]] + 1))
+    })
+  })
+  gather <- function(name) as_frame(lapply(draws, `[[`, name))
+  structure(gather("values"), classes = gather("class"), seed = seed)
+}

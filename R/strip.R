@@ -1,0 +1,27 @@
+#' Remove the data from a fit
+#'
+#' Gives a fit that can be shared where the data cannot. It still prints, summarises and predicts for
+#' new data. It keeps what the formulas need: the names of factor levels, spline knots, the range of
+#' time and the origin of dates.
+#'
+#' @param fit A fit from trajmix.
+#' @return The fit, without ids, measurements, posterior probabilities or any other subject-level value.
+#' @examples
+#' fit <- strip_data(fit_lcmm(distance ~ age, nlme::Orthodont, "Subject", ng = 2))
+#' predict(fit, data.frame(age = 10))
+#' @export
+strip_data <- function(fit) {
+  check_fit(fit)
+  fit[c("data", "subjects", "left_out")] <- list(NULL)
+  fit$call$data <- quote(data)
+  names_subjects <- names(fit$cautions) == "repeated_time"
+  fit$cautions[names_subjects] <- "Some subjects have more than one row at the same time."
+  fit
+}
+
+check_has_data <- function(fit) {
+  check_fit(fit)
+  if (is.null(fit$data)) {
+    abort("stripped", "This needs the data, which `strip_data()` removed from the fit.")
+  }
+}

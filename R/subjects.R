@@ -1,0 +1,97 @@
+# Groups rows into subjects, in an order that does not depend on that of the rows.
+
+# Ids as values that can be sorted and compared exactly.
+subject_keys <- function(id, name) {
+  if (inherits(id, "integer64")) id <- as.character(id)
+  key <- plain_values(id)
+  if (is_text(key)) {
+    key <- enc2utf8(as.character(key))
+    twins <- near_twins(distinct_text(key), ignore_case = FALSE)
+    if (length(twins) > 0) {
+      abort(
+        "id", "Ids in `", name, "` differ only in surrounding spaces: ", a_few(sort(twins)),
+        ". If they are the same subjects, use `trimws()`."
+      )
+    }
+  } else if (is.double(key) && any(abs(key) >= 2^53, na.rm = TRUE)) {
+    abort(
+      "id", "Ids in `", name, "` are too long to be held as numbers, so different subjects may have ",
+      "merged. Read the column as text, with `colClasses = c(", name, " = \"character\")`."
+    )
+  }
+  key
+}
+
+# Returns the `rows` in order, the `subject` of each, and the `first` row of each subject as given.
+# Rows with no value at all, which spreadsheets leave behind, belong to no subject.
+group_rows <- function(key, values, time, name) {
+  if (anyNA(key)) {
+    orphans <- which(is.na(key) & rowSums(!is.na(values)) > 0)
+    if (length(orphans) > 0) {
+      abort(
+        "id", "The id `", name, "` is missing in ", naming("row", orphans),
+        ". Fill it in, or remove them."
+      )
+    }
+  }
+  sort_by <- function(columns) {
+    rows <- do.call(order, c(list(key), unname(columns), method = "radix"))
+    if (anyNA(key)) rows[!is.na(key[rows])] else rows
+  }
+  rows <- sort_by(values[time])
+  if (length(rows) == 0) abort("no_data", "Every row of the data is empty.")
+  starts <- differs_from_last(key[rows])
+  is_tied <- is.null(time) || !isTRUE(all(starts | differs_from_last(values[[time]][rows])))
+  if (is_tied) rows <- sort_by(values[c(time, names(values))])
+  subject <- cumsum(starts)
+  list(rows = rows, subject = subject, first = first_rows(rows, subject, starts))
+}
+
+differs_from_last <- function(x) {
+  x != c(x[1], x[-length(x)]) | seq_along(x) == 1
+}
+
+first_rows <- function(rows, subject, starts) {
+  if (is.unsorted(rows)) rows <- rows[order(subject, rows, method = "radix")]
+  rows[starts]
+}
+
+# One value for each subject, from whichever of its rows have one; and those who have several.
+subject_values <- function(column, groups) {
+  sorted <- column[groups$rows]
+  known <- which(!is.na(sorted))
+  source <- rep(NA_integer_, length(groups$first))
+  source[groups$subject[known]] <- known
+  values <- sorted[source]
+  varies <- unclass(sorted) != unclass(values)[groups$subject]
+  list(values = values, varying = unique(groups$subject[which(varies)]))
+}
+
+subject_columns <- function(data, names, groups, ids) {
+  columns <- lapply(stats::setNames(nm = names), function(name) {
+    found <- subject_values(data[[name]], groups)
+    if (length(found$varying) > 0) {
+      abort(
+        "varies_within_subject", "`", name, "` must have one value for each subject, but varies ",
+        "within ", naming("subject", ids[found$varying]), ". Make a column of the baseline value."
+      )
+    }
+    found$values
+  })
+  as_frame(columns, length(ids))
+}
+
+# The one candidate column that varies within subjects.
+guess_time <- function(values, candidates, key, subject) {
+  groups <- group_rows(key, values, NULL, subject)
+  varies <- vapply(values[candidates], function(x) length(subject_values(x, groups)$varying) > 0, NA)
+  if (sum(varies) != 1) {
+    cause <- if (any(varies)) {
+      paste("several covariates vary within subjects:", ticked(candidates[varies]))
+    } else {
+      "no covariate of the model varies within subjects"
+    }
+    abort("time", "Name the column of visit times as `time`, because ", cause, ".")
+  }
+  candidates[varies]
+}

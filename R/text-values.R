@@ -1,0 +1,72 @@
+# Text where numbers were meant, and labels that were probably meant to be one.
+
+is_text <- function(column) {
+  is.character(column) || is.factor(column)
+}
+
+distinct_text <- function(column) {
+  values <- as.character(unique(column))
+  values[!is.na(values)]
+}
+
+matches <- function(pattern, text) {
+  grepl(paste0("^ *(", pattern, ") *$"), text, ignore.case = TRUE, useBytes = TRUE)
+}
+
+is_r_number <- function(text) {
+  matches("[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)(e[-+]?[0-9]+)?", text)
+}
+
+check_numeric <- function(column, name, role) {
+  if (!is_text(column)) {
+    return(invisible())
+  }
+  values <- distinct_text(column)
+  culprit <- utils::head(values[!is_r_number(values)], 1)
+  cause <- if (length(culprit) == 0) {
+    " Convert it with `as.numeric(as.character())`."
+  } else {
+    paste0(
+      " Its first value that is no number is ", show_values(culprit), ", in row ",
+      match(culprit, column), ". When reading the file, `dec = \",\"` reads decimal commas and ",
+      "`na.strings` names the marks for missing values; `as.Date()` converts dates."
+    )
+  }
+  kind <- if (is.factor(column)) "a factor" else "text"
+  abort("not_numeric", role, " `", name, "` must be numeric, but is ", kind, ".", cause)
+}
+
+# One stray "." makes text of a numeric covariate, which would then be fitted as categories.
+check_not_spoilt_numbers <- function(column, name) {
+  if (!is_text(column)) {
+    return(invisible())
+  }
+  values <- distinct_text(column)
+  numeric <- matches("[^[:alnum:]]*[0-9][-0-9.,:/' e]*[^[:alnum:]]*", values)
+  marks <- matches("[^[:alnum:]]+|#?n/?a|nan|null|none|missing|[.][a-z]|#.*[!?]", values)
+  is_spoilt <- any(numeric) && any(marks) && all(numeric | marks) ||
+    sum(numeric) > 12 && mean(numeric) > 0.5 && (is.character(column) || !all(is_r_number(values)))
+  if (is_spoilt) {
+    role <- paste0("Unless you write `factor(", name, ")` to fit categories, covariate")
+    check_numeric(column, name, role)
+  }
+}
+
+# The values that equal another but for surrounding spaces or, if asked, case.
+near_twins <- function(values, ignore_case) {
+  values <- values[validEnc(values)]
+  key <- trimws(if (ignore_case) tolower(values) else values, whitespace = "[\\h\\v]")
+  values[key %in% key[duplicated(key)]]
+}
+
+twin_label_cautions <- function(data) {
+  unlist(lapply(names(Filter(is_text, data)), function(name) {
+    twins <- near_twins(distinct_text(data[[name]]), ignore_case = TRUE)
+    if (length(twins) > 0) {
+      caution(
+        "twin_labels", "Labels of `", name, "` differ only in case or surrounding spaces, and were ",
+        "kept apart: ", a_few(sort(twins)), "."
+      )
+    }
+  }))
+}

@@ -1,0 +1,76 @@
+# Standard errors and intervals for any function of the parameter table, by the delta method.
+# The covariance of the free parameters is `root %*% t(root)`; the data say nothing about the
+# directions in `undetermined`.
+
+# `rows` and `classes` may name the only cells that `f` reads, which saves evaluations.
+propagate <- function(parameters, f, rows = TRUE, classes = TRUE, keep_loadings = FALSE) {
+  used <- setdiff(parameters$index[rows, classes], 0L)
+  slope <- function(direction) {
+    change <- replace(numeric(nrow(parameters$root)), used, direction)
+    step <- 1e-3 / max(1, abs(direction))
+    (f(moved_table(parameters, step * change)) - f(moved_table(parameters, -step * change))) / (2 * step)
+  }
+  estimate <- f(parameters$table)
+  known <- sum_slopes(parameters$root[used, , drop = FALSE], slope, length(estimate), keep_loadings)
+  unknown <- sum_slopes(parameters$undetermined[used, , drop = FALSE], slope, length(estimate), FALSE)
+  spread <- sqrt(known$squares)
+  list(
+    estimate = estimate, spread = spread, loadings = known$slopes,
+    std.error = replace(spread, 3 * sqrt(unknown$squares) > spread, NA)
+  )
+}
+
+sum_slopes <- function(directions, slope, size, keep) {
+  if (ncol(directions) > nrow(directions)) directions <- t(design_factor(t(directions), 0))
+  squares <- numeric(size)
+  slopes <- if (keep) matrix(0, size, ncol(directions))
+  for (j in seq_len(ncol(directions))) {
+    along <- slope(directions[, j])
+    squares <- squares + along^2
+    if (keep) slopes[, j] <- along
+  }
+  list(squares = squares, slopes = slopes)
+}
+
+links <- list(
+  identity = list(to = identity, from = identity, slope = function(x) 1),
+  log = list(to = log, from = exp, slope = function(x) 1 / x),
+  logit = list(to = stats::qlogis, from = stats::plogis, slope = function(x) 1 / (x * (1 - x))),
+  atanh = list(to = atanh, from = tanh, slope = function(x) 1 / (1 - x^2))
+)
+
+# A list of `conf.low` and `conf.high`, symmetric on the scale of each estimate's link.
+wald_limits <- function(estimate, error, link, level) {
+  z <- stats::qnorm((1 + check_fraction(level, "level")) / 2)
+  low <- high <- rep(NA_real_, length(estimate))
+  for (name in unique(link)) {
+    i <- which(link == name & !is.na(error))
+    scale <- links[[name]]
+    centre <- scale$to(estimate[i])
+    half <- z * error[i] * scale$slope(estimate[i])
+    half[is.infinite(centre)] <- 0
+    low[i] <- scale$from(centre - half)
+    high[i] <- scale$from(centre + half)
+  }
+  list(conf.low = low, conf.high = high)
+}
+
+# Replaces the root by that of the sandwich estimator. `scaling` is the mean eigenvalue of the
+# sandwich over the inverse information, by which likelihood ratios are corrected.
+with_sandwich <- function(parameters, scores, frame) {
+  whitened <- (scores %*% parameters$root) * frame$weights
+  factor <- 1
+  if (!is.null(frame$cluster)) {
+    whitened <- rowsum(whitened, match(frame$cluster, frame$cluster), reorder = FALSE)
+    clusters <- cluster_count(frame)
+    factor <- clusters / (clusters - 1)
+  }
+  meat <- design_factor(whitened, 0) * sqrt(factor)
+  parameters$root <- parameters$root %*% t(meat)
+  parameters$scaling <- sum(meat^2) / max(ncol(meat), 1)
+  parameters
+}
+
+cluster_count <- function(frame) {
+  length(unique(frame$cluster[frame$weights > 0]))
+}

@@ -1,0 +1,111 @@
+// Builds a model of the core from its description in R.
+#include <map>
+#include <memory>
+#include <string>
+
+#include "core/blocks/filtered_mixed.h"
+#include "core/blocks/reduced_mixed.h"
+#include "core/structures/mixture.h"
+#include "glue.h"
+
+using namespace trajmix;
+
+namespace glue {
+
+MatrixView view(SEXP matrix) { return {REAL(matrix), Rf_nrows(matrix), Rf_ncols(matrix)}; }
+
+Layout layout(const Rcpp::List& parameters) {
+  const Rcpp::NumericMatrix table = parameters["table"];
+  std::vector<int> index = parameters["index"];
+  for (int& parameter : index) --parameter;
+  return {table.nrow(), index, Table(table.begin(), table.end())};
+}
+
+const Model& model(SEXP engine) { return *Rcpp::XPtr<Model>(engine); }
+
+void poll_interrupt() { Rcpp::checkUserInterrupt(); }
+
+}  // namespace glue
+
+namespace {
+
+// A block is read in two steps, because all blocks have a say in the order of the subjects.
+struct BlockReader {
+  std::function<void(int subject, DesignKey&)> describe;
+  std::function<std::unique_ptr<Block>(const Subjects&, const Kernels&, Worker&)> build;
+};
+
+template <typename Kind, typename Data>
+BlockReader reader_of(const Data& data) {
+  return {[data](int subject, DesignKey& key) { data.describe(subject, key); },
+          [data](const Subjects& subjects, const Kernels& kernels, Worker& worker) {
+            return std::make_unique<Kind>(data, subjects, kernels, worker);
+          }};
+}
+
+BlockReader read_mixed(const Rcpp::List& spec) {
+  const std::map<std::string, Process> processes = {
+      {"none", Process::kNone}, {"ar1", Process::kAutoregressive}, {"brownian", Process::kBrownian}};
+  const MatrixView x = glue::view(spec["x"]);
+  const MatrixView z = glue::view(spec["z"]);
+  const MixedShape shape{x.columns,         spec["specific"],
+                         z.columns,         spec["occasions"],
+                         processes.at(spec["process"]), spec["shared"]};
+  if (shape.random > kMostRandomEffects) Rcpp::stop("Too many random effects.");
+  const bool has_process = shape.process != Process::kNone;
+  const MixedData data{shape,
+                       INTEGER(spec["offsets"]),
+                       REAL(spec["y"]),
+                       x,
+                       z,
+                       has_process ? REAL(spec["time"]) : nullptr,
+                       shape.occasions > 1 ? INTEGER(spec["occasion"]) : nullptr};
+  if (has_process || shape.occasions > 1 || Rcpp::as<bool>(spec["smooths"])) {
+    return reader_of<FilteredMixed>(data);
+  }
+  return reader_of<ReducedMixed>(data);
+}
+
+BlockReader read_block(const Rcpp::List& spec) {
+  const std::map<std::string, BlockReader (*)(const Rcpp::List&)> readers = {{"mixed", read_mixed}};
+  return readers.at(spec["kind"])(spec);
+}
+
+Subjects arrange(const std::vector<BlockReader>& readers, const Rcpp::NumericVector& weights) {
+  std::vector<DesignKey> keys(weights.size());
+  for (const BlockReader& reader : readers) {
+    for (int i = 0; i < weights.size(); ++i) reader.describe(i, keys[i]);
+  }
+  return {keys, weights.begin()};
+}
+
+}  // namespace
+
+// The engine keeps `spec` alive, since it reads the data in place.
+// [[Rcpp::export(rng = false)]]
+SEXP engine_build(const Rcpp::List& spec, bool baseline, int threads) {
+  const Kernels& kernels = baseline ? baseline_kernels() : fastest_kernels();
+  const Rcpp::List blocks = spec["blocks"];
+  const Rcpp::List structure = spec["structure"];
+  std::vector<BlockReader> readers;
+  for (const Rcpp::List block : blocks) readers.push_back(read_block(block));
+
+  Subjects subjects = arrange(readers, spec["weights"]);
+  auto mixture = std::make_unique<Mixture>(glue::view(structure["design"]), subjects, kernels);
+  auto model = std::make_unique<Model>(std::move(subjects), kernels, std::move(mixture));
+  {
+    Workers workers(threads, glue::poll_interrupt);
+    for (int i = 0; i < blocks.size(); ++i) {
+      const Rcpp::List block = blocks[i];
+      model->add(readers[i].build(model->subjects(), kernels, workers.main()), block["selects"]);
+    }
+  }
+  return Rcpp::XPtr<Model>(model.release(), true, R_NilValue, spec);
+}
+
+// R's collector does not see the engine's memory, and so would be slow to free it.
+// [[Rcpp::export(rng = false)]]
+void engine_release(SEXP engine) {
+  Rcpp::XPtr<Model>(engine).release();
+  R_SetExternalPtrProtected(engine, R_NilValue);
+}

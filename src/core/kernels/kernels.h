@@ -1,0 +1,42 @@
+// The hot loops. Each is written once on a vector type and compiled for two instruction sets.
+#ifndef TRAJMIX_KERNELS_KERNELS_H
+#define TRAJMIX_KERNELS_KERNELS_H
+
+#include "core/blocks/mixed_layout.h"
+#include "core/pass.h"
+
+// Windows g++ misaligns AVX spills.
+#if defined(__x86_64__) && !defined(_WIN32)
+#define TRAJMIX_HAS_AVX2_KERNELS
+#endif
+
+namespace trajmix {
+
+struct MembershipChunk {
+  const Row* design;
+  int columns;
+  bool uniform;
+};
+
+struct Kernels {
+  const char* name;
+  void (*clear)(Row* rows, int count);
+  // Multiplies each row by `weight` and adds it to its sum.
+  void (*weigh)(const Row& weight, Row* rows, int count, LaneSum* sums);
+  void (*softmax)(Row* rows, int count, Row& log_total);
+  void (*membership_density)(const MembershipChunk&, const Pass&, Row*);
+  void (*membership_scores)(const MembershipChunk&, const Pass&, const Row*);
+  void (*reduced_density)(const MixedShape&, const MixedChunk&, const Pass&, Row*);
+  void (*reduced_scores)(const MixedShape&, const MixedChunk&, const Pass&, const Row*);
+  void (*filter_density)(const MixedShape&, const MixedChunk&, const Pass&, Row*);
+  void (*filter_scores)(const MixedShape&, const MixedChunk&, const Pass&, const Row*, Row*);
+};
+
+const Kernels& baseline_kernels();
+const Kernels& avx2_kernels();
+// The widest set that this processor runs.
+const Kernels& fastest_kernels();
+
+}  // namespace trajmix
+
+#endif

@@ -1,0 +1,24 @@
+// Gathers the kernels for the instruction set of the file that includes it. They have internal
+// linkage, so the two sets never meet.
+#ifndef TRAJMIX_KERNELS_TABLE_H
+#define TRAJMIX_KERNELS_TABLE_H
+
+#include "core/kernels/filter_density.h"
+#include "core/kernels/filter_scores.h"
+#include "core/kernels/mixture.h"
+#include "core/kernels/reduced_density.h"
+#include "core/kernels/reduced_scores.h"
+
+namespace trajmix {
+namespace {
+
+constexpr Kernels kernel_table(const char* name) {
+  return {name,           clear,          weigh,        softmax,
+          membership_density, membership_scores, reduced_density, reduced_scores,
+          filter_density, filter_scores};
+}
+
+}  // namespace
+}  // namespace trajmix
+
+#endif

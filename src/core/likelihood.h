@@ -1,0 +1,56 @@
+// The log-likelihood of a model and its derivatives, as functions of the free parameters.
+#ifndef TRAJMIX_LIKELIHOOD_H
+#define TRAJMIX_LIKELIHOOD_H
+
+#include <Eigen/Core>
+#include <functional>
+#include <vector>
+
+#include "core/layout.h"
+#include "core/sweep.h"
+
+namespace trajmix {
+
+struct Evaluation {
+  Eigen::VectorXd theta;
+  // Minus infinity where it or its gradient cannot be computed.
+  double log_likelihood = 0;
+  Eigen::VectorXd gradient;
+  // As if classes were known (see Part::add_information); empty unless asked for.
+  Eigen::MatrixXd information;
+  // Weighted sums of the class probabilities.
+  Eigen::VectorXd class_sizes;
+  // Each block has a least variance in each class: these are the smallest of all, and the
+  // smallest ratio between two classes of one block.
+  double least_variance = 0;
+  double variance_ratio = 1;
+};
+
+// Writes the class probabilities that a start assumes for a chunk, a row for each class.
+using Assignment = std::function<void(int chunk, Row* probabilities)>;
+
+class Likelihood {
+ public:
+  Likelihood(const Model& model, const Layout& layout) : model_(&model), layout_(&layout) {}
+
+  const Model& model() const { return *model_; }
+  const Layout& layout() const { return *layout_; }
+
+  // With an `assignment` the derivatives are those of an M step, and the log-likelihood is zero.
+  Evaluation evaluate(Eigen::VectorXd theta, bool with_information, Worker& worker,
+                      const Assignment& assignment = nullptr) const;
+  // Part::reach for the free parameters.
+  Eigen::VectorXd reach(const Eigen::VectorXd& theta) const;
+
+ private:
+  Eigen::VectorXd sum_over_subjects(const SweepPlan& plan, const Table& table, Worker& worker,
+                                    const Assignment& assignment) const;
+  Eigen::MatrixXd information(const SweepPlan& plan, const Eigen::VectorXd& totals) const;
+
+  const Model* model_;
+  const Layout* layout_;
+};
+
+}  // namespace trajmix
+
+#endif

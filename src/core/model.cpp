@@ -1,0 +1,42 @@
+#include "core/model.h"
+
+#include <utility>
+
+namespace trajmix {
+
+Model::Model(Subjects subjects, const Kernels& kernels, std::unique_ptr<Structure> structure)
+    : subjects_(std::move(subjects)), kernels_(&kernels), structure_(std::move(structure)) {
+  append(*structure_, nullptr, false);
+}
+
+void Model::add(std::unique_ptr<Block> block, bool selects) {
+  append(*block, block.get(), selects);
+  blocks_.push_back(std::move(block));
+  has_selection_ = has_selection_ || selects;
+}
+
+void Model::append(const Part& part, const Block* block, bool selects) {
+  members_.push_back({&part, block, width(), selects});
+  for (int row = 0; row < part.width(); ++row) spread_.push_back(part.is_spread(row));
+}
+
+std::vector<double> Model::reach(const std::vector<double>& table) const {
+  std::vector<double> distance(table.size());
+  for (std::size_t column = 0; column < table.size(); column += width()) {
+    for (const Member& member : members_) {
+      const std::size_t first = column + member.first_row;
+      member.part->reach(table.data() + first, distance.data() + first);
+    }
+  }
+  return distance;
+}
+
+void Model::revive(std::vector<double>& table) const {
+  for (std::size_t column = 0; column < table.size(); column += width()) {
+    for (const Member& member : members_) {
+      member.part->revive(table.data() + column + member.first_row);
+    }
+  }
+}
+
+}  // namespace trajmix

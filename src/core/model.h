@@ -1,0 +1,56 @@
+// A latent structure over blocks, bound to their data.
+#ifndef TRAJMIX_MODEL_H
+#define TRAJMIX_MODEL_H
+
+#include <memory>
+#include <vector>
+
+#include "core/kernels/kernels.h"
+#include "core/part.h"
+
+namespace trajmix {
+
+class Model {
+ public:
+  // A part and its place in the parameter table.
+  struct Member {
+    const Part* part;
+    const Block* block;  // null for the structure
+    int first_row;
+    bool selects;
+  };
+
+  Model(Subjects subjects, const Kernels& kernels, std::unique_ptr<Structure> structure);
+
+  // A block that `selects` gives the probability of having entered the sample, as with delayed
+  // entry. Each subject's likelihood is then divided by its mixture over classes.
+  void add(std::unique_ptr<Block> block, bool selects);
+
+  const Subjects& subjects() const { return subjects_; }
+  const Kernels& kernels() const { return *kernels_; }
+  const Structure& structure() const { return *structure_; }
+  // The structure first, then the blocks.
+  const std::vector<Member>& members() const { return members_; }
+  int width() const { return static_cast<int>(spread_.size()); }
+  bool has_selection() const { return has_selection_; }
+  bool is_spread(int row) const { return spread_[row]; }
+
+  // These apply the methods of Part to a whole table.
+  std::vector<double> reach(const std::vector<double>& table) const;
+  void revive(std::vector<double>& table) const;
+
+ private:
+  void append(const Part& part, const Block* block, bool selects);
+
+  Subjects subjects_;
+  const Kernels* kernels_;
+  std::unique_ptr<Structure> structure_;
+  std::vector<std::unique_ptr<Block>> blocks_;
+  std::vector<Member> members_;
+  std::vector<bool> spread_;
+  bool has_selection_ = false;
+};
+
+}  // namespace trajmix
+
+#endif

@@ -1,0 +1,67 @@
+// The two interfaces that every model is made of: a latent structure and its blocks.
+#ifndef TRAJMIX_PART_H
+#define TRAJMIX_PART_H
+
+#include <functional>
+#include <vector>
+
+#include "core/math/random.h"
+#include "core/pass.h"
+#include "core/subjects.h"
+
+namespace trajmix {
+
+// Receives one entry, and with it the mirrored one, of an information matrix over table cells.
+using InformationSink =
+    std::function<void(int row_a, int class_a, int row_b, int class_b, double value)>;
+
+// A factor of each class's likelihood. A part sees a full set of parameters for every class; which
+// of them are shared or held is the business of the Layout.
+class Part {
+ public:
+  virtual ~Part() = default;
+
+  // Its number of rows in the parameter table.
+  virtual int width() const = 0;
+  virtual int scratch_rows(int classes) const = 0;
+  virtual int information_sums(int classes) const = 0;
+
+  // Adds to `log_density`, a row for each class.
+  virtual void add_log_density(const Pass& pass, Row* log_density) const = 0;
+  // Adds the derivatives of the log densities, each times its entry of `weight`.
+  virtual void add_scores(const Pass& pass, const Row* weight) const = 0;
+  // Reads its sums as the information there would be if classes were known. This only scales the
+  // optimiser's steps, so any positive semi-definite approximation gives the same estimates.
+  virtual void add_information(const double* sums, int classes,
+                               const InformationSink& sink) const = 0;
+
+  // How far each of one class's parameters may sensibly move in one step.
+  virtual void reach(const double* parameters, double* distance) const = 0;
+  // Whether a row describes variability rather than level.
+  virtual bool is_spread(int /*row*/) const { return false; }
+  // Moves one class's parameters off any boundary at which a new start would stay stuck.
+  virtual void revive(double* /*parameters*/) const {}
+};
+
+// log f(data of a subject | class).
+class Block : public Part {
+ public:
+  // The number of values that `simulate` writes over all subjects.
+  virtual int measurements() const = 0;
+  // Draws the data of a subject, numbered as in the input, from one class.
+  virtual void simulate(const double* parameters, int subject, Random& random,
+                        double* values) const = 0;
+};
+
+// How classes arise. As a Part, it gives the log prior probability of each class.
+class Structure : public Part {
+ public:
+  // Turns log joint densities into posterior probabilities, and gives the log-likelihoods.
+  virtual void infer(const Pass& pass, Row* joint, Row& log_likelihood) const = 0;
+  // Sets its rows of a table so that classes have these shares.
+  virtual void set_shares(const std::vector<double>& shares, double* table, int stride) const = 0;
+};
+
+}  // namespace trajmix
+
+#endif

@@ -1,0 +1,195 @@
+#include "core/search/search.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <optional>
+#include <utility>
+
+#include "core/search/starts.h"
+
+namespace trajmix {
+namespace {
+
+constexpr double kTolerance = 1e-4;
+// Solutions with fewer classes are only stepping stones.
+constexpr double kRoughTolerance = 2e-2;
+constexpr int kFinalists = 2;
+// The search ends once this many starts that owe nothing to the best solution have reached it.
+constexpr int kReplications = 3;
+constexpr int kMostWidening = 6;
+
+constexpr const char* kSeeded = "seeded";
+constexpr const char* kSplit = "split";
+
+const Run& best_of(const std::vector<Run>& runs) {
+  return *std::min_element(runs.begin(), runs.end(),
+                           [](const Run& a, const Run& b) { return a.beats(b); });
+}
+
+class Search {
+ public:
+  Search(const Model& model, const Layout& layout, const SearchOptions& options, Progress& progress,
+         Worker& worker)
+      : model_(model),
+        layout_(layout),
+        full_(model, layout),
+        options_(options),
+        progress_(progress),
+        worker_(worker) {}
+
+  std::vector<Run> run(const std::vector<Table>& supplied) {
+    progress_.planned = options_.starts;
+    for (const Table& table : supplied) {
+      entries_.push_back({"supplied", [&](Worker& /*worker*/) { return layout_.theta(table); }});
+    }
+    if (!entries_.empty()) run_round(static_cast<int>(entries_.size()));
+    if (options_.starts == 0) return runs_;
+    if (layout_.classes() == 1) {
+      search_one_class();
+    } else {
+      search_classes();
+    }
+    return runs_;
+  }
+
+ private:
+  template <typename Make>
+  void enter(const Likelihood& likelihood, const char* kind, Make make) {
+    const std::uint64_t task = tasks_++;
+    entries_.push_back({kind, [this, &likelihood, make, task](Worker& worker) {
+                          ++progress_.started;
+                          Random random(options_.seed, task);
+                          StartMaker maker(likelihood, *summaries_, random, worker);
+                          return make(maker);
+                        }});
+  }
+
+  std::vector<Run> run_entries(const Likelihood& likelihood, double tolerance, int finalists,
+                               double record) {
+    const std::vector<Entry> entries = std::exchange(entries_, {});
+    progress_.planned = std::max<int>(progress_.planned, static_cast<int>(tasks_));
+    return race(likelihood, entries,
+                {options_.bounds, options_.max_iterations, tolerance, finalists, record}, worker_);
+  }
+
+  // Whether the round found a new best solution.
+  bool run_round(int finalists = kFinalists) {
+    const Run before = runs_.empty() ? Run{} : best_of(runs_);
+    const double record = before.fate == Fate::kConverged ? before.log_likelihood : -HUGE_VAL;
+    for (Run& run : run_entries(full_, kTolerance, finalists, record)) {
+      runs_.push_back(std::move(run));
+    }
+    return best_of(runs_).beats(before, kSameMaximum);
+  }
+
+  void enter_guess(const Layout& layout) {
+    entries_.push_back(
+        {"default", [&layout](Worker& /*worker*/) { return layout.theta(layout.values()); }});
+  }
+
+  void search_one_class() {
+    summaries_.emplace();
+    enter_guess(layout_);
+    for (int i = 1; i < options_.starts; ++i) {
+      enter(full_, "perturbed",
+            [this](StartMaker& maker) { return maker.perturbed(layout_.values()); });
+    }
+    run_round();
+  }
+
+  void enter_splits(const Likelihood& likelihood, const Parent& parent) {
+    for (int cut = -1; cut < parent.classes(); ++cut) {
+      enter(likelihood, kSplit,
+            [&parent, cut](StartMaker& maker) { return maker.split(parent, cut); });
+    }
+  }
+
+  // Adds one class at a time, up to one fewer than are wanted.
+  Parent climb_ladder() {
+    std::optional<Parent> parent;
+    for (int classes = 1; classes < layout_.classes(); ++classes) {
+      const Layout layout = layout_.first_classes(classes);
+      const Likelihood likelihood(model_, layout);
+      if (parent) {
+        enter_splits(likelihood, *parent);
+      } else {
+        enter_guess(layout);
+      }
+      const Eigen::VectorXd theta =
+          best_of(run_entries(likelihood, kRoughTolerance, 1, -HUGE_VAL)).theta;
+      if (!summaries_) summaries_.emplace(likelihood, theta, layout_, worker_);
+      parent.emplace(likelihood, theta, *summaries_, worker_);
+    }
+    return std::move(*parent);
+  }
+
+  void enter_fresh_starts(const Parent& smaller) {
+    enter_splits(full_, smaller);
+    for (int i = 0; i < layout_.classes() + 3; ++i) {
+      enter(full_, kSeeded, [&smaller](StartMaker& maker) { return maker.seeded(smaller); });
+    }
+  }
+
+  // Removes each class in turn. Successive rounds pair it with a different class to cut.
+  void enter_moves(const Parent& best, int round) {
+    const int classes = best.classes();
+    for (int removed = 0; removed < classes; ++removed) {
+      for (const int cut : {(removed + 1 + round % (classes - 1)) % classes, -1}) {
+        enter(full_, "split and merge", [&best, removed, cut](StartMaker& maker) {
+          return maker.split_and_merge(best, removed, cut);
+        });
+      }
+    }
+    for (int i = 0; i < 2; ++i) {
+      enter(full_, "perturbed", [&best](StartMaker& maker) { return maker.perturbed(best.table); });
+    }
+  }
+
+  bool is_replicated() const {
+    const Run& best = best_of(runs_);
+    return std::count_if(runs_.begin(), runs_.end(), [&best](const Run& run) {
+             return (run.kind == kSeeded || run.kind == kSplit) && !best.beats(run, kSameMaximum);
+           }) >= kReplications;
+  }
+
+  void search_classes() {
+    const Parent smaller = climb_ladder();
+    progress_.planned += static_cast<int>(tasks_);
+    enter_fresh_starts(smaller);
+    bool improved = run_round();
+    std::optional<Parent> best;
+    for (int round = 0; goes_on(improved); ++round) {
+      if (improved || !best) best.emplace(full_, best_of(runs_).theta, *summaries_, worker_);
+      enter_moves(*best, round);
+      if (!is_replicated() || round % 2 == 1) enter_fresh_starts(smaller);
+      improved = run_round();
+    }
+  }
+
+  bool goes_on(bool improved) const {
+    const int made = static_cast<int>(runs_.size());
+    if (made < options_.starts) return true;
+    return (improved || !is_replicated()) && made < kMostWidening * options_.starts;
+  }
+
+  const Model& model_;
+  const Layout& layout_;
+  const Likelihood full_;
+  const SearchOptions& options_;
+  Progress& progress_;
+  Worker& worker_;
+  std::optional<Summaries> summaries_;
+  std::vector<Entry> entries_;
+  std::vector<Run> runs_;
+  std::uint64_t tasks_ = 0;
+};
+
+}  // namespace
+
+std::vector<Run> search(const Model& model, const Layout& layout, const std::vector<Table>& supplied,
+                        const SearchOptions& options, Progress& progress, Worker& worker) {
+  return Search(model, layout, options, progress, worker).run(supplied);
+}
+
+}  // namespace trajmix

@@ -1,0 +1,52 @@
+// Which subject sits in which lane of which chunk.
+#ifndef TRAJMIX_SUBJECTS_H
+#define TRAJMIX_SUBJECTS_H
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "core/math/chunk.h"
+
+namespace trajmix {
+
+// A column-major matrix that the caller keeps alive.
+struct MatrixView {
+  const double* values = nullptr;
+  std::ptrdiff_t rows = 0;
+  int columns = 0;
+
+  double operator()(std::ptrdiff_t row, int column) const { return values[column * rows + row]; }
+};
+
+// Subjects with equal keys have the same design, and are placed side by side.
+struct DesignKey {
+  int visits = 0;
+  std::uint64_t hash = 0;
+
+  void add(double value);
+};
+
+class Subjects {
+ public:
+  Subjects(const std::vector<DesignKey>& keys, const double* weights);
+
+  int size() const { return static_cast<int>(order_.size()); }
+  int chunks() const { return static_cast<int>(weight_.size()); }
+  // How many lanes of a chunk hold a subject of their own.
+  int filled(int chunk) const { return std::min(kChunk, size() - chunk * kChunk); }
+  // The input number of the subject in a lane. Spare lanes repeat the last one, at zero weight.
+  int at(int chunk, int lane) const { return order_[std::min(chunk * kChunk + lane, size() - 1)]; }
+  const Row& weight(int chunk) const { return weight_[chunk]; }
+  double total_weight() const { return total_weight_; }
+
+ private:
+  std::vector<int> order_;
+  Rows weight_;
+  double total_weight_ = 0;
+};
+
+}  // namespace trajmix
+
+#endif
