@@ -1,0 +1,4 @@
+library(testthat)
+library(trajmix)
+
+test_check("trajmix")
