@@ -9,23 +9,35 @@ check_classes_differ <- function(model) {
   }
 }
 
-# Parameters are identified only if the subjects' scores for them are linearly independent. That
-# depends on the visits and hardly on the values, so one class at a rough guess will do.
-check_identified <- function(engine, model, frame) {
+# Covariance parameters are identified only if the subjects' scores for them are linearly
+# independent. That depends on the visits, so one class at a rough guess will do.
+check_identified <- function(engine, model, spec, control) {
   parameters <- hold_redundant(model, initial_parameters(model, ng = 1))
-  size <- max(parameters$index)
-  counts <- frame$weights > 0
-  if (sum(counts) < 2 * size) {
+  of_spread <- setdiff(parameters$index[spread_rows(model), ], 0L)
+  counts <- spec$weights > 0
+  dependent <- function(engine) {
+    scores <- subject_results(engine, parameters, "scores")$scores
+    sum(diag(design_factor(scores[counts, of_spread, drop = FALSE], 1e-9)) == 0)
+  }
+  if (length(of_spread) < 2 || sum(counts) < 3 * length(of_spread) || dependent(engine) == 0) {
     return(invisible())
   }
-  scores <- counted_rows(subject_results(engine, parameters, "scores")$scores, counts)
-  dependent <- sum(diag(design_factor(scores, 1e-9)) == 0)
-  if (dependent > 0) {
+  # Outcomes with few distinct patterns could have caused it too; simulated ones cannot.
+  simulated <- engine_simulate(engine$pointer, parameters, 1L, 1L, 1L)$values
+  spec$blocks <- Map(function(block, y) replace(block, "y", list(y)), spec$blocks, simulated)
+  surplus <- with_engine(spec, control, dependent)
+  if (surplus > 0) {
     abort(
-      "not_identified", "The model has ", counted(dependent, "covariance parameter"), " more than ",
+      "not_identified", "The model has ", counted(surplus, "covariance parameter"), " more than ",
       "these visits can identify. Use fewer random effects, or a simpler `residual` or `cor`."
     )
   }
+}
+
+spread_rows <- function(model) {
+  unlist(Map(function(block, rows) {
+    rows[!seq_along(rows) %in% part_rows(block)$in_mean]
+  }, model$blocks, table_rows(model)[-1]))
 }
 
 data_cautions <- function(model, frame) {

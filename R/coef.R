@@ -107,7 +107,7 @@ subject_scores <- function(fit) {
   parameters$root <- diag(ncol(scores))
   groups <- model_groups(fit$model, parameters$table)
   jacobian <- propagate(parameters, function(table) group_values(groups, table), keep_loadings = TRUE)
-  slopes <- jacobian$loadings[estimates$free, order(setdiff(parameters$index, 0L)), drop = FALSE]
+  slopes <- jacobian$loadings[estimates$free, , drop = FALSE]
   size <- sqrt(rowSums(slopes^2))
   result <- scores %*% solve(slopes / size + diag(1e-300, length(size)), tol = 0)
   result <- sweep(result, 2, size, "/")

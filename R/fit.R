@@ -20,7 +20,7 @@ fit_model <- function(model, data, start, control) {
   # The matrices of a million subjects are worth freeing before the search.
   frame[c("matrices", "visits")] <- NULL
   fit <- with_engine(spec, settled, function(engine) {
-    check_identified(engine, model, frame)
+    check_identified(engine, model, spec, settled)
     assemble_fit(engine, model, frame, spec, find_maximum(engine, model, start, settled))
   })
   fit <- c(fit, list(

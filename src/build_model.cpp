@@ -44,13 +44,14 @@ BlockReader reader_of(const Data& data) {
 }
 
 BlockReader read_mixed(const Rcpp::List& spec) {
-  const std::map<std::string, Process> processes = {
-      {"none", Process::kNone}, {"ar1", Process::kAutoregressive}, {"brownian", Process::kBrownian}};
+  const std::map<std::string, Process> processes = {{"none", Process::kNone},
+                                                    {"ar1", Process::kAutoregressive},
+                                                    {"brownian", Process::kBrownian}};
   const MatrixView x = glue::view(spec["x"]);
   const MatrixView z = glue::view(spec["z"]);
-  const MixedShape shape{x.columns,         spec["specific"],
-                         z.columns,         spec["occasions"],
-                         processes.at(spec["process"]), spec["shared"]};
+  const MixedShape shape{
+      x.columns,     spec["specific"], z.columns, spec["occasions"], processes.at(spec["process"]),
+      spec["shared"]};
   if (shape.random > kMostRandomEffects) Rcpp::stop("Too many random effects.");
   const bool has_process = shape.process != Process::kNone;
   const MixedData data{shape,

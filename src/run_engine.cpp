@@ -95,12 +95,12 @@ Rcpp::List engine_finish(SEXP engine, const Rcpp::List& parameters, const Rcpp::
 Rcpp::List engine_evaluate(SEXP engine, const Rcpp::List& parameters, int threads) {
   const Layout layout = glue::layout(parameters);
   const Model& model = glue::model(engine);
-  const Evaluation at = Likelihood(model, layout).evaluate(
-      layout.theta(layout.values()), false, Workers(threads, glue::poll_interrupt).main());
-  return Rcpp::List::create(Named("loglik") = at.log_likelihood,
-                            Named("gradient") = to_r(at.gradient),
-                            Named("class_sizes") = to_r(at.class_sizes),
-                            Named("kernels") = model.kernels().name);
+  const Evaluation at = Likelihood(model, layout)
+                            .evaluate(layout.theta(layout.values()), false,
+                                      Workers(threads, glue::poll_interrupt).main());
+  return Rcpp::List::create(
+      Named("loglik") = at.log_likelihood, Named("gradient") = to_r(at.gradient),
+      Named("class_sizes") = to_r(at.class_sizes), Named("kernels") = model.kernels().name);
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -126,8 +126,9 @@ Rcpp::List engine_subjects(SEXP engine, const Rcpp::List& parameters,
 // [[Rcpp::export(rng = false)]]
 Rcpp::List engine_simulate(SEXP engine, const Rcpp::List& parameters, unsigned int seed,
                            unsigned int replicate, int threads) {
-  const Simulation drawn = simulate(glue::model(engine), glue::layout(parameters), scramble(seed) + replicate,
-                                    Workers(threads, glue::poll_interrupt).main());
+  const Simulation drawn =
+      simulate(glue::model(engine), glue::layout(parameters), scramble(seed) + replicate,
+               Workers(threads, glue::poll_interrupt).main());
   return Rcpp::List::create(Named("class") = drawn.classes, Named("values") = drawn.values);
 }
 

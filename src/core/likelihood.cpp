@@ -64,15 +64,14 @@ Eigen::MatrixXd Likelihood::information(const SweepPlan& plan,
   Eigen::MatrixXd result = Eigen::MatrixXd::Zero(layout_->size(), layout_->size());
   for (std::size_t i = 0; i < model_->members().size(); ++i) {
     const Model::Member& member = model_->members()[i];
-    member.part->add_information(
-        totals.data() + plan.information_sums[i], plan.classes,
-        [&](int row_a, int class_a, int row_b, int class_b, double value) {
-          const int a = layout_->index(member.first_row + row_a, class_a);
-          const int b = layout_->index(member.first_row + row_b, class_b);
-          if (a < 0 || b < 0) return;
-          result(a, b) += value;
-          if (row_a != row_b || class_a != class_b) result(b, a) += value;
-        });
+    member.part->add_information(totals.data() + plan.information_sums[i], plan.classes,
+                                 [&](int row_a, int class_a, int row_b, int class_b, double value) {
+                                   const int a = layout_->index(member.first_row + row_a, class_a);
+                                   const int b = layout_->index(member.first_row + row_b, class_b);
+                                   if (a < 0 || b < 0) return;
+                                   result(a, b) += value;
+                                   if (row_a != row_b || class_a != class_b) result(b, a) += value;
+                                 });
   }
   return result;
 }

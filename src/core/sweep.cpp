@@ -65,7 +65,8 @@ void Sweep::for_parts(Factor factor, int chunk, Action action) {
   const std::vector<Model::Member>& members = plan_.model->members();
   for (int i = 0; i < static_cast<int>(members.size()); ++i) {
     const Factor of_block = members[i].selects ? Factor::kSelection : Factor::kOutcomes;
-    if (factor == (i == 0 ? Factor::kStructure : of_block)) action(*members[i].part, pass(i, chunk));
+    if (factor == (i == 0 ? Factor::kStructure : of_block))
+      action(*members[i].part, pass(i, chunk));
   }
 }
 

@@ -82,9 +82,9 @@ class FilterDensity {
         at(stored[view_.layout().lagged(s)], d) = p[lower(w, s)];
         p[lower(w, s)] *= carried;
       }
-      p[lower(w, w)] = p[lower(w, w)] * carried +
-                       view_.process_sd * view_.process_sd *
-                           view_.renewal(at(design[FilterLayout::gap()], d), carried);
+      p[lower(w, w)] =
+          p[lower(w, w)] * carried + view_.process_sd * view_.process_sd *
+                                         view_.renewal(at(design[FilterLayout::gap()], d), carried);
     }
     Vec z[kSide];
     Vec gain[kSide];

@@ -178,7 +178,8 @@ class FilterScores {
         Vec sum = -totals.weight * totals(i, j);
         for (int member = 0; member < view_.group.size; ++member) {
           const Row* r = state(member);
-          for (int v = run; v < run + Run; ++v) sum += weight(member, v) * at(r[i], v) * at(r[j], v);
+          for (int v = run; v < run + Run; ++v)
+            sum += weight(member, v) * at(r[i], v) * at(r[j], v);
         }
         slope[i][j] = slope[j][i] = sum;
       }

@@ -58,8 +58,8 @@ class VarianceScores {
     }
     if (pass.information == nullptr) return;
     // The outer product of the scores, which carry the weight once each.
-    LaneSum* sum = pass.information + group.first * shape.information_sums() +
-                   shape.variance_information();
+    LaneSum* sum =
+        pass.information + group.first * shape.information_sums() + shape.variance_information();
     const Vec inverse = 1 / max(weight, all(1e-100));
     for (int a = 0; a < count; ++a) {
       const Vec scaled = values_[a] * inverse;

@@ -117,7 +117,8 @@ void membership_scores_of(const MembershipChunk& chunk, const Pass& pass, const 
     }
     for (int k = 0; k < classes; ++k) {
       const Vec surplus = at(size[k], 0) - total * at(pass.scratch[k], d);
-      for (int j = 0; j < chunk.columns; ++j) scores(j, k, first) += surplus * at(chunk.design[j], d);
+      for (int j = 0; j < chunk.columns; ++j)
+        scores(j, k, first) += surplus * at(chunk.design[j], d);
     }
     if (pass.information != nullptr) add_membership_information(chunk, pass, d, total);
   }

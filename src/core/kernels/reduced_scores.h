@@ -132,9 +132,9 @@ class ReducedScores {
         TRAJMIX_FOR(l, j + 1, q) half[i][j] += m[i][l] * factor(l, j, d);
       }
     }
-    Vec trace = moments.squares - moments.weight * precision_ *
-                                      (at(chunk_.design[ReducedLayout::count()], d) -
-                                       static_cast<double>(q));
+    Vec trace = moments.squares -
+                moments.weight * precision_ *
+                    (at(chunk_.design[ReducedLayout::count()], d) - static_cast<double>(q));
     TRAJMIX_FOR(i, 0, q) {
       TRAJMIX_FOR(j, 0, i + 1) {
         Vec sum = half[i][j];

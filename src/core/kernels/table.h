@@ -13,9 +13,16 @@ namespace trajmix {
 namespace {
 
 constexpr Kernels kernel_table(const char* name) {
-  return {name,           clear,          weigh,        softmax,
-          membership_density, membership_scores, reduced_density, reduced_scores,
-          filter_density, filter_scores};
+  return {name,
+          clear,
+          weigh,
+          softmax,
+          membership_density,
+          membership_scores,
+          reduced_density,
+          reduced_scores,
+          filter_density,
+          filter_scores};
 }
 
 }  // namespace

@@ -42,7 +42,8 @@ TRAJMIX_INLINE Vec exp(Vec x) {
   Vec odd = r2 * (1.0 / 39916800) + 1.0 / 362880;
   even = (((even * r2 + 1.0 / 720) * r2 + 1.0 / 24) * r2 + 0.5) * r2 + 1;
   odd = (((odd * r2 + 1.0 / 5040) * r2 + 1.0 / 120) * r2 + 1.0 / 6) * r2 + 1;
-  const Bits scaled = reinterpret_cast<Bits>(odd * r + even) + (reinterpret_cast<Bits>(shifted) << 52);
+  const Bits scaled =
+      reinterpret_cast<Bits>(odd * r + even) + (reinterpret_cast<Bits>(shifted) << 52);
   return x < -600 ? Vec{} : reinterpret_cast<Vec>(scaled);
 }
 

@@ -59,10 +59,10 @@ void assess(const Likelihood& likelihood, double tolerance, Finish& state, Worke
   state.curvature = decompose(observed_information(likelihood, state.at, worker));
   const Curvature& curvature = state.curvature;
   // A slope along a flat direction is charged as if that direction had the least curvature.
-  state.promised_gain =
-      0.5 * (curvature.root.transpose() * state.at.gradient).squaredNorm() +
-      0.5 * (curvature.undetermined.transpose() * state.at.gradient).squaredNorm() /
-          (kLeastCurvature * kUpward);
+  state.promised_gain = 0.5 * (curvature.root.transpose() * state.at.gradient).squaredNorm() +
+                        0.5 *
+                            (curvature.undetermined.transpose() * state.at.gradient).squaredNorm() /
+                            (kLeastCurvature * kUpward);
   state.converged = std::isfinite(state.at.log_likelihood) && curvature.upward == 0 &&
                     state.promised_gain < tolerance;
 }

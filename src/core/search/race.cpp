@@ -19,7 +19,9 @@ constexpr double kCloseToRecord = 2;
 class Runner {
  public:
   Runner(const Likelihood& likelihood, const Entry& entry, Worker& worker)
-      : likelihood_(likelihood), kind_(entry.kind), ascent_(likelihood, entry.make(worker), worker) {}
+      : likelihood_(likelihood),
+        kind_(entry.kind),
+        ascent_(likelihood, entry.make(worker), worker) {}
 
   void run(int until, const RaceRules& rules, Worker& worker) {
     while (!fate_ && ascent_.iterations() < until) {

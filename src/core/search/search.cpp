@@ -187,8 +187,9 @@ class Search {
 
 }  // namespace
 
-std::vector<Run> search(const Model& model, const Layout& layout, const std::vector<Table>& supplied,
-                        const SearchOptions& options, Progress& progress, Worker& worker) {
+std::vector<Run> search(const Model& model, const Layout& layout,
+                        const std::vector<Table>& supplied, const SearchOptions& options,
+                        Progress& progress, Worker& worker) {
   return Search(model, layout, options, progress, worker).run(supplied);
 }
 

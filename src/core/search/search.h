@@ -29,8 +29,9 @@ struct Progress {
 
 // Returns every start of the model itself, in the order made. The values of `layout` are a rough
 // guess for a model of one class.
-std::vector<Run> search(const Model& model, const Layout& layout, const std::vector<Table>& supplied,
-                        const SearchOptions& options, Progress& progress, Worker& worker);
+std::vector<Run> search(const Model& model, const Layout& layout,
+                        const std::vector<Table>& supplied, const SearchOptions& options,
+                        Progress& progress, Worker& worker);
 
 }  // namespace trajmix
 

@@ -140,7 +140,8 @@ void StartMaker::cut_class(const Parent& parent, int cut, int added) {
 }
 
 void StartMaker::gather_misfits(const Parent& parent, int added) {
-  const int seed = draw_subject((parent.misfit / parent.misfit.maxCoeff()).max(1e-4F).square().square());
+  const int seed =
+      draw_subject((parent.misfit / parent.misfit.maxCoeff()).max(1e-4F).square().square());
   const Eigen::ArrayXf distances = squared_distances(parent.whitened, parent.whitened.row(seed),
                                                      Eigen::VectorXf::Ones(parent.whitened.cols()));
   const float radius = parent.misfit[seed] * static_cast<float>(std::pow(random_.uniform(), 2));
@@ -187,7 +188,7 @@ Eigen::VectorXd StartMaker::perturbed(const Table& table) {
   Eigen::VectorXd noise(at.theta.size());
   for (Eigen::Index j = 0; j < noise.size(); ++j) noise[j] = random_.normal();
   const double subjects = likelihood_.model().subjects().total_weight();
-  const double size = std::sqrt(subjects / classes_) * (0.2 + 0.8 * random_.uniform());
+  const double size = std::sqrt(subjects / classes_) * (0.5 + 1.5 * random_.uniform());
   const Eigen::ArrayXd change = size * information.matrixU().solve(noise);
   const Eigen::ArrayXd most = 0.7 * likelihood_.reach(at.theta);
   return at.theta.array() + change.min(most).max(-most);

@@ -34,12 +34,13 @@ class StartMaker {
 
   // Classes around subjects that are drawn far apart, as in k-means++.
   Eigen::VectorXd seeded(const Parent& parent);
-  // Adds a class to a parent with one too few, by cutting class `cut` in two. With a negative `cut`,
-  // the new class gathers around a subject that the parent fits badly.
+  // Adds a class to a parent with one too few, by cutting class `cut` in two. With a negative
+  // `cut`, the new class gathers around a subject that the parent fits badly.
   Eigen::VectorXd split(const Parent& parent, int cut);
   // The same, once class `removed` of a full parent has been merged into a neighbour.
   Eigen::VectorXd split_and_merge(const Parent& parent, int removed, int cut);
-  // Moves the parameters at random, by about the uncertainty that a few subjects would leave.
+  // Moves the parameters at random, by about the uncertainty that one subject in each class would
+  // leave.
   Eigen::VectorXd perturbed(const Table& table);
 
  private:

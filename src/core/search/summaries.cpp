@@ -63,7 +63,8 @@ Summaries::Summaries(const Likelihood& one_class, const Eigen::VectorXd& theta,
     if (parameter < 0 || !layout.is_specific(row)) continue;
     (model.is_spread(row) ? spread_parameters : level_parameters).push_back(parameter);
   }
-  const Components levels = principal(influence(scores, information, level_parameters), kMostLevels);
+  const Components levels =
+      principal(influence(scores, information, level_parameters), kMostLevels);
   // Scores of variances are like squares, with a long tail.
   const Components spreads =
       principal(influence(scores, information, spread_parameters).unaryExpr([](double value) {
