@@ -1,0 +1,113 @@
+# The covariate profile at which class means are drawn: a course for each covariate, by name.
+
+# `value` is a function of time. `kind` is "held", "given", "exact", "average" or "commonest".
+# A course that is `at_visits` is known only at the observed times.
+new_course <- function(kind, value, at_visits = FALSE) {
+  list(kind = kind, value = value, at_visits = at_visits)
+}
+
+held_course <- function(value) {
+  force(value)
+  new_course("held", function(time) rep(value, length(time)))
+}
+
+mean_design <- function(fit) {
+  fit$model$blocks[[1]]$designs$fixed
+}
+
+# The variables of the formula that make categories, such as `sex` and `factor(wave)`.
+category_variables <- function(design) {
+  variables <- variables_of(design$terms)
+  labels <- vapply(variables, function(term) deparse1(term, backtick = !is.symbol(term)), "")
+  variables[labels %in% names(design$levels)]
+}
+
+category_columns <- function(design) {
+  unlist(lapply(category_variables(design), columns_in, design$columns))
+}
+
+covariate_profile <- function(fit, visits, at) {
+  design <- mean_design(fit)
+  check_rowwise(list(design))
+  covariates <- setdiff(design$columns, fit$model$time)
+  check_at(at, covariates, fit$model$time)
+  open <- setdiff(covariates, names(at))
+  if (is.null(visits) && length(open) > 0) {
+    abort(
+      "stripped", "`strip_data()` removed the data, so give a value of ", ticked(open, Inf),
+      " in `at`. For a column computed from time, give a function, such as `function(time) time^2`."
+    )
+  }
+  lapply(stats::setNames(nm = covariates), function(name) {
+    if (name %in% open) {
+      typical_course(visits, name, name %in% category_columns(design))
+    } else {
+      given_course(fit, at[[name]], name)
+    }
+  })
+}
+
+check_at <- function(at, covariates, time) {
+  is_named <- length(at) == 0 || !is.null(names(at)) && all(nzchar(names(at)))
+  if (!is.null(at) && (!is.list(at) || !is_named || anyDuplicated(names(at)))) {
+    abort_argument("at", "a list or one-row data frame that names each covariate once", at)
+  }
+  if (time %in% names(at)) abort("argument", "Give the values of `", time, "` as `times`.")
+  unknown <- setdiff(names(at), covariates)
+  if (length(unknown) > 0) {
+    abort(
+      "argument", "`at` has ", ticked(unknown), ", on which the class means do not depend. ",
+      "Their covariates are: ", if (length(covariates) > 0) ticked(covariates, 12) else "none", "."
+    )
+  }
+}
+
+given_course <- function(fit, given, name) {
+  plain <- function(values, size, wanted) {
+    if (!is.atomic(values) || length(values) != size || anyNA(values)) {
+      abort_argument(paste0("at$", name), wanted, values)
+    }
+    as_fitted_column(fit, values, name)
+  }
+  if (!is.function(given)) {
+    return(held_course(plain(given, 1, "one value, or a function of time")))
+  }
+  new_course("given", function(time) {
+    plain(given(with_dates(fit, time)), length(time), "a function that gives a value for each time")
+  })
+}
+
+# A user's values for a column, read as new data would be.
+as_fitted_column <- function(fit, values, name) {
+  data <- as_frame(stats::setNames(list(one_column(values, name)), name))
+  check_column_kinds(data, fit$model$codes)
+  plain_columns(data, fit$model$codes)[[1]]
+}
+
+profile_data <- function(fit, profile, time) {
+  covariates <- lapply(profile, function(course) course$value(time))
+  as_frame(c(stats::setNames(list(time), fit$model$time), covariates))
+}
+
+profile_kinds <- function(profile) {
+  vapply(profile, `[[`, "", "kind")
+}
+
+describe_profile <- function(fit, profile) {
+  kinds <- profile_kinds(profile)
+  held <- vapply(names(profile)[kinds == "held"], function(name) {
+    value <- with_dates(fit, profile[[name]]$value(0), name)
+    paste(c(name, "=", format(value, digits = 7), fit$model$codes$units[[name]]), collapse = " ")
+  }, "")
+  phrases <- c(
+    given = "as given over", exact = "computed from", average = "on the average course over",
+    commonest = "at the commonest value for each"
+  )
+  moving <- vapply(intersect(names(phrases), kinds), function(kind) {
+    paste(toString(names(profile)[kinds == kind]), phrases[[kind]], fit$model$time)
+  }, "")
+  if (length(profile) > 0) {
+    parts <- c(if (length(held) > 0) toString(held), moving)
+    paste0("Profile: ", paste(parts, collapse = "; "), ".")
+  }
+}
