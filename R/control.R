@@ -7,8 +7,8 @@
 #' Starts are of four kinds: classes seeded around subjects who lie far apart, splits of the best
 #' solution with one class fewer, split-and-merge moves from the best solution so far, and random
 #' perturbations of it. They run in rounds, and a start that cannot catch up is dropped. The search
-#' goes on until a round brings no improvement and three seeded or split starts have reached the
-#' best value, or until it has made six times `starts`.
+#' goes on until a round brings no improvement and three seeded or split starts have found the
+#' classes of the best solution, or until it has made six times `starts`.
 #'
 #' A fit has converged when the observed information has no direction of upward curvature and a
 #' further Newton step promises less than `tolerance` in log-likelihood.
@@ -37,7 +37,7 @@
 #'   `start` and not fitted.
 #' @param tolerance Number: see "The search".
 #' @param min_variance_ratio,spare_subjects Numbers: see "Spurious maxima".
-#' @param progress Logical: show a progress bar once a fit has run for two seconds?
+#' @param progress Logical: show a progress bar once a fit has run for a few seconds?
 #' @param vector_kernels String: `"fastest"` uses AVX2 instructions where the processor has them, and
 #'   `"baseline"` never does. The two agree to rounding error.
 #' @return A list of class `trajmix_control`.

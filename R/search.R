@@ -51,9 +51,9 @@ search_with_progress <- function(engine, parameters, supplied, control) {
   frame <- environment()
   began <- proc.time()[["elapsed"]]
   bar <- NULL
-  # The bar is made late, so that a quick fit never loads cli.
+  # The bar is made late, so that a quick fit never loads cli, which waits before showing it.
   report <- function(started, planned) {
-    if (!control$progress || proc.time()[["elapsed"]] - began < 2) {
+    if (!control$progress || proc.time()[["elapsed"]] - began < 0.5) {
       return()
     }
     if (is.null(bar)) {
@@ -62,7 +62,7 @@ search_with_progress <- function(engine, parameters, supplied, control) {
         total = planned + 1, auto_terminate = FALSE, .envir = frame
       )
     }
-    cli::cli_progress_update(id = bar, set = started, total = max(planned, started + 1), force = TRUE)
+    cli::cli_progress_update(id = bar, set = started, total = max(planned, started + 1))
   }
   engine_search(engine$pointer, parameters, supplied, control, report)
 }

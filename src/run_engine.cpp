@@ -26,7 +26,7 @@ Bounds bounds_of(const Rcpp::List& control) {
 }
 
 Rcpp::List runs_to_r(const std::vector<Run>& runs, const Layout& layout) {
-  const R_xlen_t count = static_cast<R_xlen_t>(runs.size());
+  const auto count = static_cast<R_xlen_t>(runs.size());
   Rcpp::CharacterVector kind(count);
   Rcpp::CharacterVector fate(count);
   Rcpp::IntegerVector rank(count);
@@ -53,7 +53,7 @@ Rcpp::List engine_search(SEXP engine, const Rcpp::List& parameters, const Rcpp::
                          const Rcpp::List& control, const Rcpp::Function& report) {
   const Layout layout = glue::layout(parameters);
   std::vector<Table> tables;
-  for (const SEXP table : supplied) tables.push_back(Rcpp::as<Table>(table));
+  for (SEXP table : supplied) tables.push_back(Rcpp::as<Table>(table));
   const SearchOptions options{control["starts"], control["max_iterations"],
                               Rcpp::as<unsigned int>(control["seed"]), bounds_of(control)};
   Progress progress;

@@ -35,7 +35,8 @@ Workers::Workers(int threads, std::function<void()> poll)
   for (Worker& worker : workers_) worker.pool_ = this;
   try {
     for (int i = 1; i < threads; ++i) {
-      threads_.emplace_back([this, i] { wait(workers_[i], true, [this] { return +closed_; }); });
+      threads_.emplace_back(
+          [this, i] { wait(workers_[i], true, [this] { return closed_.load(); }); });
     }
   } catch (...) {
     close();

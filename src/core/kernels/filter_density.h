@@ -66,7 +66,8 @@ class FilterDensity {
     Row& carried = view_.stored(visit)[FilterLayout::carried()];
     const double decay = view_.root_decay * view_.root_decay;
     for (int d = 0; d < kDesigns; ++d) {
-      at(carried, d) = view_.decays && visit > 0 ? exp(-decay * at(gap, d)) : all(visit > 0);
+      at(carried, d) =
+          view_.decays && visit > 0 ? exp(-decay * at(gap, d)) : all(visit > 0 ? 1 : 0);
     }
   }
 

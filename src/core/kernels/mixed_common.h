@@ -5,8 +5,10 @@
 #include "core/kernels/vec.h"
 
 // A loop over a side of a small matrix.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define TRAJMIX_FOR(index, begin, end) \
   TRAJMIX_UNROLL for (int index = (begin), index##_end = (end); index < index##_end; ++index)
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace trajmix {
 namespace {

@@ -117,48 +117,59 @@ class ReducedScores {
     }
   }
 
-  TRAJMIX_INLINE void add_variances(int first, int d, Moments& moments) const {
+  // Replaces a symmetric M by U' M U.
+  TRAJMIX_INLINE void undo_whitening(int d, Vec (&m)[kSide][kSide]) const {
     const int q = random();
-    // Twice the derivative with respect to V is U' (products - weight / D) U.
-    Vec(&m)[kSide][kSide] = moments.products;
     Vec half[kSide][kSide];
-    TRAJMIX_FOR(i, 0, q) {
-      m[i][i] -= moments.weight * factor(i, i, d);
-      TRAJMIX_FOR(j, 0, i) m[j][i] = m[i][j];
-    }
     TRAJMIX_FOR(i, 0, q) {
       TRAJMIX_FOR(j, 0, i + 1) {
         half[i][j] = m[i][j];
         TRAJMIX_FOR(l, j + 1, q) half[i][j] += m[i][l] * factor(l, j, d);
       }
     }
-    Vec trace = moments.squares -
-                moments.weight * precision_ *
-                    (at(chunk_.design[ReducedLayout::count()], d) - static_cast<double>(q));
     TRAJMIX_FOR(i, 0, q) {
       TRAJMIX_FOR(j, 0, i + 1) {
         Vec sum = half[i][j];
         TRAJMIX_FOR(l, i + 1, q) sum += factor(l, i, d) * half[l][j];
         m[i][j] = m[j][i] = sum;
       }
-      trace += m[i][i];
     }
-    // Z' (that) Z is twice the derivative with respect to the covariance of the random effects.
-    const auto z = [&](int i, int j) { return at(chunk_.design[ReducedLayout::z(i, j)], d); };
+  }
+
+  // Replaces a symmetric M by Z' M Z.
+  TRAJMIX_INLINE void project_on_effects(int d, Vec (&m)[kSide][kSide]) const {
+    const int q = random();
+    Vec half[kSide][kSide];
     TRAJMIX_FOR(i, 0, q) {
       TRAJMIX_FOR(j, i, q) {
         half[i][j] = Vec{};
-        TRAJMIX_FOR(l, 0, j + 1) half[i][j] += m[i][l] * z(l, j);
+        TRAJMIX_FOR(l, 0, j + 1)
+          half[i][j] += m[i][l] * at(chunk_.design[ReducedLayout::z(l, j)], d);
       }
     }
     TRAJMIX_FOR(i, 0, q) {
       TRAJMIX_FOR(j, i, q) {
         Vec sum{};
-        TRAJMIX_FOR(l, 0, i + 1) sum += z(l, i) * half[l][j];
+        TRAJMIX_FOR(l, 0, i + 1) sum += at(chunk_.design[ReducedLayout::z(l, i)], d) * half[l][j];
         m[i][j] = m[j][i] = sum;
       }
     }
-    VarianceScores<Size>(q, group_.parameters + shape_.fixed, m)
+  }
+
+  // Twice the derivative with respect to V is U' (products - weight / D) U.
+  TRAJMIX_INLINE void add_variances(int first, int d, Moments& moments) const {
+    const int q = random();
+    Vec(&slope)[kSide][kSide] = moments.products;
+    TRAJMIX_FOR(i, 0, q) {
+      slope[i][i] -= moments.weight * factor(i, i, d);
+      TRAJMIX_FOR(j, 0, i) slope[j][i] = slope[i][j];
+    }
+    undo_whitening(d, slope);
+    const Vec independent = at(chunk_.design[ReducedLayout::count()], d) - static_cast<double>(q);
+    Vec trace = moments.squares - moments.weight * precision_ * independent;
+    TRAJMIX_FOR(i, 0, q) trace += slope[i][i];
+    project_on_effects(d, slope);
+    VarianceScores<Size>(q, group_.parameters + shape_.fixed, slope)
         .add(shape_, pass_, group_, first, moments.weight, Vec{}, Vec{}, trace * sd_);
   }
 

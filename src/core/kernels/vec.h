@@ -11,9 +11,9 @@
 namespace trajmix {
 namespace {
 
-constexpr int kLanes = TRAJMIX_LANES;
-constexpr int kVecs = kChunk / kLanes;
-constexpr double kLogTwoPi = 1.8378770664093453;
+inline constexpr int kLanes = TRAJMIX_LANES;
+inline constexpr int kVecs = kChunk / kLanes;
+inline constexpr double kLogTwoPi = 1.8378770664093453;
 
 using Vec = double __attribute__((vector_size(kLanes * sizeof(double))));
 using Bits = std::uint64_t __attribute__((vector_size(kLanes * sizeof(double))));
@@ -27,9 +27,9 @@ TRAJMIX_INLINE Vec max(Vec a, Vec b) { return a > b ? a : b; }
 TRAJMIX_INLINE Vec min(Vec a, Vec b) { return a < b ? a : b; }
 
 // Adding this to a small number leaves its nearest integer in the low bits.
-constexpr double kRounder = 0x1.8p52;
-constexpr double kLogTwoHigh = 0x1.62e42feep-1;
-constexpr double kLogTwoLow = 0x1.a39ef35793c76p-33;
+inline constexpr double kRounder = 0x1.8p52;
+inline constexpr double kLogTwoHigh = 0x1.62e42feep-1;
+inline constexpr double kLogTwoLow = 0x1.a39ef35793c76p-33;
 
 // For x below 709. Zero below -600, which keeps later products clear of slow subnormal numbers.
 TRAJMIX_INLINE Vec exp(Vec x) {
@@ -60,7 +60,7 @@ TRAJMIX_INLINE Vec log(Vec x) {
   const Vec even = (((s4 * (2.0 / 17) + 2.0 / 13) * s4 + 2.0 / 9) * s4 + 2.0 / 5) * s4 + 2;
   const Vec odd = (((s4 * (2.0 / 19) + 2.0 / 15) * s4 + 2.0 / 11) * s4 + 2.0 / 7) * s4 + 2.0 / 3;
   const Vec result = (odd * s2 + even) * s + twos * (kLogTwoHigh + kLogTwoLow);
-  return x >= 0x1p-1022 ? result + (x - x) : all(std::numeric_limits<double>::quiet_NaN());
+  return x >= 0x1p-1022 ? result + 0 * x : all(std::numeric_limits<double>::quiet_NaN());
 }
 
 // Adds to the score of the parameter in `row` for class k, from the subjects of vector v.
@@ -88,7 +88,7 @@ template <int Value>
 using Constant = std::integral_constant<int, Value>;
 
 // A size that is known only at run time.
-constexpr int kAnySize = -1;
+inline constexpr int kAnySize = -1;
 
 // Calls kernel(size, run) with both as compile-time constants. A run is the vectors that share one
 // design, and with it all the algebra that does not involve the outcome.

@@ -41,8 +41,12 @@ class Runner {
   }
 
   Run result() const {
-    return {kind_, ascent_.at().theta, ascent_.at().log_likelihood, ascent_.iterations(),
-            fate_.value_or(Fate::kUnfinished)};
+    const Evaluation& at = ascent_.at();
+    std::vector<double> sizes(at.class_sizes.data(), at.class_sizes.data() + at.class_sizes.size());
+    if (std::isfinite(at.log_likelihood)) std::sort(sizes.begin(), sizes.end());
+    return {
+        kind_, at.theta, at.log_likelihood, ascent_.iterations(), fate_.value_or(Fate::kUnfinished),
+        sizes};
   }
 
  private:

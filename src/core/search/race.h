@@ -20,6 +20,8 @@ struct Run {
   double log_likelihood = 0;
   int iterations = 0;
   Fate fate = Fate::kFailed;
+  // In increasing order.
+  std::vector<double> class_sizes;
 
   // A better fate, or the same one and a likelihood that is higher by more than `margin`.
   bool beats(const Run& other, double margin = 0) const {

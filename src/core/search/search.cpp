@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
+#include <memory>
 #include <optional>
 #include <utility>
 
@@ -25,6 +25,17 @@ constexpr const char* kSplit = "split";
 const Run& best_of(const std::vector<Run>& runs) {
   return *std::min_element(runs.begin(), runs.end(),
                            [](const Run& a, const Run& b) { return a.beats(b); });
+}
+
+// A variance component that the data hardly need has small maxima of its own. Perturbations explore
+// those; fresh starts only have to agree on the classes.
+bool has_same_classes(const Run& run, const Run& best) {
+  constexpr double kNearby = 2;
+  constexpr double kSameSize = 0.1;
+  return !best.beats(run, kSameMaximum) ||
+         (!best.beats(run, kNearby) &&
+          std::equal(run.class_sizes.begin(), run.class_sizes.end(), best.class_sizes.begin(),
+                     [](double a, double b) { return std::abs(a - b) < kSameSize; }));
 }
 
 class Search {
@@ -89,7 +100,7 @@ class Search {
   }
 
   void search_one_class() {
-    summaries_.emplace();
+    summaries_ = std::make_unique<Summaries>();
     enter_guess(layout_);
     for (int i = 1; i < options_.starts; ++i) {
       enter(full_, "perturbed",
@@ -118,7 +129,8 @@ class Search {
       }
       const Eigen::VectorXd theta =
           best_of(run_entries(likelihood, kRoughTolerance, 1, -HUGE_VAL)).theta;
-      if (!summaries_) summaries_.emplace(likelihood, theta, layout_, worker_);
+      if (!summaries_)
+        summaries_ = std::make_unique<Summaries>(likelihood, theta, layout_, worker_);
       parent.emplace(likelihood, theta, *summaries_, worker_);
     }
     return std::move(*parent);
@@ -149,7 +161,7 @@ class Search {
   bool is_replicated() const {
     const Run& best = best_of(runs_);
     return std::count_if(runs_.begin(), runs_.end(), [&best](const Run& run) {
-             return (run.kind == kSeeded || run.kind == kSplit) && !best.beats(run, kSameMaximum);
+             return (run.kind == kSeeded || run.kind == kSplit) && has_same_classes(run, best);
            }) >= kReplications;
   }
 
@@ -179,7 +191,7 @@ class Search {
   const SearchOptions& options_;
   Progress& progress_;
   Worker& worker_;
-  std::optional<Summaries> summaries_;
+  std::unique_ptr<Summaries> summaries_;
   std::vector<Entry> entries_;
   std::vector<Run> runs_;
   std::uint64_t tasks_ = 0;

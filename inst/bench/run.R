@@ -1,0 +1,37 @@
+# Rscript run.R [--no-peers] [name ...]
+# A name is a workload, or one of the studies: reliability, threads, scaling, million, width.
+# With none, all workloads run. A peer that is not installed is skipped.
+here <- dirname(sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)))
+workloads <- list()
+studies <- list()
+for (file in setdiff(dir(here, "[.]R$"), "run.R")) source(file.path(here, file))
+library(trajmix)
+
+installed <- function(packages) {
+  all(vapply(packages, requireNamespace, NA, quietly = TRUE))
+}
+
+run_workload <- function(name, with_peer) {
+  workload <- workloads[[name]]
+  data <- workload$data()
+  workload$ours(data, threads(1))
+  ours <- timed(function(seed) workload$ours(data, threads(1)), repeats = 7)
+  lowest <- min(vapply(ours$results, loglik, 0))
+  peer <- list(seconds = NA, results = list(NA))
+  if (with_peer && installed(workload$package)) peer <- timed(function(seed) workload$peer(data), repeats = 1)
+  data.frame(
+    workload = name, seconds = ours$seconds, logLik = round(lowest, 3), at_best = lowest > workload$best - 0.01,
+    peer = workload$package, peer_seconds = round(peer$seconds, 2), peer_logLik = round(peer$results[[1]], 3),
+    ratio = round(peer$seconds / ours$seconds), target = workload$target
+  )
+}
+
+arguments <- commandArgs(trailingOnly = TRUE)
+chosen <- setdiff(arguments, "--no-peers")
+if (length(chosen) == 0) chosen <- names(workloads)
+unknown <- setdiff(chosen, c(names(workloads), names(studies)))
+if (length(unknown) > 0) stop("Choose among: ", toString(c(names(workloads), names(studies))), call. = FALSE)
+
+runnable <- Filter(function(name) installed(workloads[[name]]$needs), intersect(chosen, names(workloads)))
+if (length(runnable) > 0) tabulate_rows(runnable, function(name) run_workload(name, !"--no-peers" %in% arguments))
+for (name in intersect(chosen, names(studies))) studies[[name]]()

@@ -1,0 +1,57 @@
+# Benchmarks without a peer.
+
+# How often the default call comes within 0.01 of the better of a start at the true values and a
+# search with ten times as many starts, over 100 data sets.
+studies$reliability <- function() {
+  cases <- list(growth = list(1000), `growth-irregular` = list(10000, irregular = TRUE))
+  tabulate_rows(names(cases), function(name) {
+    gaps <- vapply(1001:1100, function(seed) {
+      data <- do.call(growth_data, c(cases[[name]], seed = seed))
+      fit <- function(...) suppressWarnings(fit_growth(data, ...))
+      default <- fit(threads(NULL))
+      wide <- fit(threads(NULL, starts = 10 * nrow(trajmix::starts(default))))
+      max(loglik(wide), loglik(fit(threads(NULL), start = growth_truth()))) - loglik(default)
+    }, 0)
+    data.frame(workload = name, of_100 = sum(gaps < 0.01), worst_gap = signif(max(gaps), 3))
+  })
+}
+
+studies$threads <- function() {
+  cases <- c(workloads[c("growth-large", "growth-irregular", "growth-long")], list(
+    `growth-irregular, 100,000` = list(data = function() growth_data(1e5, 1, irregular = TRUE), ours = fit_growth)
+  ))
+  tabulate_rows(names(cases), function(name) {
+    data <- cases[[name]]$data()
+    seconds <- vapply(1:2, function(count) timed(function(seed) cases[[name]]$ours(data, threads(count)))$seconds, 0)
+    data.frame(workload = name, one = seconds[1], two = seconds[2], ratio = round(seconds[1] / seconds[2], 2))
+  })
+}
+
+# The cost of ten times the subjects, or the visits.
+studies$scaling <- function() {
+  size <- function(subjects, visits, ...) list(subjects = subjects, visits = visits, model = list(...))
+  cases <- list(
+    subjects = list(size(1e4, 4), size(1e5, 4)),
+    visits = list(size(2000, 10), size(2000, 100)),
+    `visits, AR(1)` = list(size(2000, 10, cor = "ar1"), size(2000, 100, cor = "ar1")),
+    `visits, by occasion` = list(size(2000, 10, residual = "time"), size(2000, 100, residual = "time"))
+  )
+  tabulate_rows(names(cases), function(name) {
+    seconds <- vapply(cases[[name]], function(case) {
+      data <- growth_data(case$subjects, 2, c(50, 30, 20), case$visits, irregular = is.null(case$model$residual))
+      fit <- function(seed) suppressWarnings(do.call(fit_growth, c(list(data, threads(1), 3), case$model)))
+      timed(fit, repeats = 3)$seconds
+    }, 0)
+    data.frame(ten_times = name, small = seconds[1], large = seconds[2], ratio = round(seconds[2] / seconds[1], 1))
+  })
+}
+
+# Run it alone: the peak is that of the whole process, as Linux reports it.
+studies$million <- function() {
+  data <- growth_data(1e6, 1, irregular = TRUE)
+  tabulate_rows(2:1, function(count) {
+    run <- timed(function(seed) loglik(fit_growth(data, threads(count))), repeats = 1)
+    peak <- as.numeric(gsub("[^0-9]", "", grep("VmHWM", readLines("/proc/self/status"), value = TRUE)))
+    data.frame(threads = count, seconds = run$seconds, logLik = run$results[[1]], peak_GB = round(peak * 1024e-9, 2))
+  })
+}

@@ -1,0 +1,30 @@
+# What the benchmark scripts share.
+
+# The median elapsed time of `call(seed)` over some seeds, and its results.
+timed <- function(call, repeats = 5) {
+  results <- vector("list", repeats)
+  seconds <- vapply(seq_len(repeats), function(seed) {
+    set.seed(seed)
+    system.time(results[[seed]] <<- call(seed))[["elapsed"]]
+  }, 0)
+  list(seconds = stats::median(seconds), results = results)
+}
+
+threads <- function(count, ...) {
+  trajmix::trajmix_control(threads = count, progress = FALSE, ...)
+}
+
+loglik <- function(fit) {
+  as.numeric(stats::logLik(fit))
+}
+
+# Prints each row as it arrives, and then the whole table.
+tabulate_rows <- function(cases, row) {
+  rows <- lapply(cases, function(case) {
+    result <- row(case)
+    message(toString(format(result, digits = 8)))
+    result
+  })
+  options(width = 200)
+  print(do.call(rbind, rows), row.names = FALSE, digits = 10)
+}
