@@ -2,7 +2,9 @@
 
 check_comparable <- function(fits) {
   facts <- lapply(fits, function(fit) unlist(fit$sample[c("subjects", "measurements", "fingerprint")]))
-  agrees <- function(x) length(x) == length(facts[[1]]) && all(abs(x - facts[[1]]) <= 1e-9 * (abs(x) + 1e-3 * sqrt(x[4])))
+  agrees <- function(x) {
+    length(x) == length(facts[[1]]) && all(abs(x - facts[[1]]) <= 1e-9 * (abs(x) + 1e-3 * sqrt(x[4])))
+  }
   if (!all(vapply(facts, agrees, NA))) {
     sizes <- vapply(fits, function(fit) fit$sample$measurements, 0)
     abort(

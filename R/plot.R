@@ -79,7 +79,7 @@ plot.trajmix_fit <- function(x, type = "trajectories", ...) {
 
 #' @rdname plot.trajmix_fit
 #' @exportS3Method ggplot2::autoplot trajmix_fit
-autoplot.trajmix_fit <- function(object, # nolint: object_name_linter.
+autoplot.trajmix_fit <- function(object,
                                  type = c(
                                    "trajectories", "individuals", "posterior", "residuals", "starts"
                                  ),

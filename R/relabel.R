@@ -26,12 +26,7 @@ relabel_classes <- function(fit, order = NULL, names = NULL, reference = NULL) {
     }
     fit <- permute_fit(fit, numbers)
   }
-  if (!is.null(names)) {
-    if (!is.character(names) || length(names) != ng || anyNA(names) || anyDuplicated(names)) {
-      abort_argument("names", paste(ng, "different strings"), names)
-    }
-    fit$model$labels <- unname(names)
-  }
+  if (!is.null(names)) fit$model$labels <- check_class_names(names, ng)
   if (!is.null(reference)) {
     fit$model$reference <- class_numbers(fit, reference)
     if (length(reference) != 1 || anyNA(fit$model$reference)) {
@@ -39,6 +34,13 @@ relabel_classes <- function(fit, order = NULL, names = NULL, reference = NULL) {
     }
   }
   report_fit(fit)
+}
+
+check_class_names <- function(names, ng) {
+  if (!is.character(names) || length(names) != ng || anyNA(names) || anyDuplicated(names)) {
+    abort_argument("names", paste(ng, "different strings"), names)
+  }
+  unname(names)
 }
 
 class_numbers <- function(fit, classes) {

@@ -11,21 +11,28 @@ find_maximum <- function(engine, model, start, control) {
   tried <- rep(FALSE, length(runs$loglik))
   for (attempt in seq_len(most_finishes)) {
     i <- order(tried, runs$rank, -runs$loglik)[1]
-    if (tried[i] || !is.null(best) && (best$rank == 0 || runs$rank[i] > best$rank)) break
+    if (tried[i] || !is_worth_finishing(runs$rank[i], best)) break
     parameters$table <- runs$tables[[i]]
     held <- hold_redundant(model, parameters)
     end <- c(engine_finish(engine$pointer, held, control), list(index = held$index, start = i))
     same <- same_maximum(runs, runs$loglik[i], runs$fate[i])
     tried <- tried | same | seq_along(tried) == i
     runs <- record_finish(runs, i, same, end)
-    if (is.null(best) || end$rank < best$rank || end$rank == best$rank && end$loglik > best$loglik) {
-      best <- end
-    }
+    if (is_better_finish(end, best)) best <- end
   }
   if (best$fate == "failed") {
     abort("failed", "The likelihood could not be computed at any start. Check `start`, if you gave one.")
   }
   c(best, list(starts = starts_table(runs, best)))
+}
+
+# Rank 0 is a proper maximum, and a higher rank is a worse fate.
+is_worth_finishing <- function(rank, best) {
+  is.null(best) || best$rank != 0 && rank <= best$rank
+}
+
+is_better_finish <- function(end, best) {
+  is.null(best) || end$rank < best$rank || end$rank == best$rank && end$loglik > best$loglik
 }
 
 same_maximum <- function(runs, loglik, fate) {

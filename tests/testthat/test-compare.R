@@ -14,16 +14,21 @@ test_that("with one fit it tests each term across classes", {
   table <- anova(large)
   slopes <- c("class1:time", "class2:time")
   expect_identical(table$Df, c(2L, 1L))
-  expect_equal(table["time", "Chisq"], drop(coef(large)[slopes] %*% solve(vcov(large)[slopes, slopes], coef(large)[slopes])))
+  wald <- drop(coef(large)[slopes] %*% solve(vcov(large)[slopes, slopes], coef(large)[slopes]))
+  expect_equal(table["time", "Chisq"], wald)
 })
 
 test_that("with clusters the statistic is scaled, so that copies of subjects count once", {
   copies <- rbind(transform(data, pair = id), transform(data, pair = id, id = id + 1000))
   test <- function(data) {
-    anova(fit_growth(data, cluster = "pair"), fit_growth(data, y ~ time + x, mixture = ~time, cluster = "pair"))$Chisq[2]
+    adjusted <- fit_growth(data, y ~ time + x, mixture = ~time, cluster = "pair")
+    anova(fit_growth(data, cluster = "pair"), adjusted)$Chisq[2]
   }
   expect_equal(test(copies), test(transform(data, pair = id)), tolerance = 1e-4)
-  expect_error(anova(small, update(large, data = copies[1:600, ], cluster = "pair")), class = "trajmix_error_not_comparable")
+  expect_error(
+    anova(small, update(large, data = copies[1:600, ], cluster = "pair")),
+    class = "trajmix_error_not_comparable"
+  )
 })
 
 test_that("fits on different rows, outcomes or numbers of classes are refused", {

@@ -1,5 +1,5 @@
 fit_one <- function(data, fixed) {
-  fit_growth(data, fixed, ng = 1, random = ~1) # nolint: object_usage_linter.
+  fit_growth(data, fixed, ng = 1, random = ~1)
 }
 
 default_profile <- function(fit, times) {

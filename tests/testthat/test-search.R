@@ -121,7 +121,9 @@ test_that("poles of the likelihood lose, on heaped and on rounded data", {
   rounded <- transform(data, y = 5 * round(y / 5))
   for (case in list(list(heaped, 3), list(rounded, 3))) {
     fit <- suppressWarnings(
-      fit_growth(case[[1]], ng = case[[2]], random = ~1, residual = "class", covariance = "free", control = seeded(starts = 100))
+      fit_growth(case[[1]],
+        ng = case[[2]], random = ~1, residual = "class", covariance = "free", control = seeded(starts = 100)
+      )
     )
     variances <- subset(tidy(fit), part == "residual")$estimate
     expect_true(glance(fit)$converged)

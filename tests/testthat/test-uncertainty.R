@@ -7,7 +7,9 @@ test_that("scores and the covariance are those of the dense likelihood", {
   expect_equal(unname(subject_scores(fit)), scores, tolerance = 1e-6)
   expect_lt(max(abs(colSums(scores))), 1e-3)
 
-  gradient <- function(values) colSums(subject_scores(update(fit, start = values, control = seeded(max_iterations = 0))))
+  gradient <- function(values) {
+    colSums(subject_scores(update(fit, start = values, control = seeded(max_iterations = 0))))
+  }
   inverse <- solve(-numeric_jacobian(gradient, coef(fit), step = 1e-3))
   expect_equal(unname(vcov(fit)), unname(inverse), tolerance = 1e-4)
   expect_equal(unname(vcov(fit, "sandwich")), unname(inverse %*% crossprod(scores) %*% inverse), tolerance = 1e-4)
@@ -31,7 +33,8 @@ test_that("whole weights give the estimates of repeated subjects", {
 
 test_that("copies of a subject within a cluster add no information", {
   copies <- rbind(transform(data, family = id), transform(data, family = id, id = id + 100))
-  expect_equal(vcov(fit_growth(copies, cluster = "family")), vcov(fit_growth(data), "sandwich") * 60 / 59, tolerance = 1e-3)
+  clustered <- fit_growth(copies, cluster = "family")
+  expect_equal(vcov(clustered), vcov(fit_growth(data), "sandwich") * 60 / 59, tolerance = 1e-3)
 })
 
 test_that("a share is the mean prior probability, with its delta-method error", {
