@@ -43,6 +43,7 @@ check_values.trajmix_mixed <- function(part, values) {
   response <- part$designs$response
   plain <- variables_of(response$terms)[[1]]
   converts <- any(called_names(plain) %in% c("as.numeric", "as.integer", "ifelse", "==", "%in%"))
+  check_not_level_numbers(plain, values)
   if (!converts) for (name in response$columns) check_numeric(values[[name]], name, "The outcome")
   for (design in part$designs[c("fixed", "random")]) check_covariates(design, values)
 }

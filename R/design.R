@@ -2,6 +2,8 @@
 
 new_design <- function(formula, data) {
   columns <- formula_columns(formula, data)
+  dates <- Filter(function(name) is_date(data[[name]]), columns)
+  check_date_terms(formula[[2]], dates, names(data), environment(formula))
   list(
     terms = without_environment(stats::terms(formula)),
     columns = columns,
@@ -32,9 +34,9 @@ has_missing <- function(design, data) {
 }
 
 check_covariates <- function(design, data) {
-  for (variable in Filter(is.symbol, variables_of(design$terms))) {
-    check_not_spoilt_numbers(data[[as.character(variable)]], as.character(variable))
-  }
+  lapply(variables_of(design$terms), check_not_level_numbers, data)
+  as_given <- unlist(lapply(variables_of(design$terms), unconverted_names))
+  for (name in intersect(as_given, design$columns)) check_not_spoilt_numbers(data[[name]], name)
 }
 
 # Knots and centres come from the rows that count, and levels from all that will be evaluated.
@@ -43,6 +45,8 @@ freeze_design <- function(design, data, counts) {
   training <- take_rows(data[design$columns], which(counts))
   variables <- lapply(variables_of(design$terms), freeze_call, training, scope)
   attr(design$terms, "predvars") <- as.call(c(quote(list), variables))
+  computed <- unlist(lapply(Filter(is.call, variables), columns_in, design$columns))
+  design$label_types <- lapply(Filter(is_text, data[unique(computed)]), `[`, 0)
   values <- design_values(design, data)
   rowwise <- vapply(seq_along(variables), function(i) {
     is.symbol(variables[[i]]) || is_rowwise(variables[[i]], values[[i]], data, scope)
@@ -60,6 +64,7 @@ as_categories <- function(values) {
 
 design_values <- function(design, data) {
   scope <- unpack_scope(design$scope)
+  for (name in names(design$label_types)) data[[name]] <- as_label_type(data[[name]], name, design$label_types[[name]])
   values <- lapply(as.list(attr(design$terms, "predvars"))[-1], evaluate_term, data, scope)
   names(values) <- vapply(variables_of(design$terms), function(variable) {
     deparse1(variable, backtick = !is.symbol(variable))
@@ -68,6 +73,14 @@ design_values <- function(design, data) {
     abort("formula", "`", name, "` does not give one value for each row of the data.")
   }
   as_frame(values, nrow(data))
+}
+
+# Terms such as `as.numeric(stage)` and `relevel(stage, "II")` must see the levels that they were fitted with.
+as_label_type <- function(values, name, type) {
+  if (!is.factor(type)) {
+    return(as.character(values))
+  }
+  `attributes<-`(level_codes(values, name, levels(type)), attributes(type))
 }
 
 # `rows` are the numbers by which the user knows the rows of `data`, none of which lacks a value.
@@ -106,15 +119,21 @@ check_defined <- function(values, name, rows) {
   )
 }
 
-as_levels <- function(values, name, design) {
-  levels <- design$levels[[name]]
+level_codes <- function(values, name, levels) {
   codes <- if (is.factor(values)) match(levels(values), levels)[values] else match(values, levels)
-  if (anyNA(codes)) {
+  unknown <- distinct_text(values[is.na(codes)])
+  if (length(unknown) > 0) {
     abort(
-      "new_level", "`", name, "` has ", naming("level", distinct_text(values[is.na(codes)])),
+      "new_level", "`", name, "` has ", naming("level", unknown),
       ", which the fit never saw. It knows ", a_few(levels, most = 12), "."
     )
   }
+  codes
+}
+
+as_levels <- function(values, name, design) {
+  levels <- design$levels[[name]]
+  codes <- level_codes(values, name, levels)
   # A factor of one level has no contrasts. As a constant, it is named among the aliased terms.
   if (length(levels) == 1) as.double(codes) else structure(codes, levels = levels, class = "factor")
 }

@@ -37,7 +37,8 @@
 #' Dates and date-times count in days from the earliest `time`, and a `difftime` in its own unit.
 #' The unit and origin of time change the coefficients but not the fit, except that the origin is
 #' part of the model with `diagonal = TRUE`, with Brownian motion, and with a `mixture` or `random`
-#' that lacks its lower-order terms.
+#' that lacks its lower-order terms. Formulas see dates as those numbers of days, so a term such as
+#' `visit > as.Date("2020-03-01")` must be computed as a column first.
 #'
 #' # Standard errors
 #' They come from the observed information. With `weights` or `cluster` they are sandwich errors,

@@ -35,6 +35,47 @@ check_terms <- function(term, name) {
   if (operator %in% c("+", "-", "*", ":", "/", "(", "^")) lapply(term[-1], check_terms, name)
 }
 
+function_name <- function(call) {
+  sub(".*::", "", deparse1(call[[1]]))
+}
+
+calendar_functions <- c(
+  "as.Date", "as.POSIXct", "as.POSIXlt", "difftime", "format", "months", "quarters", "weekdays", "year", "month"
+)
+
+# Formulas see dates as days from the origin, so `visit > as.Date("2020-03-01")` would be silently wrong.
+check_date_terms <- function(term, dates, columns, scope) {
+  if (!is.call(term) || length(columns_in(term, dates)) == 0) {
+    return(invisible())
+  }
+  arguments <- as.list(term)[-1]
+  has_date <- any(vapply(arguments, deparse1, "", backtick = FALSE) %in% dates)
+  is_calendar_value <- function(argument) {
+    value <- if (length(columns_in(argument, columns)) == 0) evaluate_term(argument, NULL, scope)
+    is_date(value) || is.character(value)
+  }
+  if (has_date && (function_name(term) %in% calendar_functions || any(vapply(arguments, is_calendar_value, NA)))) {
+    abort(
+      "formula", "In a formula, dates such as ", ticked(columns_in(term, dates)), " are numbers of days. ",
+      "Compute `", deparse1(term), "` as a column of the data."
+    )
+  }
+  lapply(arguments, check_date_terms, dates, columns, scope)
+}
+
+numeric_functions <- c(
+  "(", "+", "-", "*", "/", "^", "<", "<=", ">", ">=", "I", "offset", "log", "log2", "log10", "log1p", "sqrt", "exp",
+  "abs", "pmin", "pmax", "cut", "scale", "poly", "ns", "bs"
+)
+
+# The names that a term takes as they are or as numbers, and not through a function that may read text.
+unconverted_names <- function(term, is_unconverted = TRUE) {
+  if (!is.call(term)) {
+    return(if (is.symbol(term) && is_unconverted) as.character(term))
+  }
+  unlist(lapply(as.list(term)[-1], unconverted_names, function_name(term) %in% numeric_functions))
+}
+
 variables_of <- function(terms) {
   as.list(attr(terms, "variables"))[-1]
 }
@@ -84,30 +125,48 @@ evaluate_term <- function(expression, data, scope) {
 
 # Puts values in place of constants and of summaries such as `mean(age)`, and stores the knots,
 # centres and scales that functions such as `ns()` took from the data.
-freeze_call <- function(expression, data, scope) {
-  if (!is.language(expression) || identical(expression, alist(, )[[1]])) {
-    return(expression)
-  }
-  uses_data <- length(columns_in(expression, names(data))) > 0
-  if (uses_data && is.symbol(expression)) {
+freeze_call <- function(expression, data, scope, is_inner = FALSE) {
+  if (needs_no_freezing(expression, names(data))) {
     return(expression)
   }
   value <- evaluate_term(expression, data, scope)
   if (is.function(value) || is.language(value)) {
     return(expression)
   }
-  if (!uses_data || NROW(value) != nrow(data)) {
+  if (length(columns_in(expression, names(data))) == 0 || NROW(value) != nrow(data)) {
     return(value)
   }
   for (i in seq_along(expression)[-1]) {
-    expression[i] <- list(freeze_call(expression[[i]], data, scope))
+    expression[i] <- list(freeze_call(expression[[i]], data, scope, is_inner = TRUE))
   }
-  stats::makepredictcall(value, expression)
+  stats::makepredictcall(value, freeze_levels(expression, data, scope, is_inner))
+}
+
+# A value, a column, or an empty argument as in `x[, 1]`.
+needs_no_freezing <- function(expression, columns) {
+  !is.language(expression) || is.symbol(expression) && as.character(expression) %in% c("", columns)
+}
+
+# `relevel(factor(arm), "b")` and `factor(sex, labels = )` need all the levels, whichever rows they get.
+freeze_levels <- function(call, data, scope, is_inner) {
+  if (!function_name(call) %in% c("factor", "as.factor")) {
+    return(call)
+  }
+  frozen <- match.call(factor, call)
+  if (!is.null(frozen$levels) || !is_inner && is.null(frozen$labels)) {
+    return(call)
+  }
+  frozen[[1]] <- quote(base::factor)
+  unlabelled <- evaluate_term(frozen[names(frozen) != "labels"], data, scope)
+  frozen$levels <- levels(unlabelled)
+  frozen
 }
 
 # FALSE for terms such as `rank(x)` or `cut(x, 3)`, whose value in one row depends on the others.
 is_rowwise <- function(expression, value, data, scope) {
-  rows <- unique(round(c(0.3, 0.6, 1) * (nrow(data) - 1)) + 1)
+  # Most rows may share one value, so the extremes are tried too.
+  extremes <- if (!is.matrix(value)) order(value, method = "radix")[c(1, length(value))]
+  rows <- unique(c(round(c(0.3, 0.6, 1) * (nrow(data) - 1)) + 1, extremes))
   plain <- function(x) if (is_text(x)) as.character(x) else as.vector(x)
   all(vapply(rows, function(row) {
     alone <- tryCatch(evaluate_term(expression, take_rows(data, row), scope), error = identity)

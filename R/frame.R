@@ -37,7 +37,11 @@ read_frame <- function(model, data, fitting = TRUE, keep_unmeasured = FALSE) {
   )
   if (keep_unmeasured) frame$visits <- Map(mark_unmeasured, frame$visits, model$blocks)
   if (length(kept) == 0) {
-    abort("no_data", "No subject can be used: ", toString(describe_left_out(frame$left_out)), ".")
+    empty <- names(Filter(function(column) all(is.na(column)), values))
+    abort(
+      "no_data", "No subject can be used: ", toString(describe_left_out(frame$left_out)), ".",
+      if (length(empty) > 0) paste0(" There are no values in ", ticked(empty), ".")
+    )
   }
   c(frame, sampling_design(model, frame))
 }
@@ -75,7 +79,8 @@ check_not_typed_once <- function(block, values, groups) {
   for (name in names(Filter(anyNA, values[covariates]))) {
     known <- !is.na(values[[name]][groups$rows])
     lost <- !is.na(visit_gaps(covariate_designs(block), values, NULL))
-    if (any(known) && !anyDuplicated(groups$subject[known]) && mean(lost) > 0.4) {
+    has_value <- groups$subject %in% groups$subject[known]
+    if (any(known) && !anyDuplicated(groups$subject[known]) && mean(lost[groups$rows[has_value]]) > 0.4) {
       abort(
         "typed_once", "`", name, "` has a value on only one row of each subject, so their other ",
         "visits would be left out. If it holds for the whole subject, copy it to every row."

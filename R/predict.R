@@ -5,7 +5,8 @@
 #' membership.
 #'
 #' @param object A fit from trajmix.
-#' @param newdata Data frame; by default the fitted data. Rows with a missing covariate give `NA`.
+#' @param newdata Data frame; rows with a missing covariate give `NA`. By default the fitted data, with
+#'   `NA` for the rows that the fit left out.
 #' @param type String:
 #' \describe{
 #'   \item{`"mean"`}{The mean outcome in each class, for each row.}
@@ -68,9 +69,26 @@ prediction_rows <- function(fit, newdata, designs) {
     return(visits[c("data", "rows")])
   }
   values <- plain_columns(new_columns(fit$model, newdata, columns, designs), fit$model$codes)
+  values <- fill_subject_values(fit$model, values, newdata[[fit$model$subject]])
   rows <- which(!Reduce(`|`, lapply(designs, has_missing, values)))
   if (length(rows) == 0) abort("no_data", "No row of `newdata` has a value for all of ", ticked(columns), ".")
   list(data = take_rows(values, rows), rows = rows)
+}
+
+# As in fitting, a membership covariate may be typed on one row of each subject.
+fill_subject_values <- function(model, values, id) {
+  incomplete <- intersect(part_columns(model$structure), names(Filter(anyNA, values)))
+  if (length(incomplete) == 0 || is.null(id)) {
+    return(values)
+  }
+  key <- subject_keys(id, model$subject)
+  groups <- list(rows = which(!is.na(key)), first = which(!is.na(key) & !duplicated(key)))
+  groups$subject <- match(key[groups$rows], key[groups$first])
+  for (name in incomplete) {
+    found <- subject_values(values[[name]], groups)
+    if (length(found$varying) == 0) values[[name]][groups$rows] <- found$values[groups$subject]
+  }
+  values
 }
 
 # `found` has the `estimate` and `std.error` of each usable unit, in a column for each class if it is

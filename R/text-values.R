@@ -28,8 +28,8 @@ check_numeric <- function(column, name, role) {
   } else {
     paste0(
       " Its first value that is no number is ", show_values(culprit), ", in row ",
-      match(culprit, column), ". When reading the file, `dec = \",\"` reads decimal commas and ",
-      "`na.strings` names the marks for missing values; `as.Date()` converts dates."
+      match(culprit, column), ". When reading the file, `dec = \",\"` reads decimal commas (not ",
+      "thousands) and `na.strings` names the marks for missing values; `as.Date()` converts dates."
     )
   }
   kind <- if (is.factor(column)) "a factor" else "text"
@@ -52,10 +52,28 @@ check_not_spoilt_numbers <- function(column, name) {
   }
 }
 
-# The values that equal another but for surrounding spaces or, if asked, case.
+# `as.numeric()` of a factor gives the positions of its levels, not the numbers that they show.
+check_not_level_numbers <- function(term, data) {
+  if (!is.call(term)) {
+    return(invisible())
+  }
+  if (function_name(term) %in% c("as.numeric", "as.double", "as.integer") && is.symbol(term[[2]])) {
+    name <- as.character(term[[2]])
+    labels <- levels(data[[name]])
+    if (sum(is_r_number(labels)) > length(labels) / 2 && any(labels != seq_along(labels), na.rm = TRUE)) {
+      abort(
+        "not_numeric", "`", name, "` is a factor, so `", deparse1(term), "` would number its levels and not ",
+        "read them. Convert it with `as.numeric(as.character())`."
+      )
+    }
+  }
+  lapply(as.list(term)[-1], check_not_level_numbers, data)
+}
+
+# The values that equal another but for surrounding spaces or, if asked, case and a final full stop.
 near_twins <- function(values, ignore_case) {
   values <- values[validEnc(values)]
-  key <- trimws(if (ignore_case) tolower(values) else values, whitespace = "[\\h\\v]")
+  key <- trimws(if (ignore_case) sub("[.] *$", "", tolower(values)) else values, whitespace = "[\\h\\v]")
   values[key %in% key[duplicated(key)]]
 }
 
@@ -64,8 +82,8 @@ twin_label_cautions <- function(data) {
     twins <- near_twins(distinct_text(data[[name]]), ignore_case = TRUE)
     if (length(twins) > 0) {
       caution(
-        "twin_labels", "Labels of `", name, "` differ only in case or surrounding spaces, and were ",
-        "kept apart: ", a_few(sort(twins)), "."
+        "twin_labels", "Labels of `", name, "` differ only in case, surrounding spaces or a full stop, ",
+        "and were kept apart: ", a_few(sort(twins)), "."
       )
     }
   }))

@@ -31,7 +31,7 @@
 #' glance(fit)
 #' head(augment(fit))
 #' @export
-tidy.trajmix_fit <- function(x, conf.int = TRUE, conf.level = 0.95, exponentiate = FALSE, ...) { # nolint: object_name_linter.
+tidy.trajmix_fit <- function(x, conf.int = TRUE, conf.level = 0.95, exponentiate = FALSE, ...) {
   shown <- x$estimates[!x$estimates$hidden, ]
   statistic <- ifelse(is.na(shown$source), NA_real_, shown$estimate / shown$std.error)
   table <- as_frame(c(

@@ -37,19 +37,28 @@ update.trajmix_fit <- function(object, formula, ...) {
   if (!missing(formula)) changes[[names(arguments)[1]]] <- formula
   for (name in names(object$recipe$scopes)) {
     environment(arguments[[name]]) <- unpack_scope(object$recipe$scopes[[name]], caller)
-    if (inherits(changes[[name]], "formula") && "." %in% all.vars(changes[[name]])) {
-      changes[[name]] <- stats::update(arguments[[name]], changes[[name]])
-    }
   }
+  changes <- expand_dots(changes, arguments)
   arguments$control <- object$control
   arguments[names(changes)] <- changes
   if (is.null(arguments$data)) arguments$data <- data_for_update(object, arguments, caller)
   fit <- do.call(object$recipe$fitter, arguments)
-  kept <- intersect(names(fit$call), c(names(object$call), names(changes)))
+  kept <- intersect(names(fit$call)[-1], c(names(object$call), names(changes)))
   fit$call <- fit$call[c(1, match(kept, names(fit$call)))]
   written <- match.call(expand.dots = TRUE)$data
   if (is.null(written) || is.language(written)) fit$call$data <- c(written, object$call$data)[[1]]
   fit
+}
+
+# Puts the old formula in place of `.`. Left out, `mixture` stood for all the fixed effects.
+expand_dots <- function(changes, arguments) {
+  if (is.null(arguments$mixture)) arguments$mixture <- arguments[[1]][-2]
+  for (name in intersect(names(changes), names(Filter(is.language, arguments)))) {
+    if (inherits(changes[[name]], "formula") && "." %in% all.vars(changes[[name]])) {
+      changes[[name]] <- stats::update(arguments[[name]], changes[[name]])
+    }
+  }
+  changes
 }
 
 data_for_update <- function(fit, arguments, caller) {

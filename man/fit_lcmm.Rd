@@ -112,7 +112,8 @@ Aliased terms are named and dropped.
 Dates and date-times count in days from the earliest \code{time}, and a \code{difftime} in its own unit.
 The unit and origin of time change the coefficients but not the fit, except that the origin is
 part of the model with \code{diagonal = TRUE}, with Brownian motion, and with a \code{mixture} or \code{random}
-that lacks its lower-order terms.
+that lacks its lower-order terms. Formulas see dates as those numbers of days, so a term such as
+\code{visit > as.Date("2020-03-01")} must be computed as a column first.
 }
 
 \section{Standard errors}{

@@ -16,7 +16,8 @@
 \arguments{
 \item{object}{A fit from trajmix.}
 
-\item{newdata}{Data frame; by default the fitted data. Rows with a missing covariate give \code{NA}.}
+\item{newdata}{Data frame; rows with a missing covariate give \code{NA}. By default the fitted data, with
+\code{NA} for the rows that the fit left out.}
 
 \item{type}{String:
 \describe{
