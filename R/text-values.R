@@ -38,18 +38,18 @@ check_numeric <- function(column, name, role) {
 
 # One stray "." makes text of a numeric covariate, which would then be fitted as categories.
 check_not_spoilt_numbers <- function(column, name) {
-  if (!is_text(column)) {
-    return(invisible())
-  }
-  values <- distinct_text(column)
-  numeric <- matches("[^[:alnum:]]*[0-9][-0-9.,:/' e]*[^[:alnum:]]*", values)
-  marks <- matches("[^[:alnum:]]+|#?n/?a|nan|null|none|missing|[.][a-z]|#.*[!?]", values)
-  is_spoilt <- any(numeric) && any(marks) && all(numeric | marks) ||
-    sum(numeric) > 12 && mean(numeric) > 0.5 && (is.character(column) || !all(is_r_number(values)))
-  if (is_spoilt) {
+  if (is_text(column) && is_spoilt_numbers(column)) {
     role <- paste0("Unless you write `factor(", name, ")` to fit categories, covariate")
     check_numeric(column, name, role)
   }
+}
+
+is_spoilt_numbers <- function(column) {
+  values <- distinct_text(column)
+  numeric <- matches("[^[:alnum:]]*[0-9][-0-9.,:/' e]*[^[:alnum:]]*", values)
+  marks <- matches("[^[:alnum:]]+|#?n/?a|nan|null|none|missing|[.][a-z]|#.*[!?]", values)
+  any(numeric) && any(marks) && all(numeric | marks) ||
+    sum(numeric) > 12 && mean(numeric) > 0.5 && (is.character(column) || !all(is_r_number(values)))
 }
 
 # `as.numeric()` of a factor gives the positions of its levels, not the numbers that they show.
