@@ -130,6 +130,7 @@ freeze_call <- function(expression, data, scope, is_inner = FALSE) {
     return(expression)
   }
   value <- evaluate_term(expression, data, scope)
+  check_offset(expression, value)
   if (is.function(value) || is.language(value)) {
     return(expression)
   }
@@ -140,6 +141,12 @@ freeze_call <- function(expression, data, scope, is_inner = FALSE) {
     expression[i] <- list(freeze_call(expression[[i]], data, scope, is_inner = TRUE))
   }
   stats::makepredictcall(value, freeze_levels(expression, data, scope, is_inner))
+}
+
+check_offset <- function(term, value) {
+  if (is.call(term) && function_name(term) == "offset" && is_text(value)) {
+    abort("not_numeric", "`", deparse1(term), "` must be numeric, but holds ", a_few(distinct_text(value)), ".")
+  }
 }
 
 # A value, a column, or an empty argument as in `x[, 1]`.

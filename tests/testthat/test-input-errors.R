@@ -16,6 +16,8 @@ test_refusals(
   fit_input(altered(id = replace(paste(id), 3, ""))), "id", "`id` is missing in row 3",
   fit_input(altered(id = replace(paste(id), 3, "1 "))), "id", "`id` differ only in surrounding spaces",
   fit_input(altered(id = 1e17 + id)), "id", "`id` are too long",
+  fit_input(fixed = y ~ time + offset(group)), "not_numeric", "`offset.group.` must be numeric",
+  fit_input(altered(x = factor(id %% 3)), y ~ time + offset(x)), "not_numeric", "`offset.x.` must be numeric",
   fit_input(subject = "ID"), "column", "no column `ID`",
   fit_input(fixed = y ~ time + log(age)), "column", "no column `age`",
   fit_input(fixed = clean$y ~ time), "column", "clean",

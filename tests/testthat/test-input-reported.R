@@ -80,3 +80,18 @@ for (cause in names(warned)) {
     expect_match(printed(fit), warned[[cause]][[2]])
   })
 }
+
+test_that("a short search warns exactly when one start alone reached the best value", {
+  alone <- vapply(1:6, function(seed) {
+    data <- growth_data(100, seed, shares = rep(1, 8), visits = 4, irregular = TRUE)
+    warned <- FALSE
+    fit <- suppressWarnings(withCallingHandlers(
+      fit_input(data, ng = 5, control = seeded(starts = 1)),
+      trajmix_warning_not_replicated = function(warning) warned <<- TRUE
+    ))
+    expect_identical(warned, sum(starts(fit)$best) == 1)
+    expect_identical(grepl("Only one of [0-9]+ starts", printed(fit)), warned)
+    warned
+  }, NA)
+  expect_true(any(alone))
+})
