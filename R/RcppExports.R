@@ -29,8 +29,8 @@ engine_simulate <- function(engine, parameters, seed, replicate, threads) {
     .Call(`_trajmix_engine_simulate`, engine, parameters, seed, replicate, threads)
 }
 
-engine_smooth <- function(engine, parameters, block, effects, threads) {
-    .Call(`_trajmix_engine_smooth`, engine, parameters, block, effects, threads)
+engine_smooth <- function(engine, parameters, block, effects, with_densities, threads) {
+    .Call(`_trajmix_engine_smooth`, engine, parameters, block, effects, with_densities, threads)
 }
 
 design_factor <- function(design, tolerance) {

@@ -98,16 +98,17 @@ BEGIN_RCPP
 END_RCPP
 }
 // engine_smooth
-Rcpp::List engine_smooth(SEXP engine, const Rcpp::List& parameters, int block, int effects, int threads);
-RcppExport SEXP _trajmix_engine_smooth(SEXP engineSEXP, SEXP parametersSEXP, SEXP blockSEXP, SEXP effectsSEXP, SEXP threadsSEXP) {
+Rcpp::List engine_smooth(SEXP engine, const Rcpp::List& parameters, int block, int effects, bool with_densities, int threads);
+RcppExport SEXP _trajmix_engine_smooth(SEXP engineSEXP, SEXP parametersSEXP, SEXP blockSEXP, SEXP effectsSEXP, SEXP with_densitiesSEXP, SEXP threadsSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type engine(engineSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type parameters(parametersSEXP);
     Rcpp::traits::input_parameter< int >::type block(blockSEXP);
     Rcpp::traits::input_parameter< int >::type effects(effectsSEXP);
+    Rcpp::traits::input_parameter< bool >::type with_densities(with_densitiesSEXP);
     Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
-    rcpp_result_gen = Rcpp::wrap(engine_smooth(engine, parameters, block, effects, threads));
+    rcpp_result_gen = Rcpp::wrap(engine_smooth(engine, parameters, block, effects, with_densities, threads));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -131,7 +132,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_trajmix_engine_evaluate", (DL_FUNC) &_trajmix_engine_evaluate, 3},
     {"_trajmix_engine_subjects", (DL_FUNC) &_trajmix_engine_subjects, 4},
     {"_trajmix_engine_simulate", (DL_FUNC) &_trajmix_engine_simulate, 5},
-    {"_trajmix_engine_smooth", (DL_FUNC) &_trajmix_engine_smooth, 5},
+    {"_trajmix_engine_smooth", (DL_FUNC) &_trajmix_engine_smooth, 6},
     {"_trajmix_design_factor", (DL_FUNC) &_trajmix_design_factor, 2},
     {NULL, NULL, 0}
 };

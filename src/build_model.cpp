@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/blocks/filtered_mixed.h"
+#include "core/blocks/independent.h"
 #include "core/blocks/reduced_mixed.h"
 #include "core/structures/mixture.h"
 #include "glue.h"
@@ -67,8 +68,20 @@ BlockReader read_mixed(const Rcpp::List& spec) {
   return reader_of<ReducedMixed>(data);
 }
 
+BlockReader read_independent(const Rcpp::List& spec) {
+  const std::vector<int> first = spec["first"];
+  const std::vector<int> sizes = spec["sizes"];
+  std::vector<Channel> predictors(first.size());
+  for (std::size_t p = 0; p < first.size(); ++p) predictors[p] = {first[p], sizes[p]};
+  const double* offset = Rf_isNull(spec["offset"]) ? nullptr : REAL(spec["offset"]);
+  return reader_of<Independent>(
+      IndependentData{spec["family"], INTEGER(spec["offsets"]), glue::view(spec["data"]),
+                      glue::view(spec["x"]), predictors, spec["extras"], offset, spec["origin"]});
+}
+
 BlockReader read_block(const Rcpp::List& spec) {
-  const std::map<std::string, BlockReader (*)(const Rcpp::List&)> readers = {{"mixed", read_mixed}};
+  const std::map<std::string, BlockReader (*)(const Rcpp::List&)> readers = {
+      {"mixed", read_mixed}, {"independent", read_independent}};
   return readers.at(spec["kind"])(spec);
 }
 
@@ -98,7 +111,9 @@ SEXP engine_build(const Rcpp::List& spec, bool baseline, int threads) {
     Workers workers(threads, glue::poll_interrupt);
     for (int i = 0; i < blocks.size(); ++i) {
       const Rcpp::List block = blocks[i];
-      model->add(readers[i].build(model->subjects(), kernels, workers.main()), block["selects"]);
+      const Rcpp::IntegerVector margin = block["margin"];
+      model->add(readers[i].build(model->subjects(), kernels, workers.main()), block["selects"],
+                 {margin[0], margin[1]});
     }
   }
   return Rcpp::XPtr<Model>(model.release(), true, R_NilValue, spec);

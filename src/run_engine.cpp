@@ -117,6 +117,7 @@ Rcpp::List engine_subjects(SEXP engine, const Rcpp::List& parameters,
   };
   const SubjectResults results{allocate("loglik", 1), allocate("posterior", layout.classes()),
                                allocate("prior", layout.classes()),
+                               allocate("log_density", layout.classes()),
                                allocate("scores", layout.size())};
   evaluate_subjects(model, layout, layout.values(), results,
                     Workers(threads, glue::poll_interrupt).main());
@@ -135,19 +136,22 @@ Rcpp::List engine_simulate(SEXP engine, const Rcpp::List& parameters, unsigned i
 // `block` counts from 1, and was built with `smooths`.
 // [[Rcpp::export(rng = false)]]
 Rcpp::List engine_smooth(SEXP engine, const Rcpp::List& parameters, int block, int effects,
-                         int threads) {
+                         bool with_densities, int threads) {
   const Layout layout = glue::layout(parameters);
   const Model& model = glue::model(engine);
   const Model::Member& member = model.members().at(block);
   const auto& mixed = dynamic_cast<const FilteredMixed&>(*member.part);
   Rcpp::NumericMatrix signal(mixed.measurements(), layout.classes());
   Rcpp::NumericMatrix variance(mixed.measurements(), layout.classes());
+  Rcpp::NumericMatrix densities(with_densities ? mixed.measurements() : 0, layout.classes());
   Rcpp::NumericMatrix random(model.subjects().size(), effects * layout.classes());
   mixed.smooth({layout.values().data() + member.first_row, layout.width(), layout.classes()},
-               model.subjects(), {signal.begin(), variance.begin(), random.begin()},
+               model.subjects(),
+               {signal.begin(), variance.begin(), with_densities ? densities.begin() : nullptr,
+                random.begin()},
                Workers(threads, glue::poll_interrupt).main());
   return Rcpp::List::create(Named("mean") = signal, Named("variance") = variance,
-                            Named("effects") = random);
+                            Named("log_density") = densities, Named("effects") = random);
 }
 
 // The triangular factor of a design, with a row of zeros for each aliased column.

@@ -52,6 +52,9 @@ void evaluate_subjects(const Model& model, const Layout& layout, const Table& ta
     if (results.prior != nullptr) {
       copy_out(sweep.priors(chunk), classes, subjects, chunk, results.prior);
     }
+    if (results.log_density != nullptr) {
+      copy_out(sweep.densities(chunk), classes, subjects, chunk, results.log_density);
+    }
     copy_out(sweep.posteriors(chunk), classes, subjects, chunk, results.posterior);
     copy_out(&sweep.log_likelihood(), 1, subjects, chunk, results.log_likelihood);
     if (results.scores == nullptr) return;

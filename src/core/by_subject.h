@@ -16,6 +16,8 @@ struct SubjectResults {
   double* log_likelihood = nullptr;
   double* posterior = nullptr;
   double* prior = nullptr;
+  // Of the subject's data in each class.
+  double* log_density = nullptr;
   // Unweighted, a column for each free parameter. Must arrive as zeros.
   double* scores = nullptr;
 };

@@ -17,6 +17,13 @@ bool Layout::is_specific(int row) const {
   return false;
 }
 
+bool Layout::are_alike(int k, int l) const {
+  for (int row = 0; row < width_; ++row) {
+    if ((index(row, k) < 0) != (index(row, l) < 0)) return false;
+  }
+  return true;
+}
+
 Layout Layout::first_classes(int count) const {
   const int kept = count * width_;
   std::vector<int> index(index_.begin(), index_.begin() + kept);

@@ -24,6 +24,8 @@ class Layout {
   const Table& values() const { return values_; }
   // Whether classes differ in this row.
   bool is_specific(int row) const;
+  // Whether the same cells are held in two classes, so that they could change places.
+  bool are_alike(int k, int l) const;
 
   Layout first_classes(int count) const;
   Table table(const Eigen::VectorXd& theta) const;

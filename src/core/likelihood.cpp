@@ -25,11 +25,13 @@ Evaluation Likelihood::evaluate(Eigen::VectorXd theta, bool with_information, Wo
   }
   result.class_sizes = totals.segment(plan.size_sums, classes);
   result.least_variance = totals.segment(plan.minima, plan.minima_end - plan.minima).minCoeff();
-  for (int first = plan.minima; first < plan.minima_end; first += classes) {
-    const double largest = totals.segment(first, classes).maxCoeff();
-    if (!std::isfinite(largest)) continue;
+  int first = plan.minima;
+  for (const Model::Member& member : model_->members()) {
+    const auto variances =
+        totals.segment(std::exchange(first, first + classes), member.margin.count(classes));
+    if (!std::isfinite(variances.maxCoeff())) continue;
     result.variance_ratio =
-        std::min(result.variance_ratio, totals.segment(first, classes).minCoeff() / largest);
+        std::min(result.variance_ratio, variances.minCoeff() / variances.maxCoeff());
   }
   if (with_information) result.information = information(plan, totals);
   return result;
@@ -64,14 +66,15 @@ Eigen::MatrixXd Likelihood::information(const SweepPlan& plan,
   Eigen::MatrixXd result = Eigen::MatrixXd::Zero(layout_->size(), layout_->size());
   for (std::size_t i = 0; i < model_->members().size(); ++i) {
     const Model::Member& member = model_->members()[i];
-    member.part->add_information(totals.data() + plan.information_sums[i], plan.classes,
-                                 [&](int row_a, int class_a, int row_b, int class_b, double value) {
-                                   const int a = layout_->index(member.first_row + row_a, class_a);
-                                   const int b = layout_->index(member.first_row + row_b, class_b);
-                                   if (a < 0 || b < 0) return;
-                                   result(a, b) += value;
-                                   if (row_a != row_b || class_a != class_b) result(b, a) += value;
-                                 });
+    const auto sink = [&](int row_a, int class_a, int row_b, int class_b, double value) {
+      const int a = layout_->index(member.first_row + row_a, class_a * member.margin.step);
+      const int b = layout_->index(member.first_row + row_b, class_b * member.margin.step);
+      if (a < 0 || b < 0) return;
+      result(a, b) += value;
+      if (row_a != row_b || class_a != class_b) result(b, a) += value;
+    };
+    member.part->add_information(totals.data() + plan.information_sums[i],
+                                 member.margin.count(plan.classes), sink);
   }
   return result;
 }

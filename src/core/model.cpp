@@ -6,18 +6,19 @@ namespace trajmix {
 
 Model::Model(Subjects subjects, const Kernels& kernels, std::unique_ptr<Structure> structure)
     : subjects_(std::move(subjects)), kernels_(&kernels), structure_(std::move(structure)) {
-  append(*structure_, nullptr, false);
+  append(*structure_, nullptr, false, {});
 }
 
-void Model::add(std::unique_ptr<Block> block, bool selects) {
-  append(*block, block.get(), selects);
+void Model::add(std::unique_ptr<Block> block, bool selects, Margin margin) {
+  append(*block, block.get(), selects, margin);
   blocks_.push_back(std::move(block));
   has_selection_ = has_selection_ || selects;
 }
 
-void Model::append(const Part& part, const Block* block, bool selects) {
-  members_.push_back({&part, block, width(), selects});
-  for (int row = 0; row < part.width(); ++row) spread_.push_back(part.is_spread(row));
+void Model::append(const Part& part, const Block* block, bool selects, Margin margin) {
+  members_.push_back(
+      {&part, block, selects ? members_.back().first_row : width(), selects, margin});
+  for (int row = 0; !selects && row < part.width(); ++row) spread_.push_back(part.is_spread(row));
 }
 
 std::vector<double> Model::reach(const std::vector<double>& table) const {

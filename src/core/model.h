@@ -12,19 +12,31 @@ namespace trajmix {
 
 class Model {
  public:
+  // With two class variables there is a class for each combination, and a block may depend on one
+  // variable alone: in class k, that has the value k / step % size. A size of 0 means the class.
+  struct Margin {
+    int step = 1;
+    int size = 0;
+
+    int count(int classes) const { return size == 0 ? classes : size; }
+    int value(int k) const { return size == 0 ? k : k / step % size; }
+  };
+
   // A part and its place in the parameter table.
   struct Member {
     const Part* part;
     const Block* block;  // null for the structure
     int first_row;
     bool selects;
+    Margin margin;
   };
 
   Model(Subjects subjects, const Kernels& kernels, std::unique_ptr<Structure> structure);
 
   // A block that `selects` gives the probability of having entered the sample, as with delayed
-  // entry. Each subject's likelihood is then divided by its mixture over classes.
-  void add(std::unique_ptr<Block> block, bool selects);
+  // entry, from the parameters of the block before it. Each subject's likelihood is then divided by
+  // its mixture over classes.
+  void add(std::unique_ptr<Block> block, bool selects, Margin margin);
 
   const Subjects& subjects() const { return subjects_; }
   const Kernels& kernels() const { return *kernels_; }
@@ -33,6 +45,7 @@ class Model {
   const std::vector<Member>& members() const { return members_; }
   int width() const { return static_cast<int>(spread_.size()); }
   bool has_selection() const { return has_selection_; }
+  bool has_margins() const { return members_.back().margin.size > 0; }
   bool is_spread(int row) const { return spread_[row]; }
 
   // These apply the methods of Part to a whole table.
@@ -40,7 +53,7 @@ class Model {
   void revive(std::vector<double>& table) const;
 
  private:
-  void append(const Part& part, const Block* block, bool selects);
+  void append(const Part& part, const Block* block, bool selects, Margin margin);
 
   Subjects subjects_;
   const Kernels* kernels_;

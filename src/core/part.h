@@ -26,6 +26,9 @@ class Part {
   virtual int scratch_rows(int classes) const = 0;
   virtual int information_sums(int classes) const = 0;
 
+  // Before the first chunk of a sweep, and after the last one's scores: for work that chunks share.
+  virtual void begin(const Pass& /*pass*/) const {}
+  virtual void end(const Pass& /*pass*/) const {}
   // Adds to `log_density`, a row for each class.
   virtual void add_log_density(const Pass& pass, Row* log_density) const = 0;
   // Adds the derivatives of the log densities, each times its entry of `weight`.

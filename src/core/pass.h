@@ -20,7 +20,7 @@ struct Parameters {
 struct Pass {
   int chunk;
   Parameters parameters;
-  // Kept from the log densities of this chunk until its scores.
+  // The part's own, for the whole sweep.
   Row* scratch;
   // Scores, laid out like the table. They go subject by subject to `subject_scores` if it is set,
   // and otherwise into `scores`. A parameter that all classes share may be credited to any one.

@@ -22,13 +22,13 @@ SweepPlan::SweepPlan(const Model& model, int classes, bool with_information, boo
       minima(size_sums + classes),
       minima_end(minima + static_cast<int>(model.members().size()) * classes),
       sums(minima_end),
-      subject_score_rows(2 * classes + 2),
+      subject_score_rows(3 * classes + 2),
       rows(subject_score_rows + (by_subject ? model.width() * classes : 0)) {
   for (const Model::Member& member : model.members()) {
     information_sums.push_back(sums);
     scratch_rows.push_back(rows);
-    sums += with_information ? member.part->information_sums(classes) : 0;
-    rows += member.part->scratch_rows(classes);
+    sums += with_information ? member.part->information_sums(member.margin.count(classes)) : 0;
+    rows += member.part->scratch_rows(member.margin.count(classes));
   }
 }
 
@@ -43,8 +43,10 @@ Sweep::Sweep(const SweepPlan& plan, const double* table, Worker& worker)
   }
   joint_ = rows_;
   entered_ = joint_ + plan.classes;
-  log_likelihood_ = entered_ + plan.classes;
+  margin_ = entered_ + plan.classes;
+  log_likelihood_ = margin_ + plan.classes;
   log_entry_ = log_likelihood_ + 1;
+  for (int i = 0; i < members(); ++i) plan.model->members()[i].part->begin(pass(i, 0));
 }
 
 Pass Sweep::pass(int member, int chunk) const {
@@ -52,7 +54,8 @@ Pass Sweep::pass(int member, int chunk) const {
   const bool informs = plan_.with_information && !placed.selects;
   const int minima = plan_.minima + member * plan_.classes;
   return {chunk,
-          {table_ + placed.first_row, plan_.model->width(), plan_.classes},
+          {table_ + placed.first_row, plan_.model->width() * placed.margin.step,
+           placed.margin.count(plan_.classes)},
           rows_ + plan_.scratch_rows[member],
           sums_ + placed.first_row,
           plan_.by_subject ? rows_ + plan_.subject_score_rows + placed.first_row : nullptr,
@@ -62,22 +65,31 @@ Pass Sweep::pass(int member, int chunk) const {
 
 template <typename Action>
 void Sweep::for_parts(Factor factor, int chunk, Action action) {
-  const std::vector<Model::Member>& members = plan_.model->members();
-  for (int i = 0; i < static_cast<int>(members.size()); ++i) {
-    const Factor of_block = members[i].selects ? Factor::kSelection : Factor::kOutcomes;
-    if (factor == (i == 0 ? Factor::kStructure : of_block))
-      action(*members[i].part, pass(i, chunk));
+  for (int i = 0; i < members(); ++i) {
+    const Model::Member& member = plan_.model->members()[i];
+    const Factor of_block = member.selects ? Factor::kSelection : Factor::kOutcomes;
+    if (factor == (i == 0 ? Factor::kStructure : of_block)) action(member, pass(i, chunk));
   }
 }
 
 void Sweep::add_log_densities(Factor factor, int chunk, Row* into) {
-  for_parts(factor, chunk,
-            [into](const Part& part, const Pass& pass) { part.add_log_density(pass, into); });
+  const Kernels& kernels = plan_.model->kernels();
+  for_parts(factor, chunk, [&](const Model::Member& member, const Pass& pass) {
+    if (member.margin.size == 0) return member.part->add_log_density(pass, into);
+    kernels.clear(margin_, member.margin.size);
+    member.part->add_log_density(pass, margin_);
+    for (int k = 0; k < plan_.classes; ++k) kernels.add(margin_[member.margin.value(k)], into[k]);
+  });
 }
 
 void Sweep::add_scores(Factor factor, int chunk, const Row* weight) {
-  for_parts(factor, chunk,
-            [weight](const Part& part, const Pass& pass) { part.add_scores(pass, weight); });
+  const Kernels& kernels = plan_.model->kernels();
+  for_parts(factor, chunk, [&](const Model::Member& member, const Pass& pass) {
+    if (member.margin.size == 0) return member.part->add_scores(pass, weight);
+    kernels.clear(margin_, member.margin.size);
+    for (int k = 0; k < plan_.classes; ++k) kernels.add(weight[k], margin_[member.margin.value(k)]);
+    member.part->add_scores(pass, margin_);
+  });
 }
 
 const Row* Sweep::densities(int chunk) {
@@ -131,7 +143,8 @@ void Sweep::add_scores(int chunk, const Row& weight) {
   add_scores(Factor::kSelection, chunk, entered_);
 }
 
-void Sweep::flush(double* totals) const {
+void Sweep::flush(double* totals) {
+  for (int i = 0; i < members(); ++i) plan_.model->members()[i].part->end(pass(i, 0));
   for (int i = 0; i < plan_.sums; ++i) totals[i] = sums_[i].total();
   for (int i = plan_.minima; i < plan_.minima_end; ++i) {
     totals[i] = *std::min_element(sums_[i].begin(), sums_[i].end());

@@ -47,8 +47,8 @@ class Sweep {
 
   const Row& log_likelihood() const { return *log_likelihood_; }
   const Row* subject_scores() const { return rows_ + plan_.subject_score_rows; }
-  // Writes the plan's sums.
-  void flush(double* totals) const;
+  // Ends the sweep, and writes the plan's sums.
+  void flush(double* totals);
 
  private:
   enum class Factor { kStructure, kOutcomes, kSelection };
@@ -58,6 +58,7 @@ class Sweep {
   void add_log_densities(Factor factor, int chunk, Row* into);
   void add_scores(Factor factor, int chunk, const Row* weight);
   Pass pass(int member, int chunk) const;
+  int members() const { return static_cast<int>(plan_.model->members().size()); }
 
   const SweepPlan& plan_;
   const double* table_;
@@ -65,6 +66,7 @@ class Sweep {
   LaneSum* sums_;
   Row* joint_;
   Row* entered_;
+  Row* margin_;
   Row* log_likelihood_;
   Row* log_entry_;
 };

@@ -67,11 +67,34 @@ void FilteredMixed::smooth(const Parameters& parameters, const Subjects& subject
     Row* smoothed = log_density + classes;
     kernels().clear(log_density, classes);
     add_log_density(pass, log_density);
+    if (result.log_density != nullptr) copy_densities(pass, subjects, result.log_density);
     kernels().filter_scores(shape(), chunk(index), pass, log_density, smoothed);
     for (int k = 0; k < classes; ++k, smoothed += layout().smoothed_visit(chunk(index).visits)) {
       copy_out(smoothed, subjects, index, k, result);
     }
   });
+}
+
+void FilteredMixed::copy_densities(const Pass& pass, const Subjects& subjects,
+                                   double* log_density) const {
+  const FilterLayout rows = layout();
+  const int members = shape().group_size(pass.parameters.classes);
+  for (int k = 0; k < pass.parameters.classes; ++k) {
+    const Row* first =
+        pass.scratch + rows.first_visit(members, k / members, chunk(pass.chunk).visits);
+    for (int lane = 0; lane < subjects.filled(pass.chunk); ++lane) {
+      const int subject = subjects.at(pass.chunk, lane);
+      // Subjects with one design have their variances in the first vector alone.
+      const int design = chunk(pass.chunk).uniform ? 0 : lane;
+      const Row* stored = first;
+      for (int i = 0; i < data().visits(subject); ++i, stored += rows.visit_rows(members)) {
+        const double precision = stored[FilterLayout::precision()][design];
+        const double innovation = stored[rows.innovation(k % members)][lane];
+        log_density[k * data().x.rows + data().offsets[subject] + i] =
+            precision > 0 ? 0.5 * (std::log(precision) - precision * innovation * innovation) : 0;
+      }
+    }
+  }
 }
 
 void FilteredMixed::copy_out(const Row* smoothed, const Subjects& subjects, int index, int k,

@@ -11,6 +11,8 @@ struct Smoothed {
   // Of the outcome less its independent error: visits x classes.
   double* signal;
   double* signal_variance;
+  // Of the outcome given the earlier ones alone, less a constant: visits x classes.
+  double* log_density;
   // Subjects x random effects x classes.
   double* effects;
 };
@@ -32,6 +34,7 @@ class FilteredMixed final : public Mixed {
   PackedChunk arrange(const Subjects& subjects, int index) const;
   void copy_out(const Row* smoothed, const Subjects& subjects, int index, int k,
                 const Smoothed& result) const;
+  void copy_densities(const Pass& pass, const Subjects& subjects, double* log_density) const;
 };
 
 }  // namespace trajmix

@@ -115,6 +115,9 @@ struct FilterLayout {
   int group_rows(int members, int visits) const {
     return triangle(fixed) + visits * visit_rows(members);
   }
+  int first_visit(int members, int group, int visits) const {
+    return common_rows(members) + group * group_rows(members, visits) + triangle(fixed);
+  }
 
   // Smoothed values of a class: mean and variance of each random effect, then of each visit.
   static int smoothed_effect(int effect) { return 2 * effect; }

@@ -2,6 +2,7 @@
 // instructions could be linked into the baseline code.
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <limits>
 #include <type_traits>
 

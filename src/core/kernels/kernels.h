@@ -2,6 +2,7 @@
 #ifndef TRAJMIX_KERNELS_KERNELS_H
 #define TRAJMIX_KERNELS_KERNELS_H
 
+#include "core/blocks/independent_layout.h"
 #include "core/blocks/mixed_layout.h"
 #include "core/pass.h"
 
@@ -20,7 +21,9 @@ struct MembershipChunk {
 
 struct Kernels {
   const char* name;
+  int lanes;
   void (*clear)(Row* rows, int count);
+  void (*add)(const Row& row, Row& to);
   // Multiplies each row by `weight` and adds it to its sum.
   void (*weigh)(const Row& weight, Row* rows, int count, LaneSum* sums);
   void (*softmax)(Row* rows, int count, Row& log_total);
@@ -30,6 +33,14 @@ struct Kernels {
   void (*reduced_scores)(const MixedShape&, const MixedChunk&, const Pass&, const Row*);
   void (*filter_density)(const MixedShape&, const MixedChunk&, const Pass&, Row*);
   void (*filter_scores)(const MixedShape&, const MixedChunk&, const Pass&, const Row*, Row*);
+  // Null if there is none of that name.
+  const Family* (*find_family)(const char* name);
+  void (*independent_density)(const IndependentShape&, const IndependentChunk&, const Pass&, Row*);
+  void (*independent_scores)(const IndependentShape&, const Pass&, const Row*);
+  void (*tally_combine)(const std::vector<TallyPair>&, int classes, double* table);
+  void (*tally_gather)(const TallyChunk&, const double* table, int classes, Row* sums);
+  void (*tally_scatter)(const TallyChunk&, const Row* weight, int classes, double* table);
+  void (*tally_spread)(const std::vector<TallyPair>&, int classes, double* table);
 };
 
 const Kernels& baseline_kernels();

@@ -14,6 +14,11 @@ inline void clear(Row* rows, int count) {
   }
 }
 
+inline void add(const Row& row, Row& to) {
+  TRAJMIX_UNROLL
+  for (int v = 0; v < kVecs; ++v) at(to, v) += at(row, v);
+}
+
 inline void weigh(const Row& weight, Row* rows, int count, LaneSum* sums) {
   for (int i = 0; i < count; ++i) {
     Vec total{};

@@ -3,18 +3,23 @@
 #ifndef TRAJMIX_KERNELS_TABLE_H
 #define TRAJMIX_KERNELS_TABLE_H
 
+#include "core/families/all.h"
 #include "core/kernels/filter_density.h"
 #include "core/kernels/filter_scores.h"
+#include "core/kernels/independent.h"
 #include "core/kernels/mixture.h"
 #include "core/kernels/reduced_density.h"
 #include "core/kernels/reduced_scores.h"
+#include "core/kernels/tally.h"
 
 namespace trajmix {
 namespace {
 
 constexpr Kernels kernel_table(const char* name) {
   return {name,
+          kLanes,
           clear,
+          add,
           weigh,
           softmax,
           membership_density,
@@ -22,7 +27,14 @@ constexpr Kernels kernel_table(const char* name) {
           reduced_density,
           reduced_scores,
           filter_density,
-          filter_scores};
+          filter_scores,
+          find_family,
+          independent_density,
+          independent_scores,
+          tally_combine,
+          tally_gather,
+          tally_scatter,
+          tally_spread};
 }
 
 }  // namespace

@@ -30,6 +30,13 @@ class Random {
     return radius * std::cos(6.283185307179586 * uniform());
   }
 
+  double logistic() { return std::log(1 / uniform() - 1); }
+  // With a scale of 1.
+  double gamma(double shape);
+  double beta(double a, double b);
+  double binomial(double trials, double chance);
+  double poisson(double mean);
+
   int below(int count) { return static_cast<int>(uniform() * count); }
 
   // An index drawn with probability proportional to weight(index).

@@ -36,17 +36,36 @@ bool has_duplicate(const Likelihood& likelihood, const Evaluation& at, Worker& w
                      [&](double sum) { return sum < kAlike * kAlike * compared * kChunk; });
 }
 
-// Zero unless classes have their own variances.
-double least_class_size(const Likelihood& likelihood, const Bounds& bounds) {
+// Zero unless classes have their own variances. Only the blocks on `margin` count.
+double least_class_size(const Likelihood& likelihood, const Model::Margin& margin,
+                        const Bounds& bounds) {
   const Model& model = likelihood.model();
   bool has_own_variance = false;
   int own = 0;
-  for (int row = model.structure().width(); row < model.width(); ++row) {
-    if (!likelihood.layout().is_specific(row)) continue;
-    ++own;
-    has_own_variance = has_own_variance || model.is_spread(row);
+  for (const Model::Member& member : model.members()) {
+    if (member.block == nullptr || member.selects || member.margin.step != margin.step) continue;
+    for (int row = member.first_row; row < member.first_row + member.part->width(); ++row) {
+      if (!likelihood.layout().is_specific(row)) continue;
+      ++own;
+      has_own_variance = has_own_variance || model.is_spread(row);
+    }
   }
   return has_own_variance ? own + bounds.spare_subjects : 0;
+}
+
+// A combination of two class variables may well be empty; a value of one may not.
+Fate judge_sizes(const Likelihood& likelihood, const Eigen::VectorXd& sizes, const Bounds& bounds) {
+  const int classes = likelihood.layout().classes();
+  Fate fate = Fate::kConverged;
+  for (const Model::Member& member : likelihood.model().members()) {
+    if (member.block == nullptr) continue;
+    Eigen::VectorXd totals = Eigen::VectorXd::Zero(member.margin.count(classes));
+    for (int k = 0; k < classes; ++k) totals[member.margin.value(k)] += sizes[k];
+    if (totals.minCoeff() < kEmpty) return Fate::kEmptyClass;
+    if (totals.minCoeff() < least_class_size(likelihood, member.margin, bounds))
+      fate = Fate::kSmallClass;
+  }
+  return fate;
 }
 
 }  // namespace
@@ -67,10 +86,10 @@ Fate judge(const Likelihood& likelihood, const Evaluation& at, const Bounds& bou
   if (!std::isfinite(at.log_likelihood)) return Fate::kFailed;
   if (is_degenerate(at, bounds)) return Fate::kDegenerate;
   if (otherwise == Fate::kDropped || likelihood.layout().classes() == 1) return otherwise;
-  const double smallest = at.class_sizes.minCoeff();
-  if (smallest < kEmpty) return Fate::kEmptyClass;
+  const Fate by_size = judge_sizes(likelihood, at.class_sizes, bounds);
+  if (by_size == Fate::kEmptyClass) return by_size;
   if (has_duplicate(likelihood, at, worker)) return Fate::kDuplicateClass;
-  return smallest < least_class_size(likelihood, bounds) ? Fate::kSmallClass : otherwise;
+  return by_size == Fate::kSmallClass ? by_size : otherwise;
 }
 
 }  // namespace trajmix

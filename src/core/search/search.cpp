@@ -58,6 +58,8 @@ class Search {
     if (options_.starts == 0) return runs_;
     if (layout_.classes() == 1) {
       search_one_class();
+    } else if (model_.has_margins()) {
+      search_nearby();
     } else {
       search_classes();
     }
@@ -109,6 +111,19 @@ class Search {
     run_round();
   }
 
+  // Two class variables start from the searches of each alone, which are supplied.
+  void search_nearby() {
+    summaries_ = std::make_unique<Summaries>();
+    bool improved = true;
+    for (int round = 0; improved && round < kMostWidening; ++round) {
+      const Table best = layout_.table(best_of(runs_).theta);
+      for (int i = 0; i < options_.starts; ++i) {
+        enter(full_, "perturbed", [&best](StartMaker& maker) { return maker.perturbed(best); });
+      }
+      improved = run_round();
+    }
+  }
+
   void enter_splits(const Likelihood& likelihood, const Parent& parent) {
     for (int cut = -1; cut < parent.classes(); ++cut) {
       enter(likelihood, kSplit,
@@ -158,6 +173,16 @@ class Search {
     }
   }
 
+  void enter_swaps(const Parent& best) {
+    for (int k = 1; k < best.classes(); ++k) {
+      for (int l = 0; l < k; ++l) {
+        if (layout_.are_alike(k, l)) continue;
+        enter(full_, "swapped",
+              [&best, k, l](StartMaker& maker) { return maker.swapped(best, k, l); });
+      }
+    }
+  }
+
   bool is_replicated() const {
     const Run& best = best_of(runs_);
     return std::count_if(runs_.begin(), runs_.end(), [&best](const Run& run) {
@@ -172,7 +197,9 @@ class Search {
     bool improved = run_round();
     std::optional<Parent> best;
     for (int round = 0; goes_on(improved); ++round) {
-      if (improved || !best) best.emplace(full_, best_of(runs_).theta, *summaries_, worker_);
+      if (improved || !best) {
+        enter_swaps(best.emplace(full_, best_of(runs_).theta, *summaries_, worker_));
+      }
       enter_moves(*best, round);
       if (!is_replicated() || round % 2 == 1) enter_fresh_starts(smaller);
       improved = run_round();

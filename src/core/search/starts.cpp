@@ -119,6 +119,14 @@ Eigen::VectorXd StartMaker::split_and_merge(const Parent& parent, int removed, i
   return maximise(parent, 1);
 }
 
+Eigen::VectorXd StartMaker::swapped(const Parent& parent, int k, int l) {
+  assignment_ = parent.posterior;
+  assignment_.col(k).swap(assignment_.col(l));
+  std::iota(source_.begin(), source_.end(), 0);
+  std::swap(source_[k], source_[l]);
+  return maximise(parent, 2);
+}
+
 void StartMaker::add_class(const Parent& parent, int cut, int added) {
   assignment_.col(added).setZero();
   if (cut < 0) return gather_misfits(parent, added);

@@ -39,6 +39,8 @@ class StartMaker {
   Eigen::VectorXd split(const Parent& parent, int cut);
   // The same, once class `removed` of a full parent has been merged into a neighbour.
   Eigen::VectorXd split_and_merge(const Parent& parent, int removed, int cut);
+  // Two classes change places, and with that their constraints.
+  Eigen::VectorXd swapped(const Parent& parent, int k, int l);
   // Moves the parameters at random, by about the uncertainty that one subject in each class would
   // leave.
   Eigen::VectorXd perturbed(const Table& table);

@@ -1,0 +1,130 @@
+#include "core/blocks/tally.h"
+
+#include <algorithm>
+
+#include "core/math/frequent.h"
+#include "core/sweep.h"
+
+namespace trajmix {
+namespace {
+
+// Each segment fills its own table, so a pair must come this often in each to pay for itself.
+constexpr int kLeastPairUses = 3;
+// Beyond this, the tables leave the fastest cache.
+constexpr int kMostPairs = 768;
+
+}  // namespace
+
+Tally::Tally(int size, const std::vector<int>& cells, const int* offsets, const Subjects& subjects,
+             const Kernels& kernels)
+    : kernels_(kernels), cells_(size) {
+  std::vector<int> lists;
+  std::vector<int> starts{0};
+  for (int subject = 0; subject < subjects.size(); ++subject) {
+    for (int i = offsets[subject]; i < offsets[subject + 1]; ++i) {
+      if (cells[i] >= 0) lists.push_back(cells[i] + 1);
+    }
+    starts.push_back(static_cast<int>(lists.size()));
+  }
+  const int least = kLeastPairUses * Segments(subjects.chunks()).size();
+  while (pair_up(lists, starts, least)) {
+  }
+  pack(lists, starts, subjects);
+}
+
+// One round of pairing. False if it would shorten the lists too little to be worth it.
+bool Tally::pair_up(std::vector<int>& lists, std::vector<int>& offsets, int least) {
+  std::vector<int> lefts;
+  for (std::size_t subject = 0; subject + 1 < offsets.size(); ++subject) {
+    for (int i = offsets[subject]; i + 1 < offsets[subject + 1]; i += 2) lefts.push_back(i);
+  }
+  const auto key = [&](int i) {
+    return std::uint64_t{kMostEntries} * lists[lefts[i]] + lists[lefts[i] + 1];
+  };
+  const int room = std::min(kMostPairs - static_cast<int>(pairs_.size()), kMostEntries - entries());
+  const Frequent frequent = find_frequent(static_cast<int>(lefts.size()), key, least, room);
+  const auto saved = std::count_if(frequent.number.begin(), frequent.number.end(),
+                                   [](int number) { return number >= 0; });
+  if (4 * static_cast<std::size_t>(saved) <= lists.size()) return false;
+
+  const int first_entry = entries();
+  for (const int i : frequent.first) {
+    pairs_.push_back({static_cast<std::uint16_t>(entries()),
+                      static_cast<std::uint16_t>(lists[lefts[i]]),
+                      static_cast<std::uint16_t>(lists[lefts[i] + 1])});
+  }
+  for (std::size_t i = 0; i < lefts.size(); ++i) {
+    if (frequent.number[i] < 0) continue;
+    lists[lefts[i]] = first_entry + frequent.number[i];
+    lists[lefts[i] + 1] = 0;
+  }
+  int kept = 0;
+  for (int subject = 1, i = 0; subject < static_cast<int>(offsets.size()); ++subject) {
+    for (; i < offsets[subject]; ++i) {
+      if (lists[i] > 0) lists[kept++] = lists[i];
+    }
+    offsets[subject] = kept;
+  }
+  lists.resize(kept);
+  return true;
+}
+
+void Tally::pack(const std::vector<int>& lists, const std::vector<int>& offsets,
+                 const Subjects& subjects) {
+  const int lanes = kernels_.lanes;
+  packed_.resize(subjects.chunks());
+  for (int index = 0; index < subjects.chunks(); ++index) {
+    const auto length = [&](int lane) {
+      return offsets[subjects.at(index, lane) + 1] - offsets[subjects.at(index, lane)];
+    };
+    int slots = 0;
+    for (int lane = 0; lane < kChunk; ++lane) slots = std::max(slots, length(lane));
+    packed_[index].resize(static_cast<std::size_t>(slots) * kChunk);
+    for (int lane = 0; lane < kChunk; ++lane) {
+      for (int slot = 0; slot < length(lane); ++slot) {
+        packed_[index][(lane / lanes * slots + slot) * lanes + lane % lanes] =
+            static_cast<std::uint16_t>(lists[offsets[subjects.at(index, lane)] + slot]);
+      }
+    }
+  }
+}
+
+void Tally::clear(Row* scratch, int classes) const { kernels_.clear(scratch, rows(classes)); }
+
+void Tally::combine(Row* scratch, int classes) const {
+  kernels_.tally_combine(pairs_, classes, scratch->data());
+}
+
+void Tally::add_log_density(Row* scratch, int classes, int index, Row* log_density) const {
+  if (!packed_[index].empty())
+    kernels_.tally_gather(chunk(index), scratch->data(), classes, log_density);
+}
+
+void Tally::add_counts(Row* scratch, int classes, int index, const Row* weight) const {
+  if (!packed_[index].empty())
+    kernels_.tally_scatter(chunk(index), weight, classes, scratch[table_rows(classes)].data());
+}
+
+void Tally::spread_counts(Row* scratch, int classes) const {
+  kernels_.tally_spread(pairs_, classes, scratch[table_rows(classes)].data());
+}
+
+void Tally::for_cells(int index, const std::function<void(int, int)>& action) const {
+  const int lanes = kernels_.lanes;
+  std::vector<int> pending;
+  for (int i = 0; i < static_cast<int>(packed_[index].size()); ++i) {
+    const int lane = i / (lanes * chunk(index).slots) * lanes + i % lanes;
+    pending.push_back(packed_[index][i]);
+    while (!pending.empty()) {
+      const int cell = pending.back() - 1;
+      pending.pop_back();
+      if (cell >= cells_) {
+        pending.insert(pending.end(), {pairs_[cell - cells_].left, pairs_[cell - cells_].right});
+      } else if (cell >= 0) {
+        action(lane, cell);
+      }
+    }
+  }
+}
+
+}  // namespace trajmix

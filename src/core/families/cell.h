@@ -1,0 +1,50 @@
+// How a family reads one vector of observations, and reports on it.
+#ifndef TRAJMIX_FAMILIES_CELL_H
+#define TRAJMIX_FAMILIES_CELL_H
+
+#include "core/kernels/special.h"
+
+namespace trajmix {
+namespace {
+
+class Cell {
+ public:
+  TRAJMIX_INLINE Cell(const FamilyRows& rows, int v) : rows_(rows), v_(v) {}
+
+  TRAJMIX_INLINE Vec data(int column) const { return at(rows_.data[column], v_); }
+  TRAJMIX_INLINE Vec eta(int predictor) const { return at(rows_.eta[predictor], v_); }
+
+  // The density is exp(log_part) * factor, less any constant; factor lies within 1e-19 and 1e19.
+  TRAJMIX_INLINE void density(Vec log_part, Vec factor) const {
+    const auto observed = at(*rows_.observed, v_) > 0;
+    at(*rows_.log_density, v_) += observed ? log_part : Vec{};
+    at(*rows_.product, v_) *= observed ? factor : all(1);
+  }
+
+  TRAJMIX_INLINE void slope(int channel, Vec slope, Vec curvature) const {
+    at(rows_.slope[channel], v_) = slope;
+    at(rows_.curvature[channel], v_) = curvature;
+  }
+
+ private:
+  const FamilyRows& rows_;
+  int v_;
+};
+
+// A Kind is built from the FamilyRows, is called with each Cell, and has a static `draw`.
+template <typename Kind>
+void family_terms(const FamilyRows& given) {
+  const FamilyRows rows = given;
+  const Kind kind(rows);
+  for (int v = 0; v < kVecs; ++v) kind(Cell(rows, v));
+}
+
+template <typename Kind>
+constexpr Family family(const char* name, Extra extra = Extra::kLog) {
+  return {name, extra, family_terms<Kind>, Kind::draw};
+}
+
+}  // namespace
+}  // namespace trajmix
+
+#endif

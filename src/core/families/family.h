@@ -1,0 +1,53 @@
+// The distribution of one observation, given its linear predictors.
+#ifndef TRAJMIX_FAMILIES_FAMILY_H
+#define TRAJMIX_FAMILIES_FAMILY_H
+
+#include <cstdint>
+
+#include "core/math/chunk.h"
+#include "core/math/random.h"
+
+namespace trajmix {
+
+constexpr int kMostCategories = 50;
+
+// What a family's parameters beside the linear predictors are. A root has a free sign, which makes
+// zero an ordinary stationary point of its square.
+enum class Extra : std::uint8_t { kLogSd, kRoot, kLog };
+
+// One observation of each subject of a chunk, in one class. A channel is a linear predictor or,
+// after those, an extra parameter.
+struct FamilyRows {
+  int predictors;
+  int extras;
+  const double* extra;
+  const Row* observed;
+  const Row* data;
+  const Row* eta;
+  // The density is exp(log_density) * product: one log then serves many observations.
+  Row* log_density;
+  Row* product;
+  // For each channel, the derivative of the log density and a guess at its curvature.
+  Row* slope;
+  Row* curvature;
+};
+
+// One observation that is to be simulated.
+struct Draw {
+  int predictors;
+  int extras;
+  const double* extra;
+  const double* data;
+  const double* eta;
+};
+
+struct Family {
+  const char* name;
+  Extra extra;
+  void (*terms)(const FamilyRows&);
+  double (*draw)(const Draw&, Random&);
+};
+
+}  // namespace trajmix
+
+#endif
