@@ -4,34 +4,10 @@ most_random_effects <- 12
 # Fewer measurements than this at some time mean that the times are not occasions.
 least_per_occasion <- 5
 
-new_mixed_block <- function(fixed, mixture, random, variances, data) {
-  designs <- list(
-    response = response_design(fixed, data),
-    fixed = new_design(fixed[-2], data),
-    random = new_design(random, data)
-  )
-  block <- list(designs = designs, specific_terms = specific_terms(designs$fixed$terms, mixture))
-  structure(c(block, variances), class = "trajmix_mixed")
-}
-
-# The numbers of the terms of `fixed` that `mixture` lists; 0 is the intercept.
-specific_terms <- function(fixed, mixture) {
-  variable_sets <- function(terms) {
-    factors <- attr(terms, "factors")
-    lapply(labels(terms), function(term) sort(rownames(factors)[factors[, term] > 0]))
-  }
-  if (is.null(mixture)) {
-    return(c(0, seq_along(labels(fixed))))
-  }
-  mixture <- stats::terms(mixture)
-  found <- match(variable_sets(mixture), variable_sets(fixed))
-  if (anyNA(found)) {
-    abort(
-      "formula", "`mixture` has ", ticked(labels(mixture)[is.na(found)]), ", which `fixed` lacks. ",
-      "`mixture` lists the terms of `fixed` that differ between classes."
-    )
-  }
-  c(if (attr(mixture, "intercept") == 1) 0, found)
+# `shape` comes from trajectory_shape().
+new_mixed_block <- function(shape, random, variances, data) {
+  shape$designs$random <- new_design(random, data)
+  structure(c(shape, variances, list(bounds = c(-Inf, Inf))), class = c("trajmix_mixed", "trajmix_outcome"))
 }
 
 by_occasion <- function(block) {
@@ -40,11 +16,7 @@ by_occasion <- function(block) {
 
 #' @export
 check_values.trajmix_mixed <- function(part, values) {
-  response <- part$designs$response
-  plain <- variables_of(response$terms)[[1]]
-  converts <- any(called_names(plain) %in% c("as.numeric", "as.integer", "ifelse", "==", "%in%"))
-  check_not_level_numbers(plain, values)
-  if (!converts) for (name in response$columns) check_numeric(values[[name]], name, "The outcome")
+  check_numeric_response(part$designs$response, values)
   for (design in part$designs[c("fixed", "random")]) check_covariates(design, values)
 }
 
@@ -55,20 +27,22 @@ part_matrices.trajmix_mixed <- function(part, units) {
   x <- design_matrix(designs$fixed, units$data, units$rows)
   same_design <- identical(designs$fixed$terms, designs$random$terms)
   y <- rep(NA_real_, nrow(x))
-  measured <- if (is.null(units$unmeasured)) seq_along(y) else which(!units$unmeasured)
-  y[measured] <- response_values(designs$response, take_rows(units$data, measured), units$rows[measured])
+  measured <- measured_units(units)
+  y[measured] <- outcome_values(part, take_rows(units$data, measured), units$rows[measured])
   list(
     y = y, x = x, z = if (same_design) x else design_matrix(designs$random, units$data, units$rows),
-    offset = if (is.null(attr(x, "offset"))) 0 else attr(x, "offset"),
-    time = as.double(units$data[[part$time]])
+    offset = offset_of(x), time = as.double(units$data[[part$time]])
   )
 }
 
 #' @export
+outcome_values.trajmix_mixed <- function(part, data, rows) {
+  numeric_response(response_values(part$designs$response, data, rows), part$designs$response$label)
+}
+
+#' @export
 condition_part.trajmix_mixed <- function(part, matrices, units, counts) {
-  is_specific <- attr(matrices$x, "assign") %in% part$specific_terms
-  part$fixed <- orthogonal_basis(matrices$x, counts, order(!is_specific))
-  part$specific <- sum(is_specific[part$fixed$kept])
+  part$fixed <- trajectory_predictor(part, matrices$x, counts)
   part$random <- orthogonal_basis(matrices$z, counts, scale_only = part$diagonal)
   part$aliased <- unique(c(part$fixed$aliased, part$random$aliased))
   check_random_effects(part)
@@ -95,12 +69,11 @@ check_random_effects <- function(block) {
 scale_outcome <- function(block, matrices, counts) {
   y <- counted_rows(matrices$y - matrices$offset, counts)
   label <- block$designs$response$label
-  if (diff(range(counted_rows(matrices$y, counts))) == 0) {
-    abort("constant_outcome", "The outcome `", label, "` has the same value in every row used.")
-  }
+  check_not_constant(counted_rows(matrices$y, counts), label)
   conditioned <- counted_rows(matrices$x, counts) %*% block$fixed$transform
-  block$centre <- drop(crossprod(conditioned, y)) / length(y)
-  block$scale <- sqrt(mean((y - conditioned %*% block$centre)^2))
+  in_every_class <- rowSums(!predictor_columns(block$fixed, block$ng)) == 0
+  block$fixed$centre <- in_every_class * drop(crossprod(conditioned, y)) / length(y)
+  block$scale <- block$fixed$scale <- sqrt(mean((y - conditioned %*% block$fixed$centre)^2))
   if (block$scale <= 1e-13 * max(abs(range(y)))) {
     abort("constant_outcome", "The outcome `", label, "` is an exact function of the covariates.")
   }
@@ -145,20 +118,14 @@ occasion_numbers <- function(block, matrices) {
 
 #' @export
 part_cautions.trajmix_mixed <- function(part, matrices, units, ids) {
-  repeated <- which(!differs_from_last(matrices$time) & !differs_from_last(units$subject))
   at_ends <- c(floor = mean(matrices$y == min(matrices$y)), ceiling = mean(matrices$y == max(matrices$y)))
   c(
-    if (length(repeated) > 0) {
-      caution(
-        "repeated_time", "`", part$time, "` is repeated within ",
-        naming("subject", ids[unique(units$subject[repeated])]), ". Each row was taken as a ",
-        "measurement of its own; remove any that are duplicates."
-      )
-    },
+    repeated_time_caution(part, units, ids),
     if (max(at_ends) >= 0.1 && max(at_ends) * length(matrices$y) >= 10) {
       caution(
         "piled", round(100 * max(at_ends)), "% of the values of `", part$designs$response$label,
-        "` are at its ", names(which.max(at_ends)), ". A Gaussian mixture may make classes of that."
+        "` are at its ", names(which.max(at_ends)), ". A Gaussian mixture may make classes of that; ",
+        "`censored_normal()` does not."
       )
     }
   )
@@ -175,12 +142,12 @@ part_spec.trajmix_mixed <- function(part, matrices, units) {
   x <- matrices$x %*% part$fixed$transform
   sharing <- part_rows(part)$sharing
   list(
-    kind = "mixed", selects = FALSE, smooths = !is.null(units$unmeasured), offsets = units$offsets,
-    y = (matrices$y - matrices$offset - drop(x %*% part$centre)) / part$scale,
+    kind = "mixed", smooths = !is.null(units$unmeasured), offsets = units$offsets,
+    y = (matrices$y - matrices$offset - drop(x %*% part$fixed$centre)) / part$scale,
     x = x, z = matrices$z %*% part$random$transform,
     time = if (part$cor != "none") matrices$time / part$gap,
     occasion = if (by_occasion(part)) occasion_numbers(part, matrices),
-    occasions = max(1L, length(part$occasions)), specific = part$specific,
+    occasions = max(1L, length(part$occasions)), specific = part$fixed$specific,
     process = sub("class_", "", part$cor), shared = !"class" %in% sharing[seq_along(sharing) > ncol(x)],
     log_jacobian = -log(part$scale) * diff(units$offsets)
   )
@@ -188,23 +155,17 @@ part_spec.trajmix_mixed <- function(part, matrices, units) {
 
 #' @export
 mean_function.trajmix_mixed <- function(part, data, rows) {
-  x <- design_matrix(part$designs$fixed, data, rows)
-  offset <- if (is.null(attr(x, "offset"))) 0 else attr(x, "offset")
-  x <- x %*% part$fixed$transform
-  function(parameters) {
-    offset + x %*% (part$centre + part$scale * as.matrix(parameters)[seq_len(ncol(x)), , drop = FALSE])
-  }
+  values <- predictor_function(part$fixed, design_matrix(part$designs$fixed, data, rows))
+  function(parameters) values(as.matrix(parameters)[seq_along(part$fixed$kept), , drop = FALSE])
 }
 
 #' @export
 to_outcome_scale.trajmix_mixed <- function(part, matrices, values) {
-  matrices$offset + drop(matrices$x %*% (part$fixed$transform %*% part$centre)) + part$scale * values
+  matrices$offset + drop(matrices$x %*% (part$fixed$transform %*% part$fixed$centre)) + part$scale * values
 }
 
 #' @export
 describe_part.trajmix_mixed <- function(part) {
-  listed <- function(terms) if (length(terms) > 0) toString(terms) else "none"
-  terms <- part$fixed$names
   covariance <- c(
     equal = "the same covariance in all classes", proportional = "proportional between classes",
     free = "a covariance for each class"
@@ -218,12 +179,10 @@ describe_part.trajmix_mixed <- function(part) {
     brownian = "Brownian motion"
   )[setdiff(part$cor, "none")]
   c(
-    Outcome = paste(part$designs$response$label, "~", deparse1(part$designs$fixed$terms[[2]])),
-    `Common terms` = if (part$ng > 1 && part$specific < length(terms)) {
-      listed(terms[seq_along(terms) > part$specific])
-    },
+    describe_trajectory(part),
     `Random effects` = paste(c(
-      listed(part$random$names), if (part$diagonal && length(part$random$kept) > 1) "uncorrelated",
+      if (length(part$random$names) > 0) toString(part$random$names) else "none",
+      if (part$diagonal && length(part$random$kept) > 1) "uncorrelated",
       if (part$ng > 1 && length(part$random$kept) > 0) covariance
     ), collapse = "; "),
     Residuals = paste(c(residual, process), collapse = "; ")

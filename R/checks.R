@@ -3,17 +3,18 @@
 few_subjects <- 5
 
 check_classes_differ <- function(model) {
-  sharing <- unlist(lapply(model$blocks, function(block) part_rows(block)$sharing))
-  if (model$ng > 1 && !"class" %in% sharing) {
+  differs <- vapply(model$blocks, function(block) "class" %in% part_rows(block)$sharing, NA)
+  if (model$ng > 1 && !any(differs) || !is.null(model$other) && !all(differs)) {
     abort("formula", "Nothing in this model differs between classes. List some terms in `mixture`.")
   }
 }
 
 # Covariance parameters are identified only if the subjects' scores for them are linearly
 # independent. That depends on the visits, so one class at a rough guess will do.
-check_identified <- function(engine, model, spec, control) {
-  parameters <- hold_redundant(model, initial_parameters(model, ng = 1))
-  of_spread <- setdiff(parameters$index[spread_rows(model), ], 0L)
+check_identified <- function(engine, model, spec, parameters, control) {
+  parameters <- permute_classes(hold_one_scale(model, parameters), which.max(colSums(parameters$index > 0)))
+  parameters$index <- renumber(parameters$index)
+  of_spread <- setdiff(parameters$index[covariance_rows(model), ], 0L)
   counts <- spec$weights > 0
   dependent <- function(engine) {
     scores <- subject_results(engine, parameters, "scores")$scores
@@ -24,7 +25,7 @@ check_identified <- function(engine, model, spec, control) {
   }
   # Outcomes with few distinct patterns could have caused it too; simulated ones cannot.
   simulated <- engine_simulate(engine$pointer, parameters, 1L, 1L, 1L)$values
-  spec$blocks <- Map(function(block, y) replace(block, "y", list(y)), spec$blocks, simulated)
+  for (i in which(vapply(model$blocks, inherits, NA, "trajmix_mixed"))) spec$blocks[[i]]$y <- simulated[[i]]
   surplus <- with_engine(spec, control, dependent)
   if (surplus > 0) {
     abort(
@@ -34,10 +35,15 @@ check_identified <- function(engine, model, spec, control) {
   }
 }
 
-spread_rows <- function(model) {
-  unlist(Map(function(block, rows) {
-    rows[!seq_along(rows) %in% part_rows(block)$in_mean]
-  }, model$blocks, table_rows(model)[-1]))
+# The scale of a proportional covariance is redundant in a class on its own.
+hold_one_scale <- function(model, parameters) {
+  is_redundant <- rowSums(hold_redundant(model, parameters)$index == 0 & parameters$index > 0) > 0
+  parameters$index[is_redundant, ] <- 0L
+  parameters
+}
+
+covariance_rows <- function(model) {
+  unlist(Map(function(block, rows) rows[part_rows(block)$of_covariance], model$blocks, table_rows(model)[-1]))
 }
 
 data_cautions <- function(model, frame) {
@@ -57,14 +63,22 @@ fit_cautions <- function(fit) {
   problem <- solution_caution(fit)
   c(
     fit$cautions, problem,
-    if (is.null(problem)) c(estimate_cautions(fit), size_caution(fit), replication_caution(fit)),
+    if (is.null(problem)) {
+      c(
+        estimate_cautions(fit), size_caution(fit), if (!is.null(fit$model$other)) size_caution(swap_variables(fit)),
+        event_caution(fit), replication_caution(fit)
+      )
+    },
     cluster_caution(fit)
   )
 }
 
 solution_caution <- function(fit) {
   status <- fit$convergence
-  no_start <- paste("No start found", fit$model$ng, "distinct classes: the best has")
+  no_start <- paste(
+    "No start found", paste(c(fit$model$ng, fit$model$other$ng), collapse = " by "),
+    "distinct classes: the best has"
+  )
   switch(status$fate,
     "converged" = NULL,
     "duplicate class" = caution("not_distinct", no_start, " two that are the same. Fit fewer classes."),
@@ -119,7 +133,7 @@ size_caution <- function(fit) {
   if (fit$model$ng > 1 && length(small) > 0) {
     caution(
       "small_class", "Fewer than ", few_subjects, " subjects are in class ",
-      toString(class_labels(fit)[small]), ", which may only describe outliers."
+      toString(class_labels(fit)[small]), if (fit$model$step > 1) " of the second outcome", ", which may only describe outliers."
     )
   }
 }

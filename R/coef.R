@@ -111,8 +111,9 @@ subject_scores <- function(fit) {
   size <- sqrt(rowSums(slopes^2))
   result <- scores %*% solve(slopes / size + diag(1e-300, length(size)), tol = 0)
   result <- sweep(result, 2, size, "/")
-  edge <- paste(estimates$part, estimates$class)[estimates$boundary & estimates$part == "random"]
-  result[, (estimates$boundary | paste(estimates$part, estimates$class) %in% edge)[estimates$free]] <- NA
+  home <- paste(estimates$outcome, estimates$part, estimates$class)
+  edge <- home[estimates$boundary & estimates$part == "random"]
+  result[, (estimates$boundary | home %in% edge)[estimates$free]] <- NA
   colnames(result) <- estimates$name[estimates$free]
   result
 }

@@ -82,7 +82,7 @@ plain_column <- function(column, name, codes) {
   if (inherits(column, "difftime")) column <- as.numeric(column, units = codes$units[[name]])
   if (inherits(column, "integer64")) column <- as.double(column)
   column <- plain_values(column)
-  if (is.double(column) && any(is.infinite(column))) {
+  if (is.double(column) && any(is.infinite(column)) && !name %in% codes$unbounded) {
     abort(
       "infinite", "Column `", name, "` is infinite in ", naming("row", which(is.infinite(column))),
       ". Correct the values, or set them to NA."

@@ -1,11 +1,24 @@
 # Comparisons between fits.
 
 check_comparable <- function(fits) {
-  facts <- lapply(fits, function(fit) unlist(fit$sample[c("subjects", "measurements", "fingerprint")]))
-  agrees <- function(x) {
-    length(x) == length(facts[[1]]) && all(abs(x - facts[[1]]) <= 1e-9 * (abs(x) + 1e-3 * sqrt(x[4])))
+  samples <- lapply(fits, `[[`, "sample")
+  first <- samples[[1]]
+  agrees <- function(sample) {
+    x <- sample$fingerprint
+    sample$subjects == first$subjects && identical(dim(x), dim(first$fingerprint)) &&
+      all(abs(x - first$fingerprint) <= 1e-9 * (abs(x) + 1e-3 * sqrt(x[2, col(x)])))
   }
-  if (!all(vapply(facts, agrees, NA))) {
+  differs <- function(fact) length(unique(vapply(samples, fact, 0))) > 1
+  if (differs(function(x) ncol(x$fingerprint))) {
+    abort("not_comparable", "These fits model different outcomes, events or dropout, so they cannot be compared.")
+  }
+  if (differs(function(x) x$masses) && !differs(function(x) x$measurements)) {
+    abort(
+      "not_comparable", "One of these fits gives a density where another gives a probability, as a Gaussian ",
+      "outcome does against a count or a censored one. Their likelihoods cannot be compared."
+    )
+  }
+  if (!all(vapply(samples, agrees, NA))) {
     sizes <- vapply(fits, function(fit) fit$sample$measurements, 0)
     abort(
       "not_comparable", "These fits were made on different rows, outcomes or weights (measurements: ",
@@ -78,7 +91,7 @@ anova.trajmix_fit <- function(object, ...) {
     return(as_anova(wald_tests(object), "Wald tests that a term has no effect in any class"))
   }
   check_comparable(fits)
-  if (length(unique(lapply(fits, function(fit) fit$model$ng))) > 1) {
+  if (length(unique(lapply(fits, function(fit) c(fit$model$ng, fit$model$other$ng)))) > 1) {
     abort(
       "not_comparable", "These fits differ in `ng`, where the likelihood ratio has no chi-squared ",
       "distribution. Compare them with `BIC()`."
@@ -129,6 +142,7 @@ ratio_scaling <- function(fits, df) {
 wald_tests <- function(fit) {
   estimates <- fit$estimates[!fit$estimates$source %in% c(NA, "(Intercept)"), ]
   label <- paste0(ifelse(estimates$part == "fixed", "", paste0(estimates$part, ": ")), estimates$source)
+  if (names_outcomes(fit)) label <- paste0(ifelse(is.na(estimates$outcome), "", paste0(estimates$outcome, ": ")), label)
   terms <- split(estimates, factor(label, unique(label)))
   statistic <- vapply(terms, function(term) {
     z <- term$estimate / term$std.error

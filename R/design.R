@@ -12,9 +12,9 @@ new_design <- function(formula, data) {
 }
 
 # The left side as a design of its own, since predictions do without it.
-response_design <- function(formula, data) {
-  response <- stats::as.formula(call("~", call("I", formula[[2]])), environment(formula))
-  c(new_design(response, data), label = deparse1(formula[[2]]))
+response_design <- function(formula, data, expression = formula[[2]]) {
+  response <- stats::as.formula(call("~", call("I", expression)), environment(formula))
+  c(new_design(response, data), label = deparse1(expression))
 }
 
 # A formula may deal with missing values itself, as in `ifelse(is.na(x), 0, x)`.
@@ -101,11 +101,16 @@ design_matrix <- function(design, data, rows) {
 
 response_values <- function(design, data, rows) {
   values <- design_values(design, data)[[1]]
-  if (NCOL(values) != 1 || is_text(values)) {
-    abort("not_numeric", "The outcome `", design$label, "` must be one number in each row.")
-  }
   check_defined(values, design$label, rows)
-  as.double(values)
+  class(values) <- setdiff(oldClass(values), "AsIs")
+  values
+}
+
+# The same before the design is frozen, missing values and all.
+raw_values <- function(design, data) {
+  values <- evaluate_term(variables_of(design$terms)[[1]][[2]], data, unpack_scope(design$scope, globalenv()))
+  if (NROW(values) != nrow(data)) abort("formula", "`", design$label, "` does not give one value for each row.")
+  values
 }
 
 check_defined <- function(values, name, rows) {

@@ -12,15 +12,25 @@ with_parts <- function(model, parts) {
   model
 }
 
-# The frame, with the model matrices of each part.
+# The frame, with the model matrices of each part. Dropout may depend on the first outcome.
 with_matrices <- function(frame, model) {
-  frame$matrices <- Map(part_matrices, model_parts(model), part_units(frame))
+  parts <- model_parts(model)
+  units <- part_units(frame)
+  frame$matrices <- Map(part_matrices, parts[1:2], units[1:2])
+  for (i in seq_along(parts)[-(1:2)]) {
+    frame$matrices[[i]] <- part_matrices(parts[[i]], c(units[[i]], list(outcome = frame$matrices[[2]]$y)))
+  }
   frame
 }
 
+# A block's spec may hold that of its `entry`, which selects the sample and follows it in the core.
 engine_spec <- function(model, frame) {
   specs <- Map(part_spec, model_parts(model), frame$matrices, part_units(frame))
-  list(structure = specs[[1]], blocks = unname(specs[-1]), weights = frame$weights)
+  blocks <- Map(function(spec, block) {
+    margin <- list(margin = if (is.null(model$other)) c(1L, 0L) else c(block$step, block$ng))
+    c(list(c(spec, margin, selects = FALSE)), if (!is.null(spec$entry)) list(c(spec$entry, margin, selects = TRUE)))
+  }, specs[-1], model$blocks)
+  list(structure = specs[[1]], blocks = unlist(unname(blocks), recursive = FALSE), weights = frame$weights)
 }
 
 # Calls `action(engine)`. The engine lives only for that call, so no fit holds a pointer.
@@ -40,16 +50,35 @@ log_jacobian <- function(spec) {
   sum(vapply(spec$blocks, function(block) sum(block$log_jacobian * spec$weights), 0))
 }
 
+# The frame of a fit's own data, without its matrices.
+own_frame <- function(fit) {
+  check_has_data(fit)
+  read_frame(fit$model, with_event_rows(fit$data, fit$event_data, fit$model$subject), visit_rows = nrow(fit$data))
+}
+
+# The subject column, for the rows that a frame of the fit's own data counts.
+fitted_ids <- function(fit) {
+  subject <- fit$model$subject
+  with_event_rows(fit$data[subject], fit$event_data[subject], subject)
+}
+
 # The frame of a fit's own data, or of new data with the same columns.
 fit_frame <- function(fit, newdata = NULL) {
   model <- fit$model
   if (is.null(newdata)) {
-    check_has_data(fit)
-    return(with_matrices(read_frame(model, fit$data), model))
+    return(with_matrices(own_frame(fit), model))
   }
   model[c("weights", "cluster")] <- list(NULL)
   data <- new_columns(model, newdata, model_columns(model), model_designs(model))
   with_matrices(read_frame(model, data, fitting = FALSE), model)
+}
+
+# The fit, made to read only what is `given` of the end of follow-up. See restrict_block().
+restrict_fit <- function(fit, given) {
+  if (given != "everything") {
+    fit$model$blocks <- lapply(fit$model$blocks, function(b) if (is_outcome(b)) b else restrict_block(b, given))
+  }
+  fit
 }
 
 model_designs <- function(model) {

@@ -56,7 +56,8 @@
 #'   all. The intercept is among them unless the formula has `-1`.
 #' @param random One-sided formula for up to 12 random effects; `~ -1` for none.
 #' @param classmb One-sided formula: subject-level covariates of class membership.
-#' @param family Family object, function or name. Only `gaussian()` is available.
+#' @param family Family object, function or name. Those other than `gaussian()` (see [families]) need
+#'   `random = ~ -1`.
 #' @param covariance String: the covariance of the random effects is `"equal"` in all classes,
 #'   `"proportional"` between them, or `"free"`.
 #' @param diagonal Logical: are the random effects uncorrelated?
@@ -65,6 +66,7 @@
 #'   and each needs five measurements.
 #' @param cor String: the process beside the independent error. `"class_ar1"` gives each class its
 #'   own correlation and keeps one process variance.
+#' @param dropout The result of [dropout_model()], for dropout that is not at random.
 #' @param weights String: a column of subjects' sampling weights, which are rescaled to sum to the
 #'   number of subjects. A subject of weight zero is classified but not counted.
 #' @param cluster String: a column of clusters of subjects, such as clinics.
@@ -91,38 +93,21 @@ fit_lcmm <- function(fixed, data, subject, time = NULL, ng = 1, ..., mixture = N
                      covariance = c("equal", "proportional", "free"), diagonal = FALSE,
                      residual = c("equal", "class", "time", "class_time"),
                      cor = c("none", "ar1", "class_ar1", "brownian"),
-                     weights = NULL, cluster = NULL, start = NULL, control = trajmix_control()) {
+                     dropout = NULL, weights = NULL, cluster = NULL, start = NULL,
+                     control = trajmix_control()) {
   check_no_dots(...)
   check_data_frame(data, "data")
-  check_gaussian(family)
-  formulas <- list(
-    fixed = check_formula(fixed, "fixed", sides = 2),
-    mixture = if (!is.null(mixture)) check_formula(mixture, "mixture", sides = 1),
-    random = check_formula(random, "random", sides = 1),
-    classmb = check_formula(classmb, "classmb", sides = 1)
+  outcome <- lcmm_outcome(fixed,
+    mixture = mixture, random = random, family = family, covariance = covariance, diagonal = diagonal,
+    residual = residual, cor = cor
   )
-  variances <- list(
-    covariance = check_choice(covariance), diagonal = check_flag(diagonal, "diagonal"),
-    residual = check_choice(residual), cor = check_choice(cor)
-  )
-  settings <- list(
-    subject = check_column_name(subject, "subject", optional = FALSE),
-    time = check_column_name(time, "time"), ng = check_count(ng, "ng", most = 50),
-    weights = check_column_name(weights, "weights"), cluster = check_column_name(cluster, "cluster")
-  )
+  settings <- c(check_settings(subject, time, weights, cluster, needs_time = FALSE), ng = check_class_count(ng))
+  classmb <- check_formula(classmb, "classmb", sides = 1)
   model <- c(settings, list(
-    title = "Latent class linear mixed model",
-    structure = new_mixture(formulas$classmb, data),
-    blocks = list(new_mixed_block(formulas$fixed, formulas$mixture, formulas$random, variances, data))
+    title = "Latent class linear mixed model", class = "trajmix_lcmm", structure = new_mixture(classmb, data),
+    blocks = with_dropout(outcome_block(outcome, data, settings$time, settings$ng), dropout, data, settings$ng)
   ))
   fit <- fit_model(model, data, start, check_control(control))
-  class(fit) <- c("trajmix_lcmm", class(fit))
-  with_recipe(fit, "fit_lcmm", match.call(), c(formulas, variances, settings))
-}
-
-check_gaussian <- function(family) {
-  if (is.function(family)) family <- family()
-  is_gaussian <- identical(family, "gaussian") ||
-    inherits(family, "family") && family$family == "gaussian" && family$link == "identity"
-  if (!is_gaussian) abort("argument", "`family` must be `gaussian()`, with the identity link.")
+  arguments <- c(outcome_arguments(outcome), settings, list(classmb = classmb, dropout = dropout))
+  with_recipe(fit, "fit_lcmm", match.call(), arguments)
 }

@@ -1,43 +1,38 @@
 # The input stage that all fitting and predicting shares: reads, checks, orders and leaves out.
 
 subject_level_columns <- function(model) {
-  unique(c(part_columns(model$structure), model$weights, model$cluster))
+  of_blocks <- unlist(lapply(model$blocks, `[[`, "subject_level"), use.names = FALSE)
+  unique(c(part_columns(model$structure), model$weights, model$cluster, of_blocks))
+}
+
+time_columns <- function(model) {
+  unique(c(model$time, unlist(lapply(model$blocks, `[[`, "time"), use.names = FALSE)))
 }
 
 model_columns <- function(model) {
   of_blocks <- unlist(lapply(model$blocks, part_columns), use.names = FALSE)
-  unique(c(model$subject, model$time, of_blocks, subject_level_columns(model)))
+  unique(c(model$subject, time_columns(model), of_blocks, subject_level_columns(model)))
 }
 
-# `data` has the model's columns as they arrived. The frame has, in the engine's order of subjects,
-# their `ids`, `first` rows, `subjects` (subject-level values), `weights` and `cluster`; for each
-# block, its `visits`; and what was `left_out`. When `fitting`, subjects without outcomes are too.
-# With `keep_unmeasured`, visits that lack only the outcome are kept and marked.
-read_frame <- function(model, data, fitting = TRUE, keep_unmeasured = FALSE) {
-  key <- subject_keys(data[[model$subject]], model$subject)
-  values <- read_values(model, data)
-  groups <- group_rows(key, values, model$time, model$subject)
-  ids <- data[[model$subject]][groups$first]
-  subjects <- subject_columns(values, subject_level_columns(model), groups, ids)
-  for (name in names(Filter(anyNA, values[names(subjects)]))) {
-    values[[name]][groups$rows] <- subjects[[name]][groups$subject]
-  }
-  gaps <- lapply(model$blocks, function(block) {
-    visit_gaps(if (keep_unmeasured) covariate_designs(block) else block$designs, values, model$time)
-  })
-  usable <- lapply(gaps, function(gap) is.na(gap)[groups$rows])
-  if (fitting) for (block in model$blocks) check_not_typed_once(block, values, groups)
-  exclusion <- subject_exclusions(model, subjects, groups, if (fitting) usable)
+# `data` has the model's columns as they arrived; rows after the first `visit_rows` are no visits.
+# The frame has, in the engine's order of subjects, their `ids`, `first` rows, `subjects`
+# (subject-level values), `weights` and `cluster`; for each block, its `visits`; and what was
+# `left_out`. When `fitting`, subjects without outcomes are too. With `keep_unmeasured`, visits that
+# lack only the outcome are kept and marked.
+read_frame <- function(model, data, fitting = TRUE, keep_unmeasured = FALSE, visit_rows = nrow(data)) {
+  table <- read_table(model, data, visit_rows)
+  if (fitting) for (block in outcome_blocks(model)) check_not_typed_once(block, table$values, table$groups)
+  readings <- lapply(outcome_blocks(model), read_outcome, table, keep_unmeasured)
+  readings <- c(readings, lapply(Filter(Negate(is_outcome), model$blocks), read_follow_up, table, readings))
+  exclusion <- subject_exclusions(model, table$subjects, readings, fitting)
   kept <- which(is.na(exclusion))
-  number <- cumsum(is.na(exclusion)) * is.na(exclusion)
   frame <- list(
-    ids = ids[kept], first = groups$first[kept], subjects = take_rows(subjects, kept),
-    visits = lapply(usable, block_visits, values, groups$rows, number[groups$subject], length(kept)),
-    left_out = left_out_table(gaps, exclusion, groups)
+    ids = table$ids[kept], first = table$groups$first[kept], subjects = take_rows(table$subjects, kept),
+    visits = lapply(readings, block_visits, table$values, cumsum(is.na(exclusion)) * is.na(exclusion)),
+    left_out = left_out_table(readings, exclusion, table)
   )
-  if (keep_unmeasured) frame$visits <- Map(mark_unmeasured, frame$visits, model$blocks)
   if (length(kept) == 0) {
-    empty <- names(Filter(function(column) all(is.na(column)), values))
+    empty <- names(Filter(function(column) all(is.na(column)), table$values))
     abort(
       "no_data", "No subject can be used: ", toString(describe_left_out(frame$left_out)), ".",
       if (length(empty) > 0) paste0(" There are no values in ", ticked(empty), ".")
@@ -46,13 +41,49 @@ read_frame <- function(model, data, fitting = TRUE, keep_unmeasured = FALSE) {
   c(frame, sampling_design(model, frame))
 }
 
+# The plain `values` of all rows, their `groups` by subject, and the `ids` and values of `subjects`.
+read_table <- function(model, data, visit_rows) {
+  key <- subject_keys(data[[model$subject]], model$subject)
+  values <- read_values(model, data)
+  groups <- group_rows(key, values, model$time, model$subject)
+  ids <- data[[model$subject]][groups$first]
+  subjects <- subject_columns(values, subject_level_columns(model), groups, ids)
+  for (name in names(Filter(anyNA, values[names(subjects)]))) {
+    values[[name]][groups$rows] <- subjects[[name]][groups$subject]
+  }
+  table <- list(values = values, groups = groups, ids = ids, subjects = subjects, visit_rows = visit_rows)
+  c(table, list(time = model$time, late = late_visits(model, table)))
+}
+
+# A reading has a block's usable `rows` in order, the `subject` of each and any `marks` on them; the
+# rows that it `lost`, with the `unit` and `reason`; whether it `informs` enough to keep a subject;
+# and, for each subject, anything `lacking` that makes it leave them out.
+read_outcome <- function(block, table, keep_unmeasured) {
+  gap <- visit_gaps(if (keep_unmeasured) covariate_designs(block) else block$designs, table$values, block$time)
+  gap[table$late[is.na(gap[table$late])]] <- "after the end of follow-up"
+  rows <- table$groups$rows
+  subject <- table$groups$subject
+  used <- which(is.na(gap)[rows] & rows <= table$visit_rows)
+  if (block$time != table$time) used <- used[order(subject[used], table$values[[block$time]][rows[used]])]
+  if (length(used) < length(rows) || is.unsorted(used)) {
+    rows <- rows[used]
+    subject <- subject[used]
+  }
+  lost <- which(!is.na(gap))
+  lost <- lost[lost <= table$visit_rows]
+  list(
+    rows = rows, subject = subject, informs = TRUE, lost = list(unit = "measurement", rows = lost, reason = gap[lost]),
+    marks = if (keep_unmeasured) list(unmeasured = has_missing(block$designs$response, table$values)[rows])
+  )
+}
+
 read_values <- function(model, data) {
   of_parts <- unlist(lapply(c(list(model$structure), model$blocks), part_columns))
-  values <- plain_columns(data[unique(c(model$time, of_parts, model$weights))], model$codes)
+  values <- plain_columns(data[unique(c(time_columns(model), of_parts, model$weights))], model$codes)
   for (name in setdiff(model$cluster, names(values))) {
     values[[name]] <- subject_keys(data[[name]], name)
   }
-  for (name in model$time) check_numeric(values[[name]], name, "The time")
+  for (name in time_columns(model)) check_numeric(values[[name]], name, "The time")
   for (name in model$weights) check_numeric(values[[name]], name, "The weight")
   for (part in c(list(model$structure), model$blocks)) check_values(part, values)
   values
@@ -89,35 +120,30 @@ check_not_typed_once <- function(block, values, groups) {
   }
 }
 
-subject_exclusions <- function(model, subjects, groups, usable) {
+subject_exclusions <- function(model, subjects, readings, fitting) {
   reason <- rep(NA_character_, nrow(subjects))
-  lacking <- has_missing(model$structure$designs$membership, subjects)
-  for (name in rev(names(subjects))) {
+  for (reading in readings) reason[!is.na(reading$lacking)] <- reading$lacking[!is.na(reading$lacking)]
+  lacking <- Reduce(`|`, lapply(model$structure$designs, has_missing, subjects))
+  for (name in rev(c(part_columns(model$structure), model$weights, model$cluster))) {
     is_needed <- lacking | name %in% c(model$weights, model$cluster)
     reason[is_needed & is.na(subjects[[name]])] <- paste0("no value of `", name, "`")
   }
-  if (!is.null(usable)) {
-    measured <- tabulate(groups$subject[Reduce(`|`, usable)], nrow(subjects)) > 0
-    reason[!measured] <- "no usable measurement"
+  if (fitting) {
+    counts <- lapply(readings, function(reading) tabulate(reading$subject, nrow(subjects)) * reading$informs)
+    reason[Reduce(`+`, counts) == 0] <- "no usable measurement"
   }
   reason
 }
 
-# `subject` is 0 in the rows of those left out.
-block_visits <- function(usable, values, rows, subject, subjects) {
-  used <- usable & subject > 0
-  if (!all(used)) {
-    rows <- rows[used]
-    subject <- subject[used]
-  }
-  list(
-    rows = rows, subject = subject, data = take_rows(values, rows),
-    offsets = c(0L, cumsum(tabulate(subject, subjects)))
-  )
+# `number` is each subject's place in the frame, or 0 for those left out.
+block_visits <- function(reading, values, number) {
+  visits <- c(list(rows = reading$rows, subject = number[reading$subject]), reading$marks)
+  if (any(number == 0)) visits <- lapply(visits, `[`, which(visits$subject > 0))
+  c(visits, list(data = take_rows(values, visits$rows), offsets = subject_offsets(visits$subject, max(0, number))))
 }
 
-mark_unmeasured <- function(visits, block) {
-  c(visits, list(unmeasured = has_missing(block$designs$response, visits$data)))
+subject_offsets <- function(subject, subjects) {
+  c(0L, cumsum(tabulate(subject, subjects)))
 }
 
 sampling_design <- function(model, frame) {

@@ -3,27 +3,40 @@
 
 # For each part, its rows of the table.
 table_rows <- function(model) {
-  sizes <- vapply(model_parts(model), function(part) length(part_rows(part)$guess), 0L)
-  unname(Map(function(end, size) end - size + seq_len(size), cumsum(sizes), sizes))
+  consecutive(vapply(model_parts(model), function(part) length(part_rows(part)$sharing), 0L, USE.NAMES = FALSE))
 }
 
-initial_parameters <- function(model, ng = model$ng) {
-  rows <- lapply(model_parts(model), part_rows)
-  sharing <- unlist(lapply(rows, `[[`, "sharing"), use.names = FALSE)
-  table <- matrix(unlist(lapply(rows, `[[`, "guess")), length(sharing), ng)
-  cell <- row(table) + nrow(table) * (col(table) - 1L) * (sharing == "class")
-  list(table = table, index = renumber(cell * (sharing != "held")))
+# As 1:2, 3:5 for `sizes` 2, 3.
+consecutive <- function(sizes) {
+  Map(function(end, size) end - size + seq_len(size), cumsum(sizes), sizes)
+}
+
+initial_parameters <- function(model) {
+  width <- table_columns(model)
+  by_part <- lapply(unname(model_parts(model)), function(part) {
+    rows <- part_rows(part)
+    cells <- if (is.null(rows$cells)) sharing_cells(rows$sharing, part$ng) else rows$cells
+    own <- class_values(part, width)
+    list(table = array(rows$guess, dim(cells))[, own, drop = FALSE], cells = cells[, own, drop = FALSE])
+  })
+  gather <- function(name) do.call(rbind, lapply(by_part, `[[`, name))
+  cells <- gather("cells")
+  list(table = gather("table"), index = renumber((row(cells) + nrow(cells) * (cells - 1L)) * (cells > 0)))
+}
+
+sharing_cells <- function(sharing, ng) {
+  outer(sharing == "class", seq_len(ng)) + (sharing == "common")
 }
 
 renumber <- function(index) {
-  index[] <- match(index, unique(c(0L, index))) - 1L
-  index
+  array(match(index, unique(c(0L, index))) - 1L, dim(index))
 }
 
 # Leaves as many free parameters as the model has degrees of freedom.
 hold_redundant <- function(model, parameters) {
   redundant <- Map(function(part, rows) {
-    redundant_cells(part, parameters$table[rows, , drop = FALSE])
+    own <- redundant_cells(part, parameters$table[rows, class_columns(part), drop = FALSE])
+    own[, class_values(part, ncol(parameters$table)), drop = FALSE]
   }, model_parts(model), table_rows(model))
   parameters$index <- renumber(parameters$index * !do.call(rbind, redundant))
   parameters

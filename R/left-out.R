@@ -4,8 +4,8 @@
 #' out who has no usable measurement, or no value of a membership covariate, weight or cluster.
 #'
 #' @param fit A fit from trajmix.
-#' @return A data frame with the subject column, the `unit` left out (`"subject"`, `"measurement"`
-#'   or an empty `"row"`), its `row` number in the data (`NA` for a subject), and the `reason`.
+#' @return A data frame with the subject column, the `unit` left out (`"subject"`, `"measurement"`,
+#'   a visit's `"dropout record"` or an empty `"row"`), its `row` number in the data (`NA` for a subject), and the `reason`.
 #' @examples
 #' fit <- fit_lcmm(log(chol) ~ day, survival::pbcseq, "id")
 #' head(left_out(fit))
@@ -13,26 +13,28 @@
 left_out <- function(fit) {
   check_has_data(fit)
   table <- fit$left_out
-  subjects <- take_rows(fit$data[fit$model$subject], table$row)
+  subjects <- take_rows(fitted_ids(fit), table$row)
   table$row[table$unit == "subject"] <- NA
   beside(subjects, table)
 }
 
 # A subject is listed once, by its first row, and its measurements are then not.
-left_out_table <- function(gaps, exclusion, groups) {
+left_out_table <- function(readings, exclusion, table) {
+  groups <- table$groups
   excluded <- which(!is.na(exclusion))
-  in_sample <- rep(NA, length(gaps[[1]]))
+  in_sample <- rep(NA, nrow(table$values))
   in_sample[groups$rows] <- is.na(exclusion)[groups$subject]
-  empty <- which(is.na(in_sample))
-  measurements <- lapply(gaps, function(gap) which(in_sample & !is.na(gap)))
-  as_frame(list(
-    unit = rep(c("subject", "measurement", "row"), c(length(excluded), sum(lengths(measurements)), length(empty))),
-    row = c(groups$first[excluded], unlist(measurements, use.names = FALSE), empty),
-    reason = c(
-      exclusion[excluded], unlist(Map(`[`, gaps, measurements), use.names = FALSE),
-      rep("no values", length(empty))
-    )
-  ))
+  entries <- function(unit, rows, reason) {
+    list(unit = rep(unit, length(rows)), row = rows, reason = rep_len(reason, length(rows)))
+  }
+  lost <- lapply(unname(Filter(Negate(is.null), lapply(readings, `[[`, "lost"))), function(lost) {
+    listed <- which(in_sample[lost$rows])
+    entries(lost$unit, lost$rows[listed], lost$reason[listed])
+  })
+  as_frame(do.call(Map, c(
+    list(c, entries("subject", groups$first[excluded], exclusion[excluded])), lost,
+    list(entries("row", which(is.na(in_sample)), "no values"))
+  )))
 }
 
 # As in "12 measurements (missing `y`)".

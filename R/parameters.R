@@ -4,10 +4,11 @@
 # rows of the table. A group with `assign(table, values)`, its inverse, belongs to coef(); others
 # are derived. Intervals are built on the `link` scale. `needs` lists, for each term, other terms
 # whose being at a boundary puts it there too. A `hidden` one is shown only when at a boundary.
+# One that `may_saturate` is at a boundary when it runs off to infinity.
 # Regression coefficients, which alone are tested against zero, name their `source` in the formula.
 parameter_group <- function(part, terms, classes, value, assign = NULL, link = "identity",
                             source = NA_character_, needs = list(NULL), hidden = FALSE,
-                            name = "class%s:%s") {
+                            may_saturate = FALSE, name = "class%s:%s") {
   size <- length(terms) * length(classes)
   if (size == 0) {
     return(NULL)
@@ -17,15 +18,38 @@ parameter_group <- function(part, terms, classes, value, assign = NULL, link = "
   labels <- list(
     part = part, class = class, term = term,
     name = ifelse(class == 0, term, sprintf(name, class, term)), link = link, source = source,
-    free = !is.null(assign), hidden = hidden, needs = needs
+    free = !is.null(assign), hidden = hidden, may_saturate = may_saturate, needs = needs
   )
   list(labels = lapply(labels, rep_len, size), terms = length(terms), value = value, assign = assign)
 }
 
+# Parameters that are `unit` times the square of their cells.
+square_group <- function(part, terms, classes, rows, unit, ...) {
+  parameter_group(
+    part, terms, classes,
+    link = "log", ...,
+    value = function(table) unit * table[rows, pmax(classes, 1)]^2,
+    assign = function(table, values) {
+      table[rows, ] <- sqrt(values / unit)
+      table
+    }
+  )
+}
+
+# Each group also gets its `rows` and `columns` of the table, the `values` of its class variable, and
+# the `outcome` or event that it belongs to.
 model_groups <- function(model, table) {
   by_part <- Map(function(part, rows) {
-    groups <- parameter_groups(part, table[rows, , drop = FALSE], model$reference)
-    lapply(Filter(Negate(is.null), groups), c, list(rows = rows))
+    columns <- class_columns(part)
+    reference <- if (part$step == model$step) model$reference else model$other$reference
+    if (part$ng > model$ng && part$step == 1) reference <- c(model$reference, model$other$reference)
+    groups <- parameter_groups(part, table[rows, columns, drop = FALSE], reference)
+    lapply(Filter(Negate(is.null), groups), function(group) {
+      outcome <- c(group$outcome, part$name, NA_character_)[1]
+      group$labels$outcome <- rep_len(outcome, length(group$labels$term))
+      if (isTRUE(part$shows_name)) group$labels$name <- paste0(outcome, ":", group$labels$name)
+      c(group, list(rows = rows, columns = columns, values = class_values(part, ncol(table))))
+    })
   }, model_parts(model), table_rows(model))
   unlist(by_part, recursive = FALSE, use.names = FALSE)
 }
@@ -38,7 +62,7 @@ group_labels <- function(groups) {
 }
 
 group_values <- function(groups, table) {
-  unlist(lapply(groups, function(group) group$value(table[group$rows, , drop = FALSE])))
+  unlist(lapply(groups, function(group) group$value(table[group$rows, group$columns, drop = FALSE])))
 }
 
 # A data frame of all reported parameters, and the covariance of the free ones.
@@ -48,7 +72,7 @@ report_parameters <- function(model, parameters) {
   delta <- propagate(parameters, function(table) group_values(groups, table), keep_loadings = TRUE)
   edge <- nearest_edge(delta$estimate, report$link)
   at_edge <- (abs(delta$estimate - edge) <= 0.01 * delta$spread) %in% TRUE
-  report$boundary <- at_edge | inherits_boundary(report, at_edge)
+  report$boundary <- at_edge | inherits_boundary(report, at_edge) | has_run_off(report, delta)
   # Only rounding error is removed: a variance far below its standard error stays as it is.
   is_exact <- at_edge & abs(delta$estimate - edge) <= 1e-3 * delta$spread
   report$estimate <- ifelse(is_exact, edge, delta$estimate)
@@ -56,7 +80,7 @@ report_parameters <- function(model, parameters) {
   loadings <- delta$loadings[report$free, , drop = FALSE]
   loadings[is.na(report$std.error[report$free]), ] <- NA
   rownames(loadings) <- report$name[report$free]
-  report$needs <- NULL
+  report[c("needs", "may_saturate")] <- NULL
   list(table = as_frame(report), vcov = tcrossprod(loadings))
 }
 
@@ -67,8 +91,18 @@ nearest_edge <- function(estimate, link) {
 
 inherits_boundary <- function(report, at_edge) {
   vapply(seq_along(at_edge), function(i) {
-    any(at_edge & report$term %in% report$needs[[i]] & report$class %in% c(0, report$class[i]))
+    length(report$needs[[i]]) > 0 && any(
+      at_edge & report$term %in% report$needs[[i]] & report$class %in% c(0, report$class[i]) &
+        report$outcome %in% report$outcome[i]
+    )
   }, NA)
+}
+
+# Once a class's curve has run to a limit, its other parameters may have nothing left to describe.
+has_run_off <- function(report, delta) {
+  unknown <- report$may_saturate & is.na(delta$std.error)
+  home <- paste(report$outcome, report$class)
+  unknown & home %in% home[unknown & delta$is_saturated]
 }
 
 # The table for values named as in coef().
@@ -80,7 +114,7 @@ table_from_coefficients <- function(model, table, values) {
   for (i in seq_along(groups)) {
     rows <- groups[[i]]$rows
     given <- matrix(values[owner == i], groups[[i]]$terms)
-    table[rows, ] <- groups[[i]]$assign(table[rows, , drop = FALSE], given)
+    table[rows, ] <- groups[[i]]$assign(table[rows, groups[[i]]$columns, drop = FALSE], given)[, groups[[i]]$values]
   }
   table
 }
@@ -105,7 +139,7 @@ match_coefficients <- function(values, labels) {
 start_tables <- function(start, model, table) {
   if (!is.null(start) && (!is.list(start) || inherits(start, "trajmix_fit"))) start <- list(start)
   lapply(start, function(one) {
-    if (inherits(one, "trajmix_fit")) one <- stats::coef(relabel_classes(one, reference = 1))
+    if (inherits(one, "trajmix_fit")) one <- stats::coef(against_first_classes(one))
     if (!is.numeric(one)) abort_argument("start", "a fit, a numeric vector or a list of these", one)
     table_from_coefficients(model, table, one)
   })

@@ -1,5 +1,6 @@
 # What the R side asks of each part of a model: of its structure, and of each of its blocks.
-# A part is a classed list, whose `designs` hold its formulas.
+# A part is a classed list, whose `designs` hold its formulas. The first blocks are outcomes, measured
+# at visits. After them may come blocks about the end of follow-up: dropout and events.
 
 design_columns <- function(designs) {
   as.character(unique(unlist(lapply(designs, `[[`, "columns"))))
@@ -17,8 +18,25 @@ model_parts <- function(model) {
   c(list(model$structure), model$blocks)
 }
 
+is_outcome <- function(block) {
+  inherits(block, "trajmix_outcome")
+}
+
+outcome_blocks <- function(model) {
+  Filter(is_outcome, model$blocks)
+}
+
 # Stops if a column cannot be what the part needs. `values` has all rows, in the order given.
 check_values <- function(part, values) UseMethod("check_values")
+
+# Returns the part with what its formulas take from the data, such as knots and levels, fixed.
+freeze_part <- function(part, units, counts) UseMethod("freeze_part")
+
+#' @export
+freeze_part.default <- function(part, units, counts) {
+  part$designs <- lapply(part$designs, freeze_design, units$data, counts)
+  part
+}
 
 # The part's model matrices for some `units`: a list with their `data` and the user's `rows`.
 part_matrices <- function(part, units) UseMethod("part_matrices")
@@ -29,16 +47,28 @@ condition_part <- function(part, matrices, units, counts) UseMethod("condition_p
 # Warnings about the data, made by caution().
 part_cautions <- function(part, matrices, units, ids) UseMethod("part_cautions")
 
+#' @export
+part_cautions.default <- function(part, matrices, units, ids) {
+  NULL
+}
+
 # The list from which the core builds the part.
 part_spec <- function(part, matrices, units) UseMethod("part_spec")
 
 # Its rows of the parameter table: a list with a rough `guess` for each, and its `sharing`, which is
-# "class", "common" or "held". A block also numbers the rows that are `in_mean`.
+# "class", "common" or "held". Where classes differ in their constraints, `guess` has a column for
+# each, and `cells` is a matrix like it: 0 where held, and otherwise a number that tied cells share.
+# An outcome also numbers the rows that are `in_mean`, and those `of_covariance`.
 part_rows <- function(part) UseMethod("part_rows")
 
 # A logical matrix like its `table`: cells that only fix an arbitrary origin or scale, such as the
 # logits of one class. The search leaves them free, and the last steps hold them.
 redundant_cells <- function(part, table) UseMethod("redundant_cells")
+
+#' @export
+redundant_cells.default <- function(part, table) {
+  array(FALSE, dim(table))
+}
 
 # What it reports: a list made by parameter_group().
 parameter_groups <- function(part, table, reference) UseMethod("parameter_groups")
@@ -46,9 +76,24 @@ parameter_groups <- function(part, table, reference) UseMethod("parameter_groups
 # Lines for the head of a summary.
 describe_part <- function(part) UseMethod("describe_part")
 
-# For blocks: a function(parameters) of its rows of the table, which gives the mean outcome in each
-# row of `data`, for each column of `parameters`.
+# For outcomes: a function(parameters) of its rows of the table, which gives the mean outcome in each
+# row of `data`, for each column of `parameters`. With a `category` in the block, its probability.
 mean_function <- function(part, data, rows) UseMethod("mean_function")
 
-# For blocks: values from the core, on the outcome's own scale.
+# For outcomes: the numbers whose mean that is.
+outcome_values <- function(part, data, rows) UseMethod("outcome_values")
+
+# For outcomes: simulated values from the core, as the user would have recorded them.
 to_outcome_scale <- function(part, matrices, values) UseMethod("to_outcome_scale")
+
+# For the other blocks: their units, as a reading (see read_outcome()) made from the `table` of
+# read_frame() and the readings of the `outcomes`.
+read_follow_up <- function(part, table, outcomes) UseMethod("read_follow_up")
+
+# For the other blocks: the block as it applies to new subjects of whom only their "outcomes" are
+# `given`, or their "history" up to the last visit. Left as it is, it reads "everything".
+restrict_block <- function(part, given) UseMethod("restrict_block")
+
+# For the other blocks: for each visit of the `outcome` (its units and matrices), the log probability
+# by class that follow-up lasted until then, up to a constant for the subject.
+log_survival <- function(part, parameters, own, outcome) UseMethod("log_survival")

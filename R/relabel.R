@@ -10,14 +10,16 @@
 #'   factors; the names of parameters and of `prob` columns keep the numbers.
 #' @param reference Number or name, in the new order, of the reference class. By default the first
 #'   after a change of `order`, and otherwise unchanged.
+#' @param outcome Number or name: in a fit of [fit_dual()], the outcome whose classes are meant.
 #' @return A fit.
 #' @examples
 #' pbc <- transform(survival::pbcseq, year = day / 365.25)
 #' fit <- fit_lcmm(log(bili) ~ year, pbc, "id", ng = 2, random = ~year)
 #' relabel_classes(fit, order = 2:1, names = c("Rising", "Stable"), reference = "Stable")
 #' @export
-relabel_classes <- function(fit, order = NULL, names = NULL, reference = NULL) {
+relabel_classes <- function(fit, order = NULL, names = NULL, reference = NULL, outcome = 1) {
   check_fit(fit)
+  fit <- focus_on(fit, outcome)
   ng <- fit$model$ng
   if (!is.null(order)) {
     numbers <- class_numbers(fit, order)
@@ -33,7 +35,11 @@ relabel_classes <- function(fit, order = NULL, names = NULL, reference = NULL) {
       abort_argument("reference", "the number or name of one class", reference)
     }
   }
-  report_fit(fit)
+  report_fit(focus_on(fit, 1))
+}
+
+against_first_classes <- function(fit) {
+  report_fit(for_variables(fit, function(view) permute_fit(view, seq_len(view$model$ng))))
 }
 
 check_class_names <- function(names, ng) {
@@ -59,12 +65,39 @@ class_column <- function(fit, numbers) {
 }
 
 permute_fit <- function(fit, order) {
-  fit$parameters <- permute_classes(fit$parameters, order)
-  fit$model$structure <- permute_shares(fit$model$structure, order)
-  fit$model$labels <- fit$model$labels[order]
-  fit$model$reference <- 1L
-  by_class <- c("assigned", "expected", "mean_posterior")
-  fit$classes[by_class] <- lapply(fit$classes[by_class], `[`, order)
-  if (!is.null(fit$subjects)) fit$subjects$posterior <- fit$subjects$posterior[, order, drop = FALSE]
+  model <- fit$model
+  class <- class_values(model, table_columns(model))
+  columns <- seq_along(class) + model$step * (order[class] - class)
+  fit$parameters <- permute_classes(fit$parameters, columns)
+  model$structure <- permute_shares(model$structure, columns)
+  is_moved <- vapply(model$blocks, function(block) block$step == model$step, NA)
+  model$blocks[is_moved] <- permute_orders(model$blocks[is_moved], order)
+  model[c("labels", "reference")] <- list(model$labels[order], 1L)
+  fit$model <- model
+  if (!is.null(fit$recipe)) fit$recipe <- permute_recipe(fit$recipe, order, which(is_moved), is.null(model$other))
+  listed <- setdiff(names(Filter(Negate(is.null), fit$classes)), "entropy")
+  fit$classes[listed] <- lapply(fit$classes[listed], function(x) if (is.matrix(x)) x[order, , drop = FALSE] else x[order])
+  if (!is.null(fit$subjects)) fit$subjects$posterior <- fit$subjects$posterior[, columns, drop = FALSE]
   fit
+}
+
+# Blocks and arguments hold what differs by class under these names alone.
+permute_orders <- function(settings, order) {
+  for (i in seq_along(settings)) {
+    if (isTRUE(names(settings)[i] %in% c("order", "orders", "lags")) && length(settings[[i]]) == length(order)) {
+      settings[[i]] <- settings[[i]][order]
+    } else if (is.list(settings[[i]]) && !isTRUE(names(settings)[i] == "designs")) {
+      settings[[i]] <- permute_orders(settings[[i]], order)
+    }
+  }
+  settings
+}
+
+permute_recipe <- function(recipe, order, blocks, is_only_variable) {
+  if (is_only_variable) {
+    recipe$arguments <- permute_orders(recipe$arguments, order)
+  } else {
+    recipe$arguments$outcomes[blocks] <- permute_orders(recipe$arguments$outcomes[blocks], order)
+  }
+  recipe
 }

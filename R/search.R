@@ -3,10 +3,10 @@
 # If the best solution turns out to be no proper maximum, so many are tried in all.
 most_finishes <- 4
 
-find_maximum <- function(engine, model, start, control) {
+find_maximum <- function(engine, model, spec, start, control) {
   parameters <- initial_parameters(model)
-  supplied <- start_tables(start, model, parameters$table)
-  runs <- search_with_progress(engine, parameters, supplied, control)
+  search <- if (is.null(model$other)) search_one_variable else search_two_variables
+  runs <- search(engine, model, spec, parameters, start_tables(start, model, parameters$table), control)
   best <- NULL
   tried <- rep(FALSE, length(runs$loglik))
   for (attempt in seq_len(most_finishes)) {
@@ -24,6 +24,16 @@ find_maximum <- function(engine, model, start, control) {
     abort("failed", "The likelihood could not be computed at any start. Check `start`, if you gave one.")
   }
   c(best, list(starts = starts_table(runs, best)))
+}
+
+# The core adds classes from the first on, so those with most parameters are put first.
+search_one_variable <- function(engine, model, spec, parameters, supplied, control) {
+  check_identified(engine, model, spec, parameters, control)
+  places <- order(-colSums(parameters$index > 0))
+  move <- function(tables, columns) lapply(tables, function(table) table[, columns, drop = FALSE])
+  runs <- search_with_progress(engine, permute_classes(parameters, places), move(supplied, places), control)
+  runs$tables <- move(runs$tables, order(places))
+  runs
 }
 
 # Rank 0 is a proper maximum, and a higher rank is a worse fate.

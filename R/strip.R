@@ -12,8 +12,8 @@
 #' @export
 strip_data <- function(fit) {
   check_fit(fit)
-  fit[c("data", "subjects", "left_out")] <- list(NULL)
-  fit$call$data <- quote(data)
+  fit[c("data", "event_data", "subjects", "left_out")] <- list(NULL)
+  for (name in intersect(c("data", "event_data"), names(fit$call))) fit$call[[name]] <- as.symbol(name)
   names_subjects <- names(fit$cautions) == "repeated_time"
   fit$cautions[names_subjects] <- "Some subjects have more than one row at the same time."
   fit

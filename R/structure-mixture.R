@@ -6,7 +6,7 @@ new_mixture <- function(classmb, data) {
 
 #' @export
 check_values.trajmix_mixture <- function(part, values) {
-  check_covariates(part$designs$membership, values)
+  for (design in part$designs) check_covariates(design, values)
 }
 
 #' @export
@@ -22,11 +22,6 @@ condition_part.trajmix_mixture <- function(part, matrices, units, counts) {
   }
   part$aliased <- part$basis$aliased
   part
-}
-
-#' @export
-part_cautions.trajmix_mixture <- function(part, matrices, units, ids) {
-  NULL
 }
 
 #' @export
@@ -70,9 +65,14 @@ parameter_groups.trajmix_mixture <- function(part, table, reference) {
   shares <- parameter_group(
     "share", "share", classes,
     link = "logit",
-    value = function(changed) part$shares + matrix(part$share_slopes, length(classes)) %*% c(t(changed - table))
+    value = function(changed) shares_near(part, table, changed)
   )
   list(logits, shares)
+}
+
+# The shares at a table that has `changed` a little from the fitted one.
+shares_near <- function(part, table, changed) {
+  part$shares + drop(matrix(part$share_slopes, ncol(table)) %*% c(t(changed - table)))
 }
 
 prior_probabilities <- function(design, table) {

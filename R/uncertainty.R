@@ -1,6 +1,7 @@
 # Standard errors and intervals for any function of the parameter table, by the delta method.
 # The covariance of the free parameters is `root %*% t(root)`; the data say nothing about the
-# directions in `undetermined`.
+# directions in `undetermined`. Those that are also `saturated` would be so even if classes were
+# known, as when a probability has run to 0.
 
 # `rows` and `classes` may name the only cells that `f` reads, which saves evaluations.
 propagate <- function(parameters, f, rows = TRUE, classes = TRUE, keep_loadings = FALSE) {
@@ -14,10 +15,21 @@ propagate <- function(parameters, f, rows = TRUE, classes = TRUE, keep_loadings 
   known <- sum_slopes(parameters$root[used, , drop = FALSE], slope, length(estimate), keep_loadings)
   unknown <- sum_slopes(parameters$undetermined[used, , drop = FALSE], slope, length(estimate), FALSE)
   spread <- sqrt(known$squares)
+  saturated <- if (keep_loadings) sum_slopes(parameters$saturated[used, , drop = FALSE], slope, length(estimate), FALSE)
   list(
-    estimate = estimate, spread = spread, loadings = known$slopes,
+    estimate = estimate, spread = spread, loadings = known$slopes, is_saturated = 9 * saturated$squares > spread^2,
     std.error = replace(spread, 3 * sqrt(unknown$squares) > spread, NA)
   )
+}
+
+# `information` is what there would be if classes were known, in units of about one observation.
+saturated_directions <- function(undetermined, information) {
+  if (ncol(undetermined) == 0 || !all(is.finite(information))) {
+    return(undetermined[, 0, drop = FALSE])
+  }
+  basis <- qr.Q(qr(undetermined))
+  spectrum <- eigen(crossprod(basis, information %*% basis), symmetric = TRUE)
+  basis %*% spectrum$vectors[, spectrum$values < 0.01, drop = FALSE]
 }
 
 sum_slopes <- function(directions, slope, size, keep) {
@@ -53,6 +65,19 @@ wald_limits <- function(estimate, error, link, level) {
     high[i] <- scale$from(centre + half)
   }
   list(conf.low = low, conf.high = high)
+}
+
+# The same for estimates that lie within `bounds`, on a scale that keeps the limits there.
+bounded_limits <- function(estimate, error, bounds, level) {
+  is_finite <- is.finite(bounds)
+  origin <- c(bounds[is_finite], 0)[1]
+  unit <- if (all(is_finite)) diff(bounds) else if (is_finite[2]) -1 else 1
+  link <- c("identity", "log", "logit")[1 + sum(is_finite)]
+  scaled <- (estimate - origin) / unit
+  # Rounding error may take an estimate past its bound.
+  if (any(is_finite)) scaled <- pmin(pmax(scaled, 0), if (all(is_finite)) 1 else Inf)
+  limits <- lapply(wald_limits(scaled, error / abs(unit), link, level), function(limit) origin + unit * limit)
+  stats::setNames(if (unit < 0) rev(limits) else limits, names(limits))
 }
 
 # Replaces the root by that of the sandwich estimator. `scaling` is the mean eigenvalue of the

@@ -1,16 +1,46 @@
 # A fit keeps its arguments as plain values, so that it can be refitted anywhere.
 with_recipe <- function(fit, fitter, call, arguments) {
   arguments$time <- fit$model$time
-  is_formula <- vapply(arguments, inherits, NA, "formula")
-  scopes <- lapply(arguments[is_formula], formula_scope, names(fit$data))
-  arguments[is_formula] <- lapply(arguments[is_formula], without_environment)
-  fit$recipe <- list(fitter = fitter, arguments = arguments, scopes = scopes)
-  # Under do.call() the call holds the values themselves, the whole data frame among them.
-  written <- intersect(names(call), c(names(arguments), "data"))
-  shown <- arguments[setdiff(written, "data")]
-  shown$data <- if (is.language(call$data)) call$data else quote(data)
-  fit$call <- as.call(c(as.symbol(fitter), shown[intersect(written, names(shown))]))
+  columns <- c(names(fit$data), names(fit$event_data))
+  fit$recipe <- list(fitter = fitter, arguments = map_formulas(arguments, function(formula) {
+    structure(without_environment(formula), scope = formula_scope(formula, columns))
+  }))
+  written <- intersect(names(call), c(names(arguments), "data", "event_data"))
+  fit$call <- as.call(c(as.symbol(fitter), lapply(stats::setNames(nm = written), function(name) {
+    shown_argument(name, call[[name]], arguments[[name]])
+  })))
   fit
+}
+
+# Under do.call() the call holds the values themselves, the whole data frame among them.
+shown_argument <- function(name, written, value) {
+  if (!is.list(value) && !name %in% c("data", "event_data")) {
+    return(if (inherits(value, "formula")) without_environment(value) else value)
+  }
+  if (is_plain_code(written)) written else as.symbol(name)
+}
+
+is_plain_code <- function(code) {
+  if (is.call(code)) {
+    return(is.null(attributes(code)) && all(vapply(as.list(code), is_plain_code, NA)))
+  }
+  is.symbol(code) || is.atomic(code) && length(code) <= 1
+}
+
+# Changes every formula among nested settings.
+map_formulas <- function(settings, change) {
+  if (inherits(settings, "formula")) {
+    return(change(settings))
+  }
+  if (is.list(settings) && !is.data.frame(settings)) settings[] <- lapply(settings, map_formulas, change)
+  settings
+}
+
+recipe_arguments <- function(fit, caller) {
+  map_formulas(fit$recipe$arguments, function(formula) {
+    environment(formula) <- unpack_scope(attr(formula, "scope"), caller)
+    structure(formula, scope = NULL)
+  })
 }
 
 #' Refit a model with changes
@@ -33,26 +63,26 @@ update.trajmix_fit <- function(object, formula, ...) {
   caller <- parent.frame()
   changes <- list(...)
   if (length(changes) > 0 && (is.null(names(changes)) || "" %in% names(changes))) check_no_dots(NULL)
-  arguments <- object$recipe$arguments
+  arguments <- recipe_arguments(object, caller)
   if (!missing(formula)) changes[[names(arguments)[1]]] <- formula
-  for (name in names(object$recipe$scopes)) {
-    environment(arguments[[name]]) <- unpack_scope(object$recipe$scopes[[name]], caller)
-  }
   changes <- expand_dots(changes, arguments)
   arguments$control <- object$control
   arguments[names(changes)] <- changes
-  if (is.null(arguments$data)) arguments$data <- data_for_update(object, arguments, caller)
+  arguments <- c(arguments, data_for_update(object, arguments, caller))
   fit <- do.call(object$recipe$fitter, arguments)
   kept <- intersect(names(fit$call)[-1], c(names(object$call), names(changes)))
   fit$call <- fit$call[c(1, match(kept, names(fit$call)))]
-  written <- match.call(expand.dots = TRUE)$data
-  if (is.null(written) || is.language(written)) fit$call$data <- c(written, object$call$data)[[1]]
+  written <- match.call(expand.dots = TRUE)
+  for (name in intersect(kept, c("data", "event_data", names(Filter(is.list, fit$recipe$arguments))))) {
+    code <- if (name %in% names(written)) written[[name]] else object$call[[name]]
+    if (is.language(code) && is_plain_code(code)) fit$call[[name]] <- code
+  }
   fit
 }
 
 # Puts the old formula in place of `.`. Left out, `mixture` stood for all the fixed effects.
 expand_dots <- function(changes, arguments) {
-  if (is.null(arguments$mixture)) arguments$mixture <- arguments[[1]][-2]
+  if (is.null(arguments$mixture) && inherits(arguments[[1]], "formula")) arguments$mixture <- arguments[[1]][-2]
   for (name in intersect(names(changes), names(Filter(is.language, arguments)))) {
     if (inherits(changes[[name]], "formula") && "." %in% all.vars(changes[[name]])) {
       changes[[name]] <- stats::update(arguments[[name]], changes[[name]])
@@ -61,29 +91,40 @@ expand_dots <- function(changes, arguments) {
   changes
 }
 
+# The data frames that `arguments` lack.
 data_for_update <- function(fit, arguments, caller) {
-  check_has_data(fit)
-  formulas <- Filter(function(argument) inherits(argument, "formula"), arguments)
-  named <- c(unlist(lapply(formulas, all.vars)), unlist(arguments[c("subject", "time", "weights", "cluster")]))
-  others <- setdiff(named, c(names(fit$data), unlist(lapply(fit$recipe$scopes, names))))
+  wanted <- setdiff(c("data", intersect("event_data", names(fit$call))), names(arguments))
+  if (length(wanted) > 0) check_has_data(fit)
+  named <- unlist(arguments[c("subject", "time", "weights", "cluster", "clock")])
+  map_formulas(arguments, function(formula) named <<- c(named, all.vars(formula)))
+  known <- c(names(fit$data), names(fit$event_data), names(arguments$data), names(arguments$event_data))
+  map_formulas(fit$recipe$arguments, function(formula) known <<- c(known, names(attr(formula, "scope"))))
+  settings <- c(list(arguments$dropout), arguments$outcomes, if (is.list(arguments$fixed)) arguments$fixed)
+  others <- setdiff(c(named, unlist(lapply(Filter(is.list, settings), `[`, c("time", "censored")))), known)
   if (length(others) == 0) {
-    return(fit$data)
+    return(fit[wanted])
   }
-  original <- tryCatch(eval(fit$call$data, caller), error = function(error) NULL)
-  is_same <- is.data.frame(original) && all(names(fit$data) %in% names(original)) &&
-    identical(take_columns(original, names(fit$data)), fit$data)
-  if (is_same) {
-    return(original)
-  }
-  if (!all(vapply(others, exists, NA, caller))) {
+  originals <- lapply(stats::setNames(nm = wanted), original_frame, fit, caller)
+  is_lost <- vapply(originals, is.null, NA)
+  if (any(is_lost) && !all(others %in% unlist(lapply(originals, names)) | vapply(others, exists, NA, caller))) {
     abort("column", "The fit keeps only the columns that it used. Pass `data` to add ", ticked(others), ".")
   }
-  fit$data
+  replace(originals, is_lost, fit[wanted[is_lost]])
+}
+
+# The data frame named in the call, if it is still there and unchanged.
+original_frame <- function(name, fit, caller) {
+  original <- tryCatch(eval(fit$call[[name]], caller), error = function(error) NULL)
+  kept <- fit[[name]]
+  is_same <- is.data.frame(original) && all(names(kept) %in% names(original)) &&
+    identical(take_columns(original, names(kept)), kept)
+  if (is_same) original
 }
 
 #' @export
 formula.trajmix_fit <- function(x, ...) {
-  formula <- x$recipe$arguments[[1]]
-  environment(formula) <- unpack_scope(x$recipe$scopes[[1]], parent.frame())
-  formula
+  formulas <- list()
+  first <- recipe_arguments(x, parent.frame())[[1]]
+  map_formulas(first, function(formula) if (length(formula) == 3) formulas <<- c(formulas, formula))
+  if (length(formulas) == 1) formulas[[1]] else formulas
 }

@@ -1,0 +1,70 @@
+# Makes a fit of the maximum that the search found.
+
+# `maximum` comes from find_maximum().
+assemble_fit <- function(engine, model, frame, spec, maximum) {
+  parameters <- maximum[c("table", "index", "root", "undetermined")]
+  parameters$saturated <- saturated_directions(maximum$undetermined, maximum$information_if_known)
+  robust <- !is.null(model$weights) || !is.null(model$cluster)
+  selects <- any(vapply(spec$blocks, `[[`, NA, "selects"))
+  found <- subject_results(engine, parameters, c("posterior", if (!selects) "prior", if (robust) "scores"))
+  parameters$information_root <- parameters$root
+  if (robust) parameters <- with_sandwich(parameters, found$scores, frame)
+  design <- spec$structure$design
+  if (selects) found$prior <- prior_probabilities(design, parameters$table[seq_len(ncol(design)), , drop = FALSE])
+  model$structure <- with_shares(model$structure, design, found$prior, frame$weights)
+  maximum$starts$logLik <- maximum$starts$logLik + log_jacobian(spec)
+  appearance <- order(frame$first)
+  fit <- list(
+    model = model, parameters = parameters, robust = robust,
+    loglik = maximum$loglik + log_jacobian(spec), starts = maximum$starts,
+    convergence = maximum[c("converged", "fate", "promised_gain", "upward")],
+    subjects = list(
+      first = frame$first[appearance], weights = frame$weights[appearance],
+      posterior = found$posterior[appearance, , drop = FALSE]
+    ),
+    classes = class_summary(model, model, found$posterior, frame),
+    other_classes = if (!is.null(model$other)) class_summary(model$other, model, found$posterior, frame)
+  )
+  if (selects) fit$classes[c("share", "entrant_error")] <- entrant_shares(engine, parameters, frame$weights)
+  # A supplied start keeps its numbering, even if the search reached the same maximum otherwise.
+  if (maximum$starts$kind[maximum$start] == "supplied") fit else for_variables(fit, order_by_size)
+}
+
+# With delayed entry, the classes' shares among those who lived to enter, and their standard errors.
+entrant_shares <- function(engine, parameters, weights) {
+  propagate(parameters, function(table) {
+    prior <- subject_results(engine, list(table = table, index = parameters$index), "prior")$prior
+    drop(crossprod(prior, weights)) / sum(weights)
+  })[c("estimate", "std.error")]
+}
+
+# Applies `change` to the fit's view of each class variable.
+for_variables <- function(fit, change) {
+  fit <- change(fit)
+  if (is.null(fit$model$other)) fit else swap_variables(change(swap_variables(fit)))
+}
+
+# Classes change places only with those that have the same constraints.
+order_by_size <- function(fit) {
+  is_held <- initial_parameters(fit$model)$index[, class_columns(fit$model), drop = FALSE] == 0
+  kind <- apply(is_held, 2, function(held) toString(which(held)))
+  share <- class_shares(fit)
+  permute_fit(fit, stats::ave(seq_along(share), kind, FUN = function(places) places[order(-share[places])]))
+}
+
+class_summary <- function(variable, model, posterior, frame) {
+  posterior <- by_class(variable, posterior)
+  weights <- frame$weights
+  assigned <- max.col(posterior, "first")
+  highest <- posterior[cbind(seq_along(assigned), assigned)]
+  totals <- function(values) vapply(seq_len(ncol(posterior)), function(k) sum(values[assigned == k]), 0)
+  # 0 log 0 is NaN, and counts as 0.
+  uncertainty <- -sum(weights * posterior * log(posterior), na.rm = TRUE)
+  list(
+    share = drop(by_class(variable, t(model$structure$shares))),
+    assigned = totals(weights > 0), expected = drop(crossprod(posterior, weights > 0)),
+    mean_posterior = totals(weights * highest) / totals(weights),
+    events = if (!is.null(frame$events)) crossprod(posterior, frame$events * (weights > 0)),
+    entropy = if (ncol(posterior) > 1) 1 - uncertainty / (sum(weights) * log(ncol(posterior))) else NA_real_
+  )
+}

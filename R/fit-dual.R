@@ -1,0 +1,127 @@
+#' Fit two linked sets of trajectory classes
+#'
+#' The dual trajectory model: each of two outcomes has its own classes, and every combination of them
+#' has its own probability. The outcomes may cover different periods, such as childhood and adulthood.
+#' [class_links()] gives the joint and conditional probabilities.
+#'
+#' @details
+#' The log odds of a combination are its own constant, plus the effects of `classmb` on the first
+#' class and of `classmb2` on the second. Each effect is therefore a log odds ratio within a class of
+#' the other outcome. [tidy()] gives as `"association"` the log odds ratios between the two classes.
+#'
+#' Each outcome is first searched alone. The best maxima of the two are then combined, refitted
+#' together and perturbed.
+#'
+#' Methods take an `outcome` argument, and `class` means that outcome's class.
+#'
+#' @inheritParams fit_multi
+#' @param outcomes List of two results of [gbtm_outcome()] or [lcmm_outcome()].
+#' @param ng Whole numbers from 2 to 10: the classes of each outcome, or one number for both.
+#' @param classmb,classmb2 One-sided formulas: subject-level covariates of the first and second class.
+#' @return A list of class `trajmix_dual` and `trajmix_fit`, with the methods that [fit_lcmm()] lists.
+#' @examples
+#' pbc <- transform(survival::pbcseq, year = day / 365.25)
+#' outcomes <- list(
+#'   gbtm_outcome(log(bili) ~ 1, order = 1),
+#'   gbtm_outcome(hepato ~ 1, order = 1, family = binomial())
+#' )
+#' set.seed(1)
+#' fit <- fit_dual(outcomes, pbc, "id", "year", ng = c(3, 2))
+#' class_links(fit)
+#' @export
+fit_dual <- function(outcomes, data, subject, time = NULL, ng = 2, ..., classmb = ~1, classmb2 = ~1,
+                     weights = NULL, cluster = NULL, start = NULL, control = trajmix_control()) {
+  check_no_dots(...)
+  check_data_frame(data, "data")
+  outcomes <- check_outcomes(outcomes, "outcomes", count = 2)
+  if (!length(ng) %in% 1:2) abort_argument("ng", "one or two whole numbers", ng)
+  ng <- vapply(rep_len(ng, 2), check_count, 0L, "ng", least = 2, most = 10, USE.NAMES = FALSE)
+  settings <- check_settings(subject, time, weights, cluster, needs_time = FALSE)
+  formulas <- list(
+    classmb = check_formula(classmb, "classmb", sides = 1), classmb2 = check_formula(classmb2, "classmb2", sides = 1)
+  )
+  blocks <- blocks_of(outcomes, data, settings$time, ng)
+  blocks[[2]][c("ng", "step")] <- list(ng[2], ng[1])
+  model <- c(settings, list(
+    title = "Dual trajectory model", class = "trajmix_dual", ng = ng[1],
+    other = list(ng = ng[2], step = ng[1], labels = NULL, reference = 1L),
+    structure = new_linked(formulas, ng, data), blocks = blocks, is_proc_traj = TRUE
+  ))
+  model$time <- first_time(settings, outcomes)
+  fit <- fit_model(model, data, start, check_control(control))
+  with_recipe(fit, "fit_dual", match.call(), c(list(outcomes = outcomes, ng = ng), settings, formulas))
+}
+
+# How many of each outcome's best maxima are combined.
+margin_maxima <- 3
+
+search_two_variables <- function(engine, model, spec, parameters, supplied, control) {
+  combined <- if (control$starts > 0) {
+    margins <- lapply(1:2, search_margin, model, spec, control)
+    pairs <- expand.grid(lapply(margins, seq_along))
+    Map(function(i, j) independent_table(model, margins[[1]][[i]], margins[[2]][[j]]), pairs[[1]], pairs[[2]])
+  }
+  control$starts <- as.integer(ceiling(control$starts / 3))
+  runs <- search_with_progress(engine, parameters, c(supplied, combined), control)
+  runs$kind[length(supplied) + seq_along(combined)] <- "each outcome alone"
+  runs
+}
+
+# The tables of the best distinct maxima of one outcome, without membership covariates.
+search_margin <- function(number, model, spec, control) {
+  block <- replace(model$blocks[[number]], "step", 1L)
+  constant <- structure(list(basis = list(kept = 1L), ng = block$ng, step = 1L), class = "trajmix_mixture")
+  alone <- list(ng = block$ng, step = 1L, structure = constant, blocks = list(block))
+  spec$blocks <- list(replace(spec$blocks[[number]], "margin", list(c(1L, 0L))))
+  spec$structure$design <- spec$structure$design[, 1, drop = FALSE]
+  runs <- with_engine(spec, control, function(engine) {
+    search_one_variable(engine, alone, spec, initial_parameters(alone), list(), control)
+  })
+  best <- order(runs$rank, -runs$loglik)
+  best <- best[runs$rank[best] == runs$rank[best[1]]]
+  is_distinct <- c(TRUE, -diff(runs$loglik[best]) > runs$same_maximum)
+  runs$tables[utils::head(best[which(is_distinct)], margin_maxima)]
+}
+
+independent_table <- function(model, first, second) {
+  first <- first[, class_values(model, table_columns(model)), drop = FALSE]
+  second <- second[, class_values(model$other, table_columns(model)), drop = FALSE]
+  effects <- matrix(0, length(table_rows(model)[[1]]) - 1, ncol(first))
+  rbind(first[1, ] + second[1, ], effects, first[-1, , drop = FALSE], second[-1, , drop = FALSE])
+}
+
+#' How two class variables are linked
+#'
+#' The probabilities of the combinations of classes in a dual trajectory model, and of each outcome's
+#' classes given the other's. With membership covariates they are averaged over the subjects.
+#'
+#' @param fit A fit of [fit_dual()].
+#' @param level Number: the confidence level. Intervals are built on the logit scale.
+#' @return A data frame with a row for each `table` (`"joint"`, `"second given first"` or
+#'   `"first given second"`) and each combination of the `first` and `second` outcome's classes: its
+#'   `estimate`, `std.error`, `conf.low`, `conf.high`, and whether it is at a `boundary`.
+#' @inherit fit_dual examples
+#' @export
+class_links <- function(fit, level = 0.95) {
+  check_fit(fit)
+  if (is.null(fit$model$other)) abort("argument", "`fit` must come from `fit_dual()`.")
+  rows <- table_rows(fit$model)[[1]]
+  fitted <- fit$parameters$table[rows, , drop = FALSE]
+  found <- propagate(fit$parameters, rows = rows, function(table) {
+    joint <- matrix(shares_near(fit$model$structure, fitted, table[rows, , drop = FALSE]), fit$model$ng)
+    c(joint, proportions(joint, 1), proportions(joint, 2))
+  })
+  # Less than a thousandth of a subject.
+  is_empty <- matrix(fit$model$structure$shares * fit$sample$subjects < 1e-3, fit$model$ng)
+  boundary <- c(is_empty, is_empty | rowSums(!is_empty) == 1, t(t(is_empty) | colSums(!is_empty) == 1))
+  estimate <- ifelse(boundary, round(found$estimate), found$estimate)
+  error <- replace(found$std.error, boundary, NA)
+  as_frame(c(
+    list(
+      table = rep(c("joint", "second given first", "first given second"), each = length(is_empty)),
+      first = class_column(fit, rep(row(is_empty), 3)), second = class_column(swap_variables(fit), rep(col(is_empty), 3)),
+      estimate = estimate, std.error = error
+    ),
+    wald_limits(estimate, error, "logit", level), list(boundary = boundary)
+  ))
+}
