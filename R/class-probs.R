@@ -6,8 +6,17 @@
 #' @param newdata Data frame of visits, laid out like the fitted data. By default, the fitted subjects.
 #'   A new subject without any outcome gets the probabilities that the covariates give, and one who
 #'   lacks a membership covariate gets `NA`.
+#' @param ... Not used: later arguments need their full names.
+#' @param given String: what else is used, in a model with dropout or events. `"everything"` includes
+#'   how follow-up ended, and is the default for the fitted subjects. `"history"`, the default for new
+#'   data, includes only that the subject was still under observation at the last visit (for an event,
+#'   only if the fit has a `clock`), so it never leaks a later outcome. `"outcomes"` includes neither.
+#' @param by_visit Logical: give the probabilities as they stood after each visit, from the `"history"`
+#'   up to then?
 #' @return A data frame with one row for each subject, in order of first appearance: the subject
-#'   column, the most probable `class`, and `prob1`, `prob2`, ....
+#'   column, the most probable `class`, and `prob1`, `prob2`, .... A fit of [fit_dual()] adds
+#'   `second_class`, `second_prob1`, ... for its second outcome. With `by_visit`, there is a row for each
+#'   visit with a measurement, in the order of the data, and the time column too.
 #' @seealso [predict.trajmix_fit()] with `type = "posterior"` for intervals.
 #' @examples
 #' pbc <- transform(survival::pbcseq, year = day / 365.25)
@@ -15,22 +24,36 @@
 #' head(class_probs(fit))
 #' class_probs(fit, data.frame(id = "new", year = 0:2, bili = c(1, 2.5, 6)))
 #' @export
-class_probs <- function(fit, newdata = NULL) {
+class_probs <- function(fit, newdata = NULL, ..., given = NULL, by_visit = FALSE) {
+  check_no_dots(...)
   check_fit(fit)
-  if (is.null(newdata)) {
-    check_has_data(fit)
-    subjects <- take_rows(fit$data[fit$model$subject], fit$subjects$first)
-    posterior <- fit$subjects$posterior
-  } else {
-    frame <- fit_frame(fit, newdata)
-    listed <- listed_subjects(fit, frame, newdata)
-    subjects <- listed$subjects
-    posterior <- with_posterior(fit, frame, function(at) at(fit$parameters$table))
-    posterior <- posterior[listed$number, , drop = FALSE]
+  if (is.null(newdata)) check_has_data(fit)
+  if (check_flag(by_visit, "by_visit")) {
+    if (identical(given, "everything")) abort("argument", "With `by_visit`, `given` cannot be \"everything\".")
+    fit <- restrict_fit(fit, given, is_new = TRUE)
+    found <- visit_posteriors(fit, fit_frame(fit, newdata))
+    places <- order(found$rows)
+    shown <- take_columns(if (is.null(newdata)) fit$data else newdata, c(fit$model$subject, fit$model$blocks[[1]]$time))
+    return(beside(take_rows(shown, found$rows[places]), class_table(fit, found$posterior[places, , drop = FALSE])))
   }
-  probabilities <- lapply(seq_len(ncol(posterior)), function(k) posterior[, k])
-  names(probabilities) <- paste0("prob", seq_along(probabilities))
-  beside(subjects, c(list(class = class_column(fit, max.col(posterior, "first"))), probabilities))
+  if (is.null(newdata) && is.null(given)) {
+    return(beside(take_rows(fitted_ids(fit), fit$subjects$first), class_table(fit, fit$subjects$posterior)))
+  }
+  fit <- restrict_fit(fit, given, is_new = !is.null(newdata))
+  frame <- fit_frame(fit, newdata)
+  listed <- listed_subjects(fit, frame, newdata)
+  posterior <- with_posterior(fit, frame, function(at) at(fit$parameters$table))
+  beside(listed$subjects, class_table(fit, posterior[listed$number, , drop = FALSE]))
+}
+
+# From probabilities by column of the table.
+class_table <- function(fit, posterior) {
+  of_variable <- function(view, prefix) {
+    own <- by_class(view$model, posterior)
+    columns <- c(list(class_column(view, max.col(own, "first"))), lapply(seq_len(ncol(own)), function(k) own[, k]))
+    stats::setNames(columns, paste0(prefix, c("class", paste0("prob", seq_len(ncol(own))))))
+  }
+  c(of_variable(fit, ""), if (!is.null(fit$model$other)) of_variable(swap_variables(fit), "second_"))
 }
 
 # Subjects in order of appearance, with their `number` in the frame. New subjects who could not be
@@ -38,8 +61,8 @@ class_probs <- function(fit, newdata = NULL) {
 listed_subjects <- function(fit, frame, newdata) {
   unusable <- if (!is.null(newdata)) frame$left_out$row[frame$left_out$unit == "subject"]
   first <- sort(c(frame$first, unusable))
-  data <- if (is.null(newdata)) fit$data else take_columns(newdata, fit$model$subject)
-  list(subjects = take_rows(data[fit$model$subject], first), number = match(first, frame$first))
+  data <- if (is.null(newdata)) fitted_ids(fit) else take_columns(newdata, fit$model$subject)
+  list(subjects = take_rows(data, first), number = match(first, frame$first))
 }
 
 # Calls `action` with a function that gives the frame's posterior probabilities for any table.

@@ -17,9 +17,8 @@ with_matrices <- function(frame, model) {
   parts <- model_parts(model)
   units <- part_units(frame)
   frame$matrices <- Map(part_matrices, parts[1:2], units[1:2])
-  for (i in seq_along(parts)[-(1:2)]) {
-    frame$matrices[[i]] <- part_matrices(parts[[i]], c(units[[i]], list(outcome = frame$matrices[[2]]$y)))
-  }
+  outcome <- list(y = frame$matrices[[2]]$y, offsets = units[[2]]$offsets, has_mean = !isFALSE(parts[[2]]$family$has_mean))
+  for (i in seq_along(parts)[-(1:2)]) frame$matrices[[i]] <- part_matrices(parts[[i]], c(units[[i]], list(outcome = outcome)))
   frame
 }
 
@@ -53,7 +52,11 @@ log_jacobian <- function(spec) {
 # The frame of a fit's own data, without its matrices.
 own_frame <- function(fit) {
   check_has_data(fit)
-  read_frame(fit$model, with_event_rows(fit$data, fit$event_data, fit$model$subject), visit_rows = nrow(fit$data))
+  read_frame(fit$model, fitted_rows(fit), visit_rows = nrow(fit$data))
+}
+
+fitted_rows <- function(fit) {
+  with_event_rows(fit$data, fit$event_data, fit$model$subject)
 }
 
 # The subject column, for the rows that a frame of the fit's own data counts.
@@ -74,7 +77,12 @@ fit_frame <- function(fit, newdata = NULL) {
 }
 
 # The fit, made to read only what is `given` of the end of follow-up. See restrict_block().
-restrict_fit <- function(fit, given) {
+restrict_fit <- function(fit, given, is_new) {
+  choices <- c("outcomes", "history", "everything")
+  if (is.null(given)) given <- if (is_new) "history" else "everything"
+  if (!is.character(given) || length(given) != 1 || !given %in% choices) {
+    abort_argument("given", paste("one of", a_few(choices)), given)
+  }
   if (given != "everything") {
     fit$model$blocks <- lapply(fit$model$blocks, function(b) if (is_outcome(b)) b else restrict_block(b, given))
   }

@@ -6,9 +6,12 @@
 #' @param type String: `"subject"` for the subject's own curve, with random effects and any process;
 #'   `"marginal"` for the fixed effects alone.
 #' @param by_class Logical: give the value in each class, in place of the average?
-#' @param ... Not used.
+#' @param ... Not used: later arguments need their full names.
+#' @param outcome Number or name of one of several outcomes. By default all; for `ranef()`, the first
+#'   with random effects.
 #' @return `fitted()` and `residuals()` have a value for each row of the data, in its order, with `NA`
-#'   where the row was left out; by class, a matrix with a column for each. `ranef()` gives a data
+#'   where the row was left out; by class, a matrix with a column for each. Several outcomes, or
+#'   the categories of an outcome without a mean, get columns of their own too. `ranef()` gives a data
 #'   frame with the subject column and each effect's conditional mean; by class, with a row for each
 #'   subject and `class`, and its probability `prob`.
 #' @examples
@@ -16,38 +19,50 @@
 #' head(cbind(fitted(fit), residuals(fit)))
 #' head(ranef(fit))
 #' @export
-fitted.trajmix_fit <- function(object, type = c("subject", "marginal"), by_class = FALSE, ...) {
+fitted.trajmix_fit <- function(object, type = c("subject", "marginal"), by_class = FALSE, ..., outcome = NULL) {
   check_no_dots(...)
   type <- check_choice(type)
-  curves <- fitted_curves(object, type = type)
-  over_classes(object, curves$own, curves, by_class)
+  fitted_columns(object, outcome, type, by_class, function(curves) curves$own)
 }
 
 #' @rdname fitted.trajmix_fit
 #' @export
-residuals.trajmix_fit <- function(object, type = c("subject", "marginal"), by_class = FALSE, ...) {
+residuals.trajmix_fit <- function(object, type = c("subject", "marginal"), by_class = FALSE, ..., outcome = NULL) {
   check_no_dots(...)
   type <- check_choice(type)
-  curves <- fitted_curves(object, type = type)
-  over_classes(object, curves$y - curves$own, curves, by_class)
+  fitted_columns(object, outcome, type, by_class, function(curves) curves$y - curves$own)
 }
 
-# For each usable visit: its number among the data's `rows`, `subject`, `time`, `y` and `weight`, and,
-# in a column for each class, its `own` fitted value and its subject's `posterior`.
+fitted_columns <- function(fit, outcome, type, by_class, values_of) {
+  check_flag(by_class, "by_class")
+  views <- curve_views(fit, outcome)
+  columns <- lapply(views, function(view) {
+    curves <- fitted_curves(view, type = type)
+    values <- values_of(curves)
+    if (!by_class) values <- cbind(mix_classes(values, curves$posterior))
+    parts <- c(if (length(views) > 1) list(view_name(view)), if (by_class) list(class_labels(view)))
+    colnames(values) <- if (length(parts) > 0) do.call(paste, c(parts, sep = ":"))
+    in_data_order(values, curves)
+  })
+  if (length(views) == 1 && !by_class) drop(columns[[1]]) else do.call(cbind, columns)
+}
+
+# For each usable visit of the outcome in focus: its number among the data's `rows`, `subject`, `time`,
+# `y` and `weight`, and, in a column for each class, its `own` fitted value and its subject's `posterior`.
 fitted_curves <- function(fit, newdata = NULL, type = "subject") {
-  frame <- if (is.null(newdata)) fit_frame(fit) else curve_frame(fit, newdata, NULL)
-  visits <- frame$visits[[1]]
-  block <- fit$model$blocks[[1]]
+  fit <- restrict_fit(fit, NULL, is_new = !is.null(newdata))
+  frame <- curve_frame(fit, newdata, NULL)
+  visits <- frame$visits[[fit$model$focus]]
+  block <- focused_block(fit)
   state <- with_smoother(fit, frame, function(at) at(fit$parameters$table))
-  own <- if (type == "subject") {
-    to_outcome_scale(block, frame$matrices[[2]], state$mean)
-  } else {
-    mean_function(block, visits$data, visits$rows)(fit$parameters$table[table_rows(fit$model)[[2]], ])
-  }
+  if (type == "marginal") state$mean <- mean_function(block, visits$data, visits$rows)(focused_cells(fit)(fit$parameters$table))
+  matrices <- frame$matrices[[fit$model$focus + 1]]
+  y <- matrices$y
+  if (!is.null(block$category)) y[!is.na(y)] <- matrices$code == block$category - 1
   list(
     rows = visits$rows, size = nrow(if (is.null(newdata)) fit$data else newdata),
-    subject = visits$subject, time = visits$data[[fit$model$time]], y = frame$matrices[[2]]$y,
-    weight = frame$weights[visits$subject], own = own,
+    subject = visits$subject, time = visits$data[[block$time]], y = y,
+    weight = frame$weights[visits$subject], own = state$mean,
     posterior = state$posterior[visits$subject, , drop = FALSE]
   )
 }
@@ -57,17 +72,13 @@ in_data_order <- function(values, curves) {
   if (is.matrix(values)) values[number, , drop = FALSE] else values[number]
 }
 
-over_classes <- function(fit, values, curves, by_class) {
-  colnames(values) <- class_labels(fit)
-  if (!check_flag(by_class, "by_class")) values <- mix_classes(values, curves$posterior)
-  in_data_order(values, curves)
-}
-
 #' @rdname fitted.trajmix_fit
 #' @export
-ranef.trajmix_fit <- function(object, by_class = FALSE, ...) {
+ranef.trajmix_fit <- function(object, by_class = FALSE, ..., outcome = NULL) {
   check_no_dots(...)
-  block <- object$model$blocks[[1]]
+  has_effects <- vapply(outcome_blocks(object$model), function(block) length(block$random$kept) > 0, NA)
+  object <- focus_on(object, if (is.null(outcome)) unname(which.max(has_effects)) else outcome)
+  block <- focused_block(object)
   names <- block$random$names
   if (length(names) == 0) abort("no_random_effects", "This model has no random effects.")
   frame <- fit_frame(object)
@@ -76,8 +87,9 @@ ranef.trajmix_fit <- function(object, by_class = FALSE, ...) {
   posterior <- state$posterior[listed$number, , drop = FALSE]
   classes <- seq_len(ncol(posterior))
   transform <- block$scale * to_original(block$random, diag(length(names)))
+  chosen <- diag(table_columns(object$model))[, class_columns(object$model), drop = FALSE]
   effects <- lapply(stats::setNames(seq_along(names), names), function(j) {
-    state$effects[listed$number, , drop = FALSE] %*% kronecker(diag(length(classes)), transform[j, ])
+    state$effects[listed$number, , drop = FALSE] %*% kronecker(chosen, transform[j, ])
   })
   if (!check_flag(by_class, "by_class")) {
     return(beside(listed$subjects, lapply(effects, mix_classes, posterior)))

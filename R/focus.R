@@ -108,3 +108,12 @@ class_shares <- function(fit) {
 fitted_posterior <- function(fit) {
   by_class(fit$model, fit$subjects$posterior)
 }
+
+view_name <- function(view) {
+  paste(stats::na.omit(unlist(view$tags)), collapse = ":")
+}
+
+# Whether a table of estimates must say which outcome or event each belongs to.
+names_outcomes <- function(fit) {
+  any(vapply(fit$model$blocks, function(block) isTRUE(block$shows_name), NA))
+}

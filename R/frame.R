@@ -52,7 +52,7 @@ read_table <- function(model, data, visit_rows) {
     values[[name]][groups$rows] <- subjects[[name]][groups$subject]
   }
   table <- list(values = values, groups = groups, ids = ids, subjects = subjects, visit_rows = visit_rows)
-  c(table, list(time = model$time, late = late_visits(model, table)))
+  c(table, list(time = model$time, codes = model$codes, late = late_visits(model, table)))
 }
 
 # A reading has a block's usable `rows` in order, the `subject` of each and any `marks` on them; the
@@ -78,7 +78,7 @@ read_outcome <- function(block, table, keep_unmeasured) {
 }
 
 read_values <- function(model, data) {
-  of_parts <- unlist(lapply(c(list(model$structure), model$blocks), part_columns))
+  of_parts <- unlist(lapply(model_parts(model), function(part) c(part_columns(part), part$subject_level)))
   values <- plain_columns(data[unique(c(time_columns(model), of_parts, model$weights))], model$codes)
   for (name in setdiff(model$cluster, names(values))) {
     values[[name]] <- subject_keys(data[[name]], name)

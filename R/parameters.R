@@ -30,7 +30,7 @@ square_group <- function(part, terms, classes, rows, unit, ...) {
     link = "log", ...,
     value = function(table) unit * table[rows, pmax(classes, 1)]^2,
     assign = function(table, values) {
-      table[rows, ] <- sqrt(values / unit)
+      table[rows, if (all(classes == 0)) TRUE else classes] <- sqrt(values / unit)
       table
     }
   )

@@ -94,6 +94,6 @@ read_follow_up <- function(part, table, outcomes) UseMethod("read_follow_up")
 # `given`, or their "history" up to the last visit. Left as it is, it reads "everything".
 restrict_block <- function(part, given) UseMethod("restrict_block")
 
-# For the other blocks: for each visit of the `outcome` (its units and matrices), the log probability
-# by class that follow-up lasted until then, up to a constant for the subject.
-log_survival <- function(part, parameters, own, outcome) UseMethod("log_survival")
+# For the other blocks: for each of the `visits`, the log probability by class that follow-up lasted
+# until then. `own` has the block's `units`, `matrices` and `cells`, and its `densities()` at the visits.
+log_survival <- function(part, own, visits) UseMethod("log_survival")

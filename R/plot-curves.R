@@ -8,13 +8,13 @@ curve_times <- function(fit, visits, profile, times) {
     return(given_times(fit, times))
   }
   design <- mean_design(fit)
-  at_visits <- fit$model$time %in% category_columns(design) ||
+  at_visits <- focused_block(fit)$time %in% category_columns(design) ||
     any(vapply(profile, `[[`, NA, "at_visits"))
   if (at_visits && !is.null(visits)) {
     return(evenly_spaced(sort(unique(visits$time)), 5 * curve_points))
   }
-  span <- if (is.null(visits)) fit$sample$time_range else range(visits$time)
-  occasions <- factor_times(design, fit$model$time)
+  span <- if (is.null(visits)) fit$sample$time_range[[fit$model$focus]] else range(visits$time)
+  occasions <- factor_times(design, focused_block(fit)$time)
   if (is.null(occasions)) unique(seq(span[1], span[2], length.out = curve_points)) else occasions
 }
 
@@ -22,7 +22,7 @@ given_times <- function(fit, times) {
   if (!is.atomic(times) || is_text(times) || anyNA(times) || length(unique(times)) < 2) {
     abort_argument("times", "two or more different times, without NA", times)
   }
-  sort(unique(as.double(as_fitted_column(fit, times, fit$model$time))))
+  sort(unique(as.double(as_fitted_column(fit, times, focused_block(fit)$time))))
 }
 
 # The levels of `factor(time)`, which a fit keeps even without its data. NULL if it has none.
@@ -49,7 +49,7 @@ class_curves <- function(fit, profile, times, level = 0.95, support = NULL) {
       class = class_factor(fit, rep(classes, each = length(times))),
       time = with_dates(fit, rep(times, length(classes))), estimate = found$estimate
     ),
-    wald_limits(found$estimate, found$std.error, found$link, level)
+    bounded_limits(found$estimate, found$std.error, found$bounds, level)
   ))
   if (is.null(support)) curves else take_rows(curves, which(is_supported(support, times)))
 }

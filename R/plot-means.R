@@ -9,17 +9,17 @@ plotted_visits <- function(fit) {
   if (is.null(fit$data)) {
     return(NULL)
   }
-  frame <- read_frame(fit$model, fit$data)
-  visits <- frame$visits[[1]]
+  frame <- own_frame(fit)
+  visits <- frame$visits[[fit$model$focus]]
   weight <- frame$weights[visits$subject]
   kept <- which(weight > 0)
   data <- take_rows(visits$data, kept)
   rows <- visits$rows[kept]
   list(
     data = data, rows = rows, subject = visits$subject[kept], weight = weight[kept],
-    time = as.double(data[[fit$model$time]]),
-    y = response_values(fit$model$blocks[[1]]$designs$response, data, rows),
-    posterior = fit$subjects$posterior[match(frame$first, fit$subjects$first), , drop = FALSE]
+    time = as.double(data[[focused_block(fit)$time]]),
+    y = outcome_values(focused_block(fit), data, rows),
+    posterior = fitted_posterior(fit)[match(frame$first, fit$subjects$first), , drop = FALSE]
   )
 }
 

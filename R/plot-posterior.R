@@ -20,7 +20,7 @@ plot_posterior <- function(fit) {
 
 # For each class and bin, the bin's middle `probability` and its `percent` of the class's subjects.
 posterior_histogram <- function(fit) {
-  posterior <- fit$subjects$posterior
+  posterior <- fitted_posterior(fit)
   assigned <- max.col(posterior, "first")
   highest <- posterior[cbind(seq_along(assigned), assigned)]
   bin <- pmin(ceiling(highest * posterior_bins), posterior_bins)

@@ -12,7 +12,7 @@ held_course <- function(value) {
 }
 
 mean_design <- function(fit) {
-  fit$model$blocks[[1]]$designs$fixed
+  focused_block(fit)$designs$fixed
 }
 
 # The variables of the formula that make categories, such as `sex` and `factor(wave)`.
@@ -29,8 +29,8 @@ category_columns <- function(design) {
 covariate_profile <- function(fit, visits, at) {
   design <- mean_design(fit)
   check_rowwise(list(design))
-  covariates <- setdiff(design$columns, fit$model$time)
-  check_at(at, covariates, fit$model$time)
+  covariates <- setdiff(design$columns, focused_block(fit)$time)
+  check_at(at, covariates, focused_block(fit)$time)
   open <- setdiff(covariates, names(at))
   if (is.null(visits) && length(open) > 0) {
     abort(
@@ -86,7 +86,7 @@ as_fitted_column <- function(fit, values, name) {
 
 profile_data <- function(fit, profile, time) {
   covariates <- lapply(profile, function(course) course$value(time))
-  as_frame(c(stats::setNames(list(time), fit$model$time), covariates))
+  as_frame(c(stats::setNames(list(time), focused_block(fit)$time), covariates))
 }
 
 profile_kinds <- function(profile) {
@@ -104,7 +104,7 @@ describe_profile <- function(fit, profile) {
     commonest = "at the commonest value for each"
   )
   moving <- vapply(intersect(names(phrases), kinds), function(kind) {
-    paste(toString(names(profile)[kinds == kind]), phrases[[kind]], fit$model$time)
+    paste(toString(names(profile)[kinds == kind]), phrases[[kind]], focused_block(fit)$time)
   }, "")
   if (length(profile) > 0) {
     parts <- c(if (length(held) > 0) toString(held), moving)

@@ -28,7 +28,7 @@ class_titles <- function(fit) {
 }
 
 class_titles_with_shares <- function(fit) {
-  sprintf("%s (%.1f%%)", class_titles(fit), 100 * fit$model$structure$shares)
+  sprintf("%s (%.1f%%)", class_titles(fit), 100 * class_shares(fit))
 }
 
 # Colour, fill and line type. With `legend`, they make one legend of classes and shares.
@@ -85,16 +85,16 @@ plot_finish <- function(fit, x, y, sentences) {
 }
 
 outcome_title <- function(fit) {
-  fit$model$blocks[[1]]$designs$response$label
+  focused_block(fit)$designs$response$label
 }
 
 time_title <- function(fit) {
-  unit <- fit$model$codes$units[[fit$model$time]]
-  paste0(fit$model$time, if (!is.null(unit)) paste0(" (", unit, ")"))
+  unit <- fit$model$codes$units[[focused_block(fit)$time]]
+  paste0(focused_block(fit)$time, if (!is.null(unit)) paste0(" (", unit, ")"))
 }
 
 # The model counts dates in days from an origin; readers want the dates back.
-with_dates <- function(fit, values, column = fit$model$time) {
+with_dates <- function(fit, values, column = focused_block(fit)$time) {
   codes <- fit$model$codes
   if (codes$kinds[[column]] != "dates") {
     return(values)

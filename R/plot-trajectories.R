@@ -39,12 +39,12 @@ observed_means <- function(fit, visits, profile, span, bins) {
 
 # A function of the class: how much higher each visit's mean would be at the profile.
 profile_shift <- function(fit, visits, shown, profile) {
-  block <- fit$model$blocks[[1]]
+  block <- focused_block(fit)
   rows <- visits$rows[shown]
   own <- mean_function(block, take_rows(visits$data, shown), rows)
   moved <- profile_data(fit, profile, visits$time[shown])
   at_profile <- mean_function(block, moved, rows)
-  parameters <- fit$parameters$table[table_rows(fit$model)[[2]], , drop = FALSE]
+  parameters <- focused_cells(fit)(fit$parameters$table)
   function(k) drop(at_profile(parameters[, k]) - own(parameters[, k]))
 }
 

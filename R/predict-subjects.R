@@ -1,28 +1,38 @@
 # Subjects' own curves, given their measurements.
 
-# Calls `action` with a function of the table that gives, in the core's units, each visit's
-# conditional `mean` and `variance` by class and each subject's `effects` and `posterior`.
+# Calls `action` with a function of the table. For the outcome in focus, that gives each visit's
+# conditional `mean` and `variance` by class, and each subject's `posterior`. A mixed outcome adds, by
+# column of the table and in the core's units, the `effects` and, if asked, each visit's `log_density`.
 with_smoother <- function(fit, frame, action) {
-  visits <- frame$visits[[1]]
-  if (is.null(visits$unmeasured)) frame$visits[[1]]$unmeasured <- logical(length(visits$rows))
-  effects <- length(fit$model$blocks[[1]]$random$kept)
+  number <- fit$model$focus
+  block <- focused_block(fit)
+  visits <- frame$visits[[number]]
+  if (is.null(visits$unmeasured)) frame$visits[[number]]$unmeasured <- logical(length(visits$rows))
+  columns <- class_columns(fit$model)
+  is_mixed <- inherits(block, "trajmix_mixed")
+  mean_of <- if (!is_mixed) mean_function(block, visits$data, visits$rows)
   with_engine(engine_spec(fit$model, frame), fit$control, function(engine) {
-    action(function(table) {
+    action(function(table, with_densities = FALSE) {
       parameters <- list(table = table, index = fit$parameters$index)
-      c(
-        engine_smooth(engine$pointer, parameters, 1L, effects, engine$threads),
-        subject_results(engine, parameters, "posterior")
-      )
+      posterior <- by_class(fit$model, subject_results(engine, parameters, "posterior")$posterior)
+      if (!is_mixed) {
+        return(list(mean = mean_of(focused_cells(fit)(table)), variance = 0, posterior = posterior))
+      }
+      state <- engine_smooth(engine$pointer, parameters, number, length(block$random$kept), with_densities, engine$threads)
+      state$mean <- to_outcome_scale(block, frame$matrices[[number + 1]], state$mean[, columns, drop = FALSE])
+      state$variance <- block$scale^2 * state$variance[, columns, drop = FALSE]
+      c(state, list(posterior = posterior))
     })
   })
 }
 
-predict_subjects <- function(fit, newdata, history, level) {
+predict_subjects <- function(fit, newdata, history, given) {
+  fit <- restrict_fit(fit, given, is_new = !is.null(history) || has_outcomes(fit$model, newdata))
   frame <- curve_frame(fit, newdata, history)
-  subject <- frame$visits[[1]]$subject
-  block <- fit$model$blocks[[1]]
-  found <- with_smoother(fit, frame, function(at) {
-    mixed <- function(state, values) mix_classes(values, state$posterior[subject, , drop = FALSE])
+  visits <- frame$visits[[fit$model$focus]]
+  shown <- if (is.null(newdata)) fit$data else newdata
+  with_smoother(fit, frame, function(at) {
+    mixed <- function(state, values) mix_classes(values, state$posterior[visits$subject, , drop = FALSE])
     curve <- propagate(fit$parameters, function(table) {
       state <- at(table)
       mixed(state, state$mean)
@@ -30,13 +40,17 @@ predict_subjects <- function(fit, newdata, history, level) {
     state <- at(fit$parameters$table)
     given_parameters <- mixed(state, state$variance + (state$mean - curve$estimate)^2)
     list(
-      estimate = to_outcome_scale(block, frame$matrices[[2]], curve$estimate),
-      std.error = block$scale * sqrt(curve$std.error^2 + given_parameters),
-      link = "identity", by_class = FALSE
+      estimate = curve$estimate, std.error = sqrt(curve$std.error^2 + given_parameters), bounds = mean_bounds(fit),
+      by_class = FALSE, shown = shown, number = match(seq_len(nrow(shown)), visits$rows)
     )
   })
-  shown <- if (is.null(newdata)) fit$data else newdata
-  prediction_table(fit, shown, match(seq_len(nrow(shown)), frame$visits[[1]]$rows), found, level)
+}
+
+has_outcomes <- function(model, data) {
+  any(vapply(outcome_blocks(model), function(block) {
+    columns <- setdiff(block$designs$response$columns, mean_columns(model, block))
+    length(columns) > 0 && all(columns %in% names(data))
+  }, NA))
 }
 
 # A frame whose first rows are those of `newdata`, unmeasured, followed by the history. They are one
@@ -48,24 +62,23 @@ curve_frame <- function(fit, newdata, history) {
   }
   if (is.null(newdata)) abort("argument", "With `history`, give the rows to predict as `newdata`.")
   model[c("weights", "cluster")] <- list(NULL)
-  outcome <- setdiff(model$blocks[[1]]$designs$response$columns, mean_columns(model))
   read <- function(data, columns, argument) {
     plain_frame(model, new_columns(model, data, columns, model_designs(model), argument))
   }
-  if (is.null(history) && all(outcome %in% names(newdata))) {
+  if (is.null(history) && has_outcomes(model, newdata)) {
     data <- read(newdata, model_columns(model), "newdata")
   } else {
     if (is.null(history)) check_has_data(fit)
-    past <- read(if (is.null(history)) fit$data else history, model_columns(model), "history")
-    needed <- c(model$subject, mean_columns(model))
+    past <- read(if (is.null(history)) fitted_rows(fit) else history, model_columns(model), "history")
+    needed <- c(model$subject, mean_columns(model, focused_block(fit)))
     optional <- intersect(subject_level_columns(model), names(newdata))
     data <- stack_history(read(newdata, union(needed, optional), "newdata"), past, model$subject)
   }
   with_matrices(read_frame(model, data, fitting = FALSE, keep_unmeasured = TRUE), model)
 }
 
-mean_columns <- function(model) {
-  union(model$time, design_columns(covariate_designs(model$blocks[[1]])))
+mean_columns <- function(model, block) {
+  union(block$time, design_columns(covariate_designs(block)))
 }
 
 plain_frame <- function(model, data) {
@@ -76,12 +89,9 @@ plain_frame <- function(model, data) {
 }
 
 stack_history <- function(wanted, past, subject) {
-  # Numbers and their text are one id, as they are to a reader.
-  if (is.character(wanted[[subject]]) != is.character(past[[subject]])) {
-    as_text <- function(key) if (is.character(key)) key else sprintf("%.16g", as.double(key))
-    wanted[[subject]] <- as_text(wanted[[subject]])
-    past[[subject]] <- as_text(past[[subject]])
-  }
+  ids <- comparable_ids(wanted[[subject]], past[[subject]])
+  wanted[[subject]] <- ids[[1]]
+  past[[subject]] <- ids[[2]]
   unknown <- setdiff(wanted[[subject]], c(past[[subject]], NA))
   if (length(unknown) > 0) {
     abort(

@@ -1,8 +1,9 @@
 #' Predictions with intervals
 #'
 #' Outcomes are predicted on the scale of the formula's left side as written: for `log(y) ~ ...`, the
-#' mean of `log(y)`. Intervals are pointwise, by the delta method, and carry the uncertainty of class
-#' membership.
+#' mean of `log(y)`. [families] says what each family's mean is. Intervals are pointwise, by the delta
+#' method, stay within the outcome's range, and carry the uncertainty of class membership. For curves
+#' along a path of a time-varying covariate, put the path in `newdata`.
 #'
 #' @param object A fit from trajmix.
 #' @param newdata Data frame; rows with a missing covariate give `NA`. By default the fitted data, with
@@ -22,10 +23,15 @@
 #' @param level Number: the confidence level.
 #' @param history Data frame of the measurements on which `type = "subject"` conditions. By default
 #'   `newdata` if it has the outcome, and otherwise the fitted data.
-#' @param ... Not used.
-#' @return A data frame: the columns of `newdata` (for `"posterior"`, its subjects), `class` where the
-#'   type has one, `estimate`, `conf.low` and `conf.high`. A column of yours with one of those names
-#'   gets the suffix `_data`.
+#' @param ... Not used: later arguments need their full names.
+#' @param outcome Number or name of one of several outcomes. By default all, one after another; for
+#'   `"prior"` and `"posterior"`, which differ by outcome only in [fit_dual()], the first.
+#' @param by_category Logical: give the probability of each category of a binary or ordinal outcome?
+#'   An outcome that has no mean always gets these.
+#' @inheritParams class_probs
+#' @return A data frame: the columns of `newdata` (for `"posterior"`, its subjects), `outcome`, `category`
+#'   and `class` where they apply, `estimate`, `conf.low` and `conf.high`. A column of yours with one of
+#'   those names gets the suffix `_data`.
 #' @examples
 #' pbc <- transform(survival::pbcseq, year = day / 365.25)
 #' fit <- fit_lcmm(log(bili) ~ year, pbc, "id", ng = 2, random = ~year, classmb = ~age)
@@ -36,36 +42,54 @@
 #' @export
 predict.trajmix_fit <- function(object, newdata = NULL,
                                 type = c("mean", "population", "subject", "prior", "posterior"),
-                                level = 0.95, history = NULL, ...) {
+                                level = 0.95, history = NULL, ..., outcome = NULL, by_category = FALSE, given = NULL) {
   check_no_dots(...)
   check_fit(object, "object")
   type <- check_choice(type)
   check_fraction(level, "level")
   if (!is.null(history) && type != "subject") abort("argument", "`history` is for `type = \"subject\"`.")
-  if (type == "posterior") {
-    return(predict_posterior(object, newdata, level))
-  }
-  if (type == "subject") {
-    return(predict_subjects(object, newdata, history, level))
+  if (!is.null(given) && !type %in% c("subject", "posterior")) {
+    abort("argument", "`given` is for `type = \"subject\"` and `type = \"posterior\"`.")
   }
   if (is.null(newdata)) check_has_data(object)
-  block <- object$model$blocks[[1]]
-  designs <- c(
-    if (type != "prior") block$designs[setdiff(names(block$designs), c("response", "random"))],
-    if (type != "mean") object$model$structure$designs
-  )
-  rows <- prediction_rows(object, newdata, designs)
+  views <- if (type %in% c("prior", "posterior")) {
+    list(focus_on(object, c(outcome, 1)[1]))
+  } else {
+    curve_views(object, outcome, check_flag(by_category, "by_category"))
+  }
+  found <- lapply(views, function(view) {
+    switch(type,
+      posterior = predict_posterior(view, newdata, given),
+      subject = predict_subjects(view, newdata, history, given),
+      predict_rows(view, newdata, type)
+    )
+  })
+  prediction_table(views, found, level)
+}
+
+predict_rows <- function(fit, newdata, type) {
+  designs <- c(if (type != "prior") mean_designs(focused_block(fit)), if (type != "mean") fit$model$structure$designs)
+  rows <- prediction_rows(fit, newdata, designs)
   predictor <- list(mean = predict_means, population = predict_population, prior = predict_prior)[[type]]
-  found <- predictor(object, rows$data, rows$rows)
-  shown <- if (is.null(newdata)) object$data else newdata
-  prediction_table(object, shown, match(seq_len(nrow(shown)), rows$rows), found, level)
+  shown <- if (is.null(newdata)) fit$data else newdata
+  c(predictor(fit, rows$data, rows$rows), list(shown = shown, number = match(seq_len(nrow(shown)), rows$rows)))
+}
+
+mean_designs <- function(block) {
+  block$designs[setdiff(names(block$designs), c("response", "random"))]
+}
+
+# The range of what is predicted.
+mean_bounds <- function(fit) {
+  block <- focused_block(fit)
+  if (is.null(block$category)) block$bounds else c(0, 1)
 }
 
 # The rows that have all that `designs` need, and their plain `data`.
 prediction_rows <- function(fit, newdata, designs) {
   columns <- design_columns(designs)
   if (is.null(newdata)) {
-    visits <- read_frame(fit$model, fit$data)$visits[[1]]
+    visits <- own_frame(fit)$visits[[fit$model$focus]]
     return(visits[c("data", "rows")])
   }
   values <- plain_columns(new_columns(fit$model, newdata, columns, designs), fit$model$codes)
@@ -91,35 +115,55 @@ fill_subject_values <- function(model, values, id) {
   values
 }
 
-# `found` has the `estimate` and `std.error` of each usable unit, in a column for each class if it is
-# `by_class`, and their `link`. `number` says which unit each row of `shown` is.
-prediction_table <- function(fit, shown, number, found, level) {
-  classes <- if (found$by_class) fit$model$ng else 1
-  spread <- function(values) c(matrix(values, ncol = classes)[number, ])
-  estimate <- spread(found$estimate)
-  repeated <- rep(seq_along(number), classes)
-  theirs <- lapply(shown, function(x) if (length(dim(x)) == 2) x[repeated, , drop = FALSE] else x[repeated])
-  beside(theirs, c(
-    if (found$by_class) list(class = class_column(fit, rep(seq_len(classes), each = length(number)))),
-    list(estimate = estimate), wald_limits(estimate, spread(found$std.error), found$link, level)
-  ))
+# For each view, `found` has the `estimate` and `std.error` of each usable unit, in a column for each
+# class if it is `by_class`, and their `bounds`. `number` says which unit each row of `shown` is.
+prediction_table <- function(views, found, level) {
+  pieces <- Map(function(view, found) {
+    classes <- if (found$by_class) view$model$ng else 1
+    size <- length(found$number)
+    spread <- function(values) c(matrix(values, ncol = classes)[found$number, ])
+    estimate <- spread(found$estimate)
+    c(
+      lapply(view$tags, rep, size * classes),
+      if (found$by_class) list(class = class_column(view, rep(seq_len(classes), each = size))),
+      list(estimate = estimate), bounded_limits(estimate, spread(found$std.error), found$bounds, level)
+    )
+  }, views, found)
+  ours <- stack_columns(pieces)
+  beside(repeat_rows(found[[1]]$shown, rep_len(seq_along(found[[1]]$number), length(ours$estimate))), ours)
+}
+
+# Lists with the same names, one below the other. Named and numbered classes become one factor.
+stack_columns <- function(pieces) {
+  if (length(pieces) == 1) {
+    return(pieces[[1]])
+  }
+  do.call(Map, c(function(...) {
+    columns <- list(...)
+    unlist(if (any(vapply(columns, is.factor, NA))) lapply(columns, as.factor) else columns, use.names = FALSE)
+  }, unname(pieces)))
+}
+
+repeat_rows <- function(data, rows) {
+  lapply(data, function(x) if (length(dim(x)) == 2) x[rows, , drop = FALSE] else x[rows])
 }
 
 predict_means <- function(fit, data, rows) {
-  mean_of <- mean_function(fit$model$blocks[[1]], data, rows)
-  block_rows <- table_rows(fit$model)[[2]]
-  by_class <- lapply(seq_len(fit$model$ng), function(k) {
+  mean_of <- mean_function(focused_block(fit), data, rows)
+  block_rows <- focused_rows(fit)
+  by_class <- lapply(class_columns(fit$model), function(k) {
     propagate(fit$parameters, function(table) mean_of(table[block_rows, k]), mean_rows(fit), k)
   })
   gather <- function(name) unlist(lapply(by_class, `[[`, name))
-  list(estimate = gather("estimate"), std.error = gather("std.error"), link = "identity", by_class = TRUE)
+  list(estimate = gather("estimate"), std.error = gather("std.error"), bounds = mean_bounds(fit), by_class = TRUE)
 }
 
 # The rows of the table on which the mean outcome depends.
 mean_rows <- function(fit) {
-  table_rows(fit$model)[[2]][part_rows(fit$model$blocks[[1]])$in_mean]
+  focused_rows(fit)[part_rows(focused_block(fit))$in_mean]
 }
 
+# A function of the table that gives the prior probability of each of its columns.
 prior_function <- function(fit, data, rows) {
   structure <- fit$model$structure
   units <- list(data = data, rows = rows)
@@ -134,25 +178,27 @@ prior_function <- function(fit, data, rows) {
 
 predict_prior <- function(fit, data, rows) {
   prior_of <- prior_function(fit, data, rows)
-  found <- propagate(fit$parameters, prior_of, table_rows(fit$model)[[1]])
-  c(found, link = "logit", by_class = TRUE)
+  found <- propagate(fit$parameters, function(table) by_class(fit$model, prior_of(table)), table_rows(fit$model)[[1]])
+  c(found, list(bounds = c(0, 1), by_class = TRUE))
 }
 
 predict_population <- function(fit, data, rows) {
-  mean_of <- mean_function(fit$model$blocks[[1]], data, rows)
+  mean_of <- mean_function(focused_block(fit), data, rows)
   prior_of <- prior_function(fit, data, rows)
-  parts <- table_rows(fit$model)
-  population <- function(table) {
-    mix_classes(mean_of(table[parts[[2]], , drop = FALSE]), prior_of(table))
-  }
-  c(propagate(fit$parameters, population, c(parts[[1]], mean_rows(fit))), link = "identity", by_class = FALSE)
+  cells <- focused_cells(fit)
+  population <- function(table) mix_classes(mean_of(cells(table)), by_class(fit$model, prior_of(table)))
+  found <- propagate(fit$parameters, population, c(table_rows(fit$model)[[1]], mean_rows(fit)))
+  c(found, list(bounds = mean_bounds(fit), by_class = FALSE))
 }
 
-predict_posterior <- function(fit, newdata, level) {
+predict_posterior <- function(fit, newdata, given) {
+  fit <- restrict_fit(fit, given, is_new = !is.null(newdata))
   frame <- fit_frame(fit, newdata)
   listed <- listed_subjects(fit, frame, newdata)
-  found <- with_posterior(fit, frame, function(at) propagate(fit$parameters, at))
-  prediction_table(fit, listed$subjects, listed$number, c(found, link = "logit", by_class = TRUE), level)
+  found <- with_posterior(fit, frame, function(at) {
+    propagate(fit$parameters, function(table) by_class(fit$model, at(table)))
+  })
+  c(found, list(bounds = c(0, 1), by_class = TRUE, shown = listed$subjects, number = listed$number))
 }
 
 mix_classes <- function(values, probabilities) {

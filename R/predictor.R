@@ -12,7 +12,7 @@ new_predictor <- function(x, counts, is_specific = TRUE, degrees = NULL, orders 
   basis <- orthogonal_basis(x, counts, order(!is_specific, degree))
   if (any(degree[!seq_along(degree) %in% basis$kept] > 0)) basis <- without_aliased_covariates(x, counts, degree)
   c(basis, list(
-    specific = sum(is_specific[basis$kept]), centre = numeric(length(basis$kept)), scale = 1,
+    specific = sum(is_specific[basis$kept]), centre = numeric(length(basis$kept)), origin = 0, scale = 1,
     degree = unname(degree[basis$kept]), orders = orders
   ))
 }
@@ -29,6 +29,14 @@ without_aliased_covariates <- function(x, counts, degree) {
   }
   basis <- orthogonal_basis(x, counts, intersect(order(degree), powers_first$kept))
   replace(basis, "aliased", list(powers_first$aliased))
+}
+
+# Makes cells of zero stand for the constant `origin`, if the columns can give one.
+with_origin <- function(predictor, x, counts, origin, scale = 1) {
+  constant <- drop(colMeans(counted_rows(x, counts)) %*% predictor$transform) * (predictor$degree == 0)
+  predictor$scale <- scale
+  if (abs(sum(constant^2) - 1) < 1e-8) predictor[c("origin", "centre")] <- list(origin, origin * constant)
+  predictor
 }
 
 # A logical matrix: which columns each class has.

@@ -11,41 +11,102 @@ print.trajmix_fit <- function(x, ...) {
 #' @export
 print.trajmix_summary <- function(x, digits = 3, ...) {
   print_overview(x)
+  print_links(x$links, x$level)
   estimates <- x$estimates
-  print_estimates("Trajectories", estimates[estimates$part == "fixed", ], x$level, digits)
-  if (x$has_covariates) {
-    odds <- estimates[estimates$part == "membership" & estimates$term != "(Intercept)", ]
-    odds[c("estimate", "conf.low", "conf.high")] <- exp(odds[c("estimate", "conf.low", "conf.high")])
-    odds$std.error <- NULL
-    print_estimates(paste("Membership, against class", x$reference), odds, x$level, digits, "Odds ratio")
+  outcomes <- if (is.null(estimates$outcome)) rep(NA, nrow(estimates)) else estimates$outcome
+  for (section in summary_sections) {
+    is_ratio <- !is.null(section$ratio)
+    chosen <- estimates$part %in% section$parts & !(is_ratio & estimates$term == "(Intercept)")
+    for (outcome in unique(outcomes[chosen])) {
+      table <- estimates[chosen & outcomes %in% outcome, ]
+      reference <- x$reference[max(1, match(outcome, unique(x$classes$outcome)), na.rm = TRUE)]
+      title <- paste0(section$title, if (!is.na(outcome)) paste0(": ", outcome))
+      if (identical(section$parts, "membership")) title <- paste0(title, ", against class ", reference)
+      if (is_ratio) table <- as_ratios(table)
+      print_estimates(title, table[order(is.na(table$class), table$class), ], x$level, digits, c(section$ratio, "Estimate")[1])
+    }
   }
-  variances <- estimates[!estimates$part %in% c("fixed", "membership", "share"), ]
-  print_estimates("Variance components", variances[order(is.na(variances$class), variances$class), ], x$level, digits)
   print_notes(x$notes)
   invisible(x)
 }
 
+summary_sections <- list(
+  list(title = "Trajectories", parts = c("fixed", "threshold")),
+  list(title = "Extra zeros (log odds)", parts = "inflation"),
+  list(title = "Dropout (log odds)", parts = "dropout"),
+  list(title = "Hazard ratios", parts = "hazard", ratio = "Hazard ratio"),
+  list(title = "Baseline hazard", parts = "baseline"),
+  list(title = "Membership", parts = "membership", ratio = "Odds ratio"),
+  list(title = "Variance components", parts = c("random", "process", "residual", "dispersion"))
+)
+
+as_ratios <- function(table) {
+  table[c("estimate", "conf.low", "conf.high")] <- exp(table[c("estimate", "conf.low", "conf.high")])
+  table[names(table) != "std.error"]
+}
+
+decimals <- function(value, digits) {
+  formatC(value, format = "f", digits = digits)
+}
+
+percent <- function(value) {
+  decimals(100 * value, 1)
+}
+
+print_links <- function(links, level) {
+  if (is.null(links)) {
+    return(invisible())
+  }
+  tables <- split(links, factor(links$table, unique(links$table)))
+  cells <- lapply(tables, function(table) {
+    paste0(percent(table$estimate), ifelse(is.na(table$conf.low), "", paste0(" (", interval_text(table, percent), ")")))
+  })
+  classes <- list(First = as.character(tables[[1]]$first), Second = as.character(tables[[1]]$second))
+  names(cells) <- c("Joint", "Second given first", "First given second")
+  print_table(paste0("Links between the classes, % (", interval_title(level), ")"), c(classes, cells), left = 2)
+}
+
 print_overview <- function(summary) {
-  fixed <- function(value, digits) formatC(value, format = "f", digits = digits)
   statistics <- summary$statistics
   lines <- c(summary$model, Fit = paste0(
-    "log-likelihood ", fixed(statistics$logLik, 3), ", ", counted(statistics$df, "parameter"),
-    ", AIC ", fixed(statistics$AIC, 1), ", BIC ", fixed(statistics$BIC, 1)
-  ))
+    "log-likelihood ", decimals(statistics$logLik, 3), ", ", counted(statistics$df, "parameter"),
+    ", AIC ", decimals(statistics$AIC, 1), ", BIC ", decimals(statistics$BIC, 1)
+  ), `Proc Traj` = if (!is.null(summary$proc_traj)) {
+    criteria <- paste0(decimals(summary$proc_traj, 2), " (N = ", names(summary$proc_traj), ")")
+    paste0("BIC ", toString(criteria), "; larger is better")
+  })
   cat(summary$title, "\n\n", sep = "")
   labels <- format(paste0(names(lines), ": "))
   for (i in seq_along(lines)) {
     writeLines(strwrap(lines[[i]], getOption("width"), initial = labels[i], prefix = strrep(" ", nchar(labels[i]))))
   }
-  classes <- summary$classes
-  if (is.null(classes)) {
+  if (is.null(summary$classes)) {
     return(invisible())
   }
-  print_table(paste0("Classes (entropy ", fixed(statistics$entropy, 2), ")"), stats::setNames(list(
-    as.character(classes$class), fixed(100 * classes$share, 1),
-    interval_text(classes, function(x) fixed(100 * x, 1)), fixed(classes$assigned, 0),
-    ifelse(classes$assigned > 0, fixed(classes$mean_posterior, 2), "")
-  ), c("Class", "Share, %", interval_title(summary$level), "Assigned", "Mean probability")), left = 1)
+  outcomes <- unique(summary$classes$outcome)
+  for (i in seq_along(summary$entropy)) {
+    title <- paste0("Classes", if (!is.null(outcomes)) paste(" of", outcomes[i]), " (entropy ", decimals(summary$entropy[i], 2), ")")
+    classes <- if (is.null(outcomes)) summary$classes else summary$classes[summary$classes$outcome == outcomes[i], ]
+    print_classes(title, classes, summary$level)
+  }
+}
+
+print_classes <- function(title, classes, level) {
+  has_entry <- !is.null(classes$entrant_share)
+  columns <- c(
+    list(Class = as.character(classes$class)),
+    stats::setNames(
+      list(percent(classes$share), interval_text(classes, percent)),
+      c(if (has_entry) "At time 0, %" else "Share, %", interval_title(level))
+    ),
+    if (has_entry) list(`Of entrants, %` = percent(classes$entrant_share)),
+    list(
+      Assigned = decimals(classes$assigned, 0),
+      `Mean probability` = ifelse(classes$assigned > 0, decimals(classes$mean_posterior, 2), "")
+    ),
+    if (!is.null(classes$events)) lapply(as.data.frame(classes$events), decimals, 1)
+  )
+  print_table(title, columns, left = 1)
 }
 
 interval_title <- function(level) {
@@ -59,10 +120,10 @@ interval_text <- function(table, format) {
 # Whole digits are never rounded away, and very large or small numbers get an exponent.
 significant <- function(values, digits) {
   size <- floor(log10(abs(signif(values, digits))))
-  decimals <- pmax(0, digits - 1 - ifelse(is.finite(size), size, digits))
+  places <- pmax(0, digits - 1 - ifelse(is.finite(size), size, digits))
   text <- ifelse(
     is.finite(size) & (size < -4 | size > 8),
-    sprintf("%.*e", digits - 1L, values), sprintf("%.*f", as.integer(decimals), values)
+    sprintf("%.*e", digits - 1L, values), sprintf("%.*f", as.integer(places), values)
   )
   ifelse(is.na(values), "", text)
 }

@@ -76,8 +76,11 @@ shares_near <- function(part, table, changed) {
 }
 
 prior_probabilities <- function(design, table) {
-  logits <- design %*% table
-  odds <- exp(logits - logits[cbind(seq_len(nrow(logits)), max.col(logits, "first"))])
+  normalise_logs(design %*% table)
+}
+
+normalise_logs <- function(logs) {
+  odds <- exp(logs - logs[cbind(seq_len(nrow(logs)), max.col(logs, "first"))])
   odds / rowSums(odds)
 }
 

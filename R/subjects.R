@@ -22,6 +22,12 @@ subject_keys <- function(id, name) {
   key
 }
 
+# Two sets of keys in one type: numbers and their text are one id, as they are to a reader.
+comparable_ids <- function(first, second) {
+  as_text <- function(key) if (is.character(key)) key else ifelse(is.na(key), NA, sprintf("%.16g", as.double(key)))
+  lapply(list(first, second), if (is.character(first) == is.character(second)) identity else as_text)
+}
+
 # Returns the `rows` in order, the `subject` of each, and the `first` row of each subject as given.
 # Rows with no value at all, which spreadsheets leave behind, belong to no subject.
 group_rows <- function(key, values, time, name) {

@@ -8,39 +8,62 @@
 #' @param digits Whole number of significant digits.
 #' @param ... Not used.
 #' @return `summary()` gives a list with the `model`'s description, the `statistics` of [glance()], a
-#'   data frame of the `classes`, the `estimates` of [tidy()], and `notes`.
+#'   data frame of the `classes`, the `estimates` of [tidy()], and `notes`. Group-based models add
+#'   `proc_traj`, the two BICs of that program.
 #' @examples
 #' summary(fit_lcmm(distance ~ age, nlme::Orthodont, "Subject", ng = 2))
 #' @export
 summary.trajmix_fit <- function(object, level = 0.95, ...) {
   check_fit(object, "object")
   estimates <- tidy(object, conf.level = level)
-  shares <- estimates[estimates$part == "share", ]
+  views <- list(object, if (!is.null(object$model$other)) swap_variables(object))[seq_len(1 + !is.null(object$model$other))]
   summary <- list(
-    title = paste(object$model$title, "with", counted(object$model$ng, "class", "classes")),
+    title = paste(
+      object$model$title, "with", paste(c(object$model$ng, object$model$other$ng), collapse = " by "),
+      if (object$model$ng == 1) "class" else "classes"
+    ),
     model = c(describe_model(object), describe_data(object), Search = describe_search(object)),
-    statistics = glance(object), level = level,
-    classes = if (nrow(shares) > 0) {
-      as_frame(c(
-        list(class = shares$class, share = shares$estimate), shares[c("conf.low", "conf.high")],
-        object$classes[c("assigned", "mean_posterior")]
-      ))
-    },
-    estimates = estimates, reference = class_labels(object)[object$model$reference],
-    has_covariates = length(part_columns(object$model$structure)) > 0, notes = fit_notes(object)
+    statistics = glance(object), proc_traj = proc_traj_criteria(object), level = level,
+    classes = if (object$model$ng > 1) class_rows(views, estimates, level),
+    entropy = vapply(views, function(view) view$classes$entropy, 0),
+    links = if (length(views) > 1) class_links(object, level),
+    estimates = estimates, reference = vapply(views, function(view) class_labels(view)[view$model$reference], ""),
+    notes = fit_notes(object)
   )
   structure(summary, class = "trajmix_summary")
+}
+
+class_rows <- function(views, estimates, level) {
+  shares <- estimates[estimates$part == "share", ]
+  of_subjects <- stack_columns(lapply(views, function(view) view$classes[c("assigned", "mean_posterior")]))
+  classes <- views[[1]]$classes
+  entrants <- if (!is.null(classes$entrant_error)) {
+    limits <- wald_limits(classes$share, classes$entrant_error, "logit", level)
+    list(entrant_share = classes$share, entrant_low = limits$conf.low, entrant_high = limits$conf.high)
+  }
+  as_frame(c(
+    if (length(views) > 1) shares["outcome"], list(class = shares$class, share = shares$estimate),
+    shares[c("conf.low", "conf.high")], entrants, of_subjects, if (!is.null(classes$events)) list(events = classes$events)
+  ))
+}
+
+proc_traj_criteria <- function(fit) {
+  sizes <- unlist(fit$sample[c("measurements", "subjects")])
+  if (isTRUE(fit$model$is_proc_traj)) fit$loglik - nrow(fit$vcov) / 2 * log(sizes)
 }
 
 describe_model <- function(fit) {
   model <- fit$model
   units <- unlist(lapply(stats::setNames(nm = names(model$codes$kinds)), column_unit, model$codes))
-  units <- units[setdiff(names(units), model$subject)]
-  range <- paste(signif(fit$sample$time_range, 5), collapse = " to ")
-  others <- setdiff(names(units), model$time)
+  times <- vapply(outcome_blocks(model), `[[`, "", "time")
+  spans <- vapply(unique(times), function(time) {
+    span <- paste(signif(range(fit$sample$time_range[times == time]), 5), collapse = " to ")
+    paste0(time, ", ", span, if (time %in% names(units)) paste0(" ", units[[time]]))
+  }, "")
+  others <- setdiff(names(units), c(times, model$subject))
   c(
     unlist(lapply(unname(c(model$blocks, list(model$structure))), describe_part)),
-    Time = paste0(model$time, ", ", range, if (model$time %in% names(units)) paste0(" ", units[[model$time]])),
+    Time = paste(spans, collapse = "; "),
     Units = if (length(others) > 0) paste(others, "in", units[others], collapse = "; ")
   )
 }

@@ -44,10 +44,27 @@ check_not_spoilt_numbers <- function(column, name) {
   }
 }
 
+is_missing_mark <- function(text) {
+  matches("[^[:alnum:]]+|#?n/?a|nan|null|none|missing|[.][a-z]|#.*[!?]", text)
+}
+
+# Among coded categories, such a mark would be fitted as one more.
+check_no_missing_marks <- function(column, name) {
+  values <- if (is_text(column)) distinct_text(column)
+  is_mark <- matches("[.][a-z]?|#?n/?a|nan|null|#.*[!?]", values) |
+    is_missing_mark(values) & any(is_r_number(values)) & !matches("none", values)
+  if (any(is_mark)) {
+    abort(
+      "not_numeric", "`", name, "` has ", a_few(values[is_mark]), ", in ", naming("row", which(column %in% values[is_mark])),
+      ". If that marks a missing value, name it in `na.strings` when reading the file. If it is a category, rename it."
+    )
+  }
+}
+
 is_spoilt_numbers <- function(column) {
   values <- distinct_text(column)
   numeric <- matches("[^[:alnum:]]*[0-9][-0-9.,:/' e]*[^[:alnum:]]*", values)
-  marks <- matches("[^[:alnum:]]+|#?n/?a|nan|null|none|missing|[.][a-z]|#.*[!?]", values)
+  marks <- is_missing_mark(values)
   any(numeric) && any(marks) && all(numeric | marks) ||
     sum(numeric) > 12 && mean(numeric) > 0.5 && (is.character(column) || !all(is_r_number(values)))
 }

@@ -6,15 +6,17 @@
 #' @param x A fit from trajmix.
 #' @param conf.int Logical: add `conf.low` and `conf.high`?
 #' @param conf.level Number: the confidence level.
-#' @param exponentiate Logical: give membership effects as odds ratios? `std.error` stays that of the
-#'   log odds.
+#' @param exponentiate Logical: give effects on membership and dropout as odds ratios, and those on a
+#'   hazard as hazard ratios? `std.error` stays that of their logs.
 #' @param data Data frame: the fitted data with any further columns, row for row. By default, the
 #'   columns that the model uses.
 #' @param newdata Data frame of other subjects' visits.
 #' @param ... Not used.
 #' @return
-#' `tidy()` has a row for each parameter, with its `part` (`"membership"`, `"share"`, `"fixed"`,
-#' `"random"`, `"process"` or `"residual"`), `class` (`NA` if common to all), `term`, `estimate`,
+#' `tidy()` has a row for each parameter, with its `outcome` (if there are several), `part`
+#' (`"membership"`, `"share"`, `"association"`, `"fixed"`, `"inflation"`, `"threshold"`, `"random"`,
+#' `"process"`, `"residual"`, `"dispersion"`, `"dropout"`, `"hazard"` or `"baseline"`), `class` (`NA` if
+#' common to all), `term`, `estimate`,
 #' `std.error`, Wald `statistic` and `p.value` (for regression coefficients), interval, and whether it
 #' is at a `boundary`. A share is the mean prior probability of its class. Intervals for variances,
 #' shares and correlations are built on the log, logit and Fisher scales.
@@ -24,7 +26,7 @@
 #' them `replicated` the best value.
 #'
 #' `augment()` adds `.class` (the most probable), `.prob1`, `.prob2`, ..., and the `.fitted` and
-#' `.resid` of [fitted()] and [residuals()].
+#' `.resid` of [fitted()] and [residuals()], with a suffix for each of several outcomes or categories.
 #' @examples
 #' fit <- fit_lcmm(distance ~ age, nlme::Orthodont, "Subject", ng = 2)
 #' tidy(fit)
@@ -35,7 +37,7 @@ tidy.trajmix_fit <- function(x, conf.int = TRUE, conf.level = 0.95, exponentiate
   shown <- x$estimates[!x$estimates$hidden, ]
   statistic <- ifelse(is.na(shown$source), NA_real_, shown$estimate / shown$std.error)
   table <- as_frame(c(
-    list(part = shown$part, class = class_column(x, shown$class)),
+    if (names_outcomes(x)) shown["outcome"], list(part = shown$part, class = estimate_classes(x, shown)),
     shown[c("term", "estimate", "std.error")],
     list(statistic = statistic, p.value = 2 * stats::pnorm(-abs(statistic))),
     if (check_flag(conf.int, "conf.int")) wald_limits(shown$estimate, shown$std.error, shown$link, conf.level),
@@ -43,10 +45,23 @@ tidy.trajmix_fit <- function(x, conf.int = TRUE, conf.level = 0.95, exponentiate
   ))
   if (check_flag(exponentiate, "exponentiate")) {
     for (name in intersect(c("estimate", "conf.low", "conf.high"), names(table))) {
-      table[[name]] <- ifelse(table$part == "membership", exp(table[[name]]), table[[name]])
+      table[[name]] <- ifelse(table$part %in% ratio_parts, exp(table[[name]]), table[[name]])
     }
   }
   table
+}
+
+ratio_parts <- c("membership", "association", "dropout", "hazard")
+
+# The estimates of a second class variable go by its labels.
+estimate_classes <- function(fit, estimates) {
+  if (is.null(fit$model$other)) {
+    return(class_column(fit, estimates$class))
+  }
+  both <- stack_columns(lapply(list(fit, swap_variables(fit)), function(view) {
+    list(class_column(view, replace(estimates$class, estimates$class > view$model$ng, 0)))
+  }))[[1]]
+  both[seq_len(nrow(estimates)) + nrow(estimates) * (estimates$outcome %in% names(fit$model$blocks)[2])]
 }
 
 #' @rdname tidy.trajmix_fit
@@ -55,7 +70,7 @@ glance.trajmix_fit <- function(x, ...) {
   as_frame(list(
     ng = x$model$ng, nobs = x$sample$subjects, measurements = x$sample$measurements,
     df = nrow(x$vcov), logLik = x$loglik, AIC = stats::AIC(x), BIC = stats::BIC(x),
-    entropy = x$classes$entropy, smallest = min(x$model$structure$shares),
+    entropy = x$classes$entropy, smallest = min(class_shares(x), x$other_classes$share),
     converged = is_converged(x), starts = nrow(x$starts), replicated = sum(x$starts$best)
   ))
 }
@@ -63,16 +78,21 @@ glance.trajmix_fit <- function(x, ...) {
 #' @rdname tidy.trajmix_fit
 #' @export
 augment.trajmix_fit <- function(x, data = NULL, newdata = NULL, ...) {
-  curves <- fitted_curves(x, newdata)
+  if (is.null(newdata)) check_has_data(x)
   shown <- if (!is.null(newdata)) newdata else if (is.null(data)) x$data else same_rows(x, data)
   probabilities <- class_probs(x, newdata)
   keys <- function(frame) subject_keys(frame[[1]], x$model$subject)
-  by_row <- take_rows(probabilities[-1], match(keys(shown[x$model$subject]), keys(probabilities)))
+  ids <- comparable_ids(keys(shown[x$model$subject]), keys(probabilities))
+  by_row <- take_rows(probabilities[-1], match(ids[[1]], ids[[2]]))
   names(by_row) <- paste0(".", names(by_row))
-  fitted <- mix_classes(curves$own, curves$posterior)
-  beside(shown, c(by_row, list(
-    .fitted = in_data_order(fitted, curves), .resid = in_data_order(curves$y - fitted, curves)
-  )))
+  views <- curve_views(x)
+  columns <- lapply(views, function(view) {
+    curves <- fitted_curves(view, newdata)
+    fitted <- mix_classes(curves$own, curves$posterior)
+    names <- paste0(c(".fitted", ".resid"), if (length(views) > 1) paste0("_", view_name(view)))
+    stats::setNames(lapply(list(fitted, curves$y - fitted), in_data_order, curves), names)
+  })
+  beside(shown, c(by_row, unlist(columns, recursive = FALSE)))
 }
 
 same_rows <- function(fit, data) {

@@ -73,7 +73,7 @@ describe_trajectory <- function(block) {
   fixed <- block$fixed
   common <- fixed$names[seq_along(fixed$names) > fixed$specific]
   c(
-    Outcome = paste(block$designs$response$label, "~", deparse1(block$designs$fixed$terms[[2]])),
+    Outcome = paste0(if (block$name != block$designs$response$label) paste0(block$name, ": "), block$designs$response$label, " ~ ", deparse1(block$designs$fixed$terms[[2]])),
     Orders = if (length(unique(fixed$orders)) > 1) describe_orders(fixed$orders, "always at the floor"),
     `Common terms` = if (block$ng > 1 && length(common) > 0) toString(common)
   )

@@ -4,7 +4,7 @@
 \alias{class_probs}
 \title{Class probabilities of subjects}
 \usage{
-class_probs(fit, newdata = NULL)
+class_probs(fit, newdata = NULL, ..., given = NULL, by_visit = FALSE)
 }
 \arguments{
 \item{fit}{A fit from trajmix.}
@@ -12,10 +12,22 @@ class_probs(fit, newdata = NULL)
 \item{newdata}{Data frame of visits, laid out like the fitted data. By default, the fitted subjects.
 A new subject without any outcome gets the probabilities that the covariates give, and one who
 lacks a membership covariate gets \code{NA}.}
+
+\item{...}{Not used: later arguments need their full names.}
+
+\item{given}{String: what else is used, in a model with dropout or events. \code{"everything"} includes
+how follow-up ended, and is the default for the fitted subjects. \code{"history"}, the default for new
+data, includes only that the subject was still under observation at the last visit (for an event,
+only if the fit has a \code{clock}), so it never leaks a later outcome. \code{"outcomes"} includes neither.}
+
+\item{by_visit}{Logical: give the probabilities as they stood after each visit, from the \code{"history"}
+up to then?}
 }
 \value{
 A data frame with one row for each subject, in order of first appearance: the subject
-column, the most probable \code{class}, and \code{prob1}, \code{prob2}, ....
+column, the most probable \code{class}, and \code{prob1}, \code{prob2}, .... A fit of \code{\link[=fit_dual]{fit_dual()}} adds
+\code{second_class}, \code{second_prob1}, ... for its second outcome. With \code{by_visit}, there is a row for each
+visit with a measurement, in the order of the data, and the time column too.
 }
 \description{
 The probability of each class, given a subject's measurements and membership covariates.

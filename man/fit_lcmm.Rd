@@ -19,6 +19,7 @@ fit_lcmm(
   diagonal = FALSE,
   residual = c("equal", "class", "time", "class_time"),
   cor = c("none", "ar1", "class_ar1", "brownian"),
+  dropout = NULL,
   weights = NULL,
   cluster = NULL,
   start = NULL,
@@ -46,7 +47,8 @@ all. The intercept is among them unless the formula has \code{-1}.}
 
 \item{classmb}{One-sided formula: subject-level covariates of class membership.}
 
-\item{family}{Family object, function or name. Only \code{gaussian()} is available.}
+\item{family}{Family object, function or name. Those other than \code{gaussian()} (see \link{families}) need
+\code{random = ~ -1}.}
 
 \item{covariance}{String: the covariance of the random effects is \code{"equal"} in all classes,
 \code{"proportional"} between them, or \code{"free"}.}
@@ -59,6 +61,8 @@ and each needs five measurements.}
 
 \item{cor}{String: the process beside the independent error. \code{"class_ar1"} gives each class its
 own correlation and keeps one process variance.}
+
+\item{dropout}{The result of \code{\link[=dropout_model]{dropout_model()}}, for dropout that is not at random.}
 
 \item{weights}{String: a column of subjects' sampling weights, which are rescaled to sum to the
 number of subjects. A subject of weight zero is classified but not counted.}

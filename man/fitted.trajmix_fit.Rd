@@ -6,11 +6,23 @@
 \alias{ranef.trajmix_fit}
 \title{Fitted values, residuals and random effects}
 \usage{
-\method{fitted}{trajmix_fit}(object, type = c("subject", "marginal"), by_class = FALSE, ...)
+\method{fitted}{trajmix_fit}(
+  object,
+  type = c("subject", "marginal"),
+  by_class = FALSE,
+  ...,
+  outcome = NULL
+)
 
-\method{residuals}{trajmix_fit}(object, type = c("subject", "marginal"), by_class = FALSE, ...)
+\method{residuals}{trajmix_fit}(
+  object,
+  type = c("subject", "marginal"),
+  by_class = FALSE,
+  ...,
+  outcome = NULL
+)
 
-\method{ranef}{trajmix_fit}(object, by_class = FALSE, ...)
+\method{ranef}{trajmix_fit}(object, by_class = FALSE, ..., outcome = NULL)
 }
 \arguments{
 \item{object}{A fit from trajmix.}
@@ -20,11 +32,15 @@
 
 \item{by_class}{Logical: give the value in each class, in place of the average?}
 
-\item{...}{Not used.}
+\item{...}{Not used: later arguments need their full names.}
+
+\item{outcome}{Number or name of one of several outcomes. By default all; for \code{ranef()}, the first
+with random effects.}
 }
 \value{
 \code{fitted()} and \code{residuals()} have a value for each row of the data, in its order, with \code{NA}
-where the row was left out; by class, a matrix with a column for each. \code{ranef()} gives a data
+where the row was left out; by class, a matrix with a column for each. Several outcomes, or
+the categories of an outcome without a mean, get columns of their own too. \code{ranef()} gives a data
 frame with the subject column and each effect's conditional mean; by class, with a row for each
 subject and \code{class}, and its probability \code{prob}.
 }

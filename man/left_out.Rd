@@ -10,8 +10,8 @@ left_out(fit)
 \item{fit}{A fit from trajmix.}
 }
 \value{
-A data frame with the subject column, the \code{unit} left out (\code{"subject"}, \code{"measurement"}
-or an empty \code{"row"}), its \code{row} number in the data (\code{NA} for a subject), and the \code{reason}.
+A data frame with the subject column, the \code{unit} left out (\code{"subject"}, \code{"measurement"},
+a visit's \code{"dropout record"} or an empty \code{"row"}), its \code{row} number in the data (\code{NA} for a subject), and the \code{reason}.
 }
 \description{
 A missing outcome, time or time-varying covariate costs only that measurement. A subject is left

@@ -10,7 +10,10 @@
   type = c("mean", "population", "subject", "prior", "posterior"),
   level = 0.95,
   history = NULL,
-  ...
+  ...,
+  outcome = NULL,
+  by_category = FALSE,
+  given = NULL
 )
 }
 \arguments{
@@ -37,17 +40,29 @@ class, the random effects and the parameters.}
 \item{history}{Data frame of the measurements on which \code{type = "subject"} conditions. By default
 \code{newdata} if it has the outcome, and otherwise the fitted data.}
 
-\item{...}{Not used.}
+\item{...}{Not used: later arguments need their full names.}
+
+\item{outcome}{Number or name of one of several outcomes. By default all, one after another; for
+\code{"prior"} and \code{"posterior"}, which differ by outcome only in \code{\link[=fit_dual]{fit_dual()}}, the first.}
+
+\item{by_category}{Logical: give the probability of each category of a binary or ordinal outcome?
+An outcome that has no mean always gets these.}
+
+\item{given}{String: what else is used, in a model with dropout or events. \code{"everything"} includes
+how follow-up ended, and is the default for the fitted subjects. \code{"history"}, the default for new
+data, includes only that the subject was still under observation at the last visit (for an event,
+only if the fit has a \code{clock}), so it never leaks a later outcome. \code{"outcomes"} includes neither.}
 }
 \value{
-A data frame: the columns of \code{newdata} (for \code{"posterior"}, its subjects), \code{class} where the
-type has one, \code{estimate}, \code{conf.low} and \code{conf.high}. A column of yours with one of those names
-gets the suffix \verb{_data}.
+A data frame: the columns of \code{newdata} (for \code{"posterior"}, its subjects), \code{outcome}, \code{category}
+and \code{class} where they apply, \code{estimate}, \code{conf.low} and \code{conf.high}. A column of yours with one of
+those names gets the suffix \verb{_data}.
 }
 \description{
 Outcomes are predicted on the scale of the formula's left side as written: for \code{log(y) ~ ...}, the
-mean of \code{log(y)}. Intervals are pointwise, by the delta method, and carry the uncertainty of class
-membership.
+mean of \code{log(y)}. \link{families} says what each family's mean is. Intervals are pointwise, by the delta
+method, stay within the outcome's range, and carry the uncertainty of class membership. For curves
+along a path of a time-varying covariate, put the path in \code{newdata}.
 }
 \examples{
 pbc <- transform(survival::pbcseq, year = day / 365.25)

@@ -4,7 +4,7 @@
 \alias{relabel_classes}
 \title{Renumber or name the classes}
 \usage{
-relabel_classes(fit, order = NULL, names = NULL, reference = NULL)
+relabel_classes(fit, order = NULL, names = NULL, reference = NULL, outcome = 1)
 }
 \arguments{
 \item{fit}{A fit from trajmix.}
@@ -17,6 +17,8 @@ factors; the names of parameters and of \code{prob} columns keep the numbers.}
 
 \item{reference}{Number or name, in the new order, of the reference class. By default the first
 after a change of \code{order}, and otherwise unchanged.}
+
+\item{outcome}{Number or name: in a fit of \code{\link[=fit_dual]{fit_dual()}}, the outcome whose classes are meant.}
 }
 \value{
 A fit.

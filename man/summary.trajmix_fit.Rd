@@ -23,7 +23,8 @@
 }
 \value{
 \code{summary()} gives a list with the \code{model}'s description, the \code{statistics} of \code{\link[=glance]{glance()}}, a
-data frame of the \code{classes}, the \code{estimates} of \code{\link[=tidy]{tidy()}}, and \code{notes}.
+data frame of the \code{classes}, the \code{estimates} of \code{\link[=tidy]{tidy()}}, and \code{notes}. Group-based models add
+\code{proc_traj}, the two BICs of that program.
 }
 \description{
 \code{print()} shows the model, the sample, the search and the classes. \code{summary()} adds the estimates,

@@ -19,8 +19,8 @@
 
 \item{conf.level}{Number: the confidence level.}
 
-\item{exponentiate}{Logical: give membership effects as odds ratios? \code{std.error} stays that of the
-log odds.}
+\item{exponentiate}{Logical: give effects on membership and dropout as odds ratios, and those on a
+hazard as hazard ratios? \code{std.error} stays that of their logs.}
 
 \item{...}{Not used.}
 
@@ -30,8 +30,10 @@ columns that the model uses.}
 \item{newdata}{Data frame of other subjects' visits.}
 }
 \value{
-\code{tidy()} has a row for each parameter, with its \code{part} (\code{"membership"}, \code{"share"}, \code{"fixed"},
-\code{"random"}, \code{"process"} or \code{"residual"}), \code{class} (\code{NA} if common to all), \code{term}, \code{estimate},
+\code{tidy()} has a row for each parameter, with its \code{outcome} (if there are several), \code{part}
+(\code{"membership"}, \code{"share"}, \code{"association"}, \code{"fixed"}, \code{"inflation"}, \code{"threshold"}, \code{"random"},
+\code{"process"}, \code{"residual"}, \code{"dispersion"}, \code{"dropout"}, \code{"hazard"} or \code{"baseline"}), \code{class} (\code{NA} if
+common to all), \code{term}, \code{estimate},
 \code{std.error}, Wald \code{statistic} and \code{p.value} (for regression coefficients), interval, and whether it
 is at a \code{boundary}. A share is the mean prior probability of its class. Intervals for variances,
 shares and correlations are built on the log, logit and Fisher scales.
@@ -41,7 +43,7 @@ shares and correlations are built on the log, logit and Fisher scales.
 them \code{replicated} the best value.
 
 \code{augment()} adds \code{.class} (the most probable), \code{.prob1}, \code{.prob2}, ..., and the \code{.fitted} and
-\code{.resid} of \code{\link[=fitted]{fitted()}} and \code{\link[=residuals]{residuals()}}.
+\code{.resid} of \code{\link[=fitted]{fitted()}} and \code{\link[=residuals]{residuals()}}, with a suffix for each of several outcomes or categories.
 }
 \description{
 \code{tidy()} gives the estimates, \code{glance()} one row about the whole fit, and \code{augment()} the data with

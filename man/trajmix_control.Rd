@@ -36,7 +36,7 @@ result.}
 
 \item{min_variance_ratio, spare_subjects}{Numbers: see "Spurious maxima".}
 
-\item{progress}{Logical: show a progress bar once a fit has run for two seconds?}
+\item{progress}{Logical: show a progress bar once a fit has run for a few seconds?}
 
 \item{vector_kernels}{String: \code{"fastest"} uses AVX2 instructions where the processor has them, and
 \code{"baseline"} never does. The two agree to rounding error.}
@@ -51,8 +51,8 @@ The defaults are meant to give the right answer; these settings are for special 
 Starts are of four kinds: classes seeded around subjects who lie far apart, splits of the best
 solution with one class fewer, split-and-merge moves from the best solution so far, and random
 perturbations of it. They run in rounds, and a start that cannot catch up is dropped. The search
-goes on until a round brings no improvement and three seeded or split starts have reached the
-best value, or until it has made six times \code{starts}.
+goes on until a round brings no improvement and three seeded or split starts have found the
+classes of the best solution, or until it has made six times \code{starts}.
 
 A fit has converged when the observed information has no direction of upward curvature and a
 further Newton step promises less than \code{tolerance} in log-likelihood.

@@ -1,0 +1,197 @@
+#' Dropout that is not at random
+#'
+#' Adds to [fit_gbtm()] or [fit_lcmm()] a logistic model of leaving the study, with coefficients for
+#' each class. Who left, and when, then says something about the class, and the classes' shares are
+#' those at the start of the study (Haviland, Jones and Nagin 2011).
+#'
+#' @details
+#' Each measurement before the `end` of follow-up is a trial of whether it is the subject's last. A
+#' missed visit that is followed by another measurement is missing at random, and is no trial. `lag1`
+#' is the outcome at the trial's own visit, the last before the possible dropout. `lag2` is the
+#' measurement before that or, at a subject's first visit, the same one. Covariates are taken at the
+#' trial's visit too.
+#'
+#' A fit with dropout has a likelihood for more data, so it cannot be compared with one without.
+#' [simulate()] keeps each subject's visits, and draws no dropout.
+#'
+#' @param lags Whole numbers from -1 to 2, for all classes or for each: dropout is constant (0), or
+#'   depends on the last one or two responses. With -1 nobody in the class drops out.
+#' @param covariates One-sided formula of further terms, which may vary by visit and include time.
+#' @param ... Not used: later arguments need their full names.
+#' @param end Number or date: a measurement at this time or later completes follow-up. Or a string: a
+#'   column with such a time for each subject. By default the last time of all, which needs times that
+#'   subjects share.
+#' @param censored String: a logical or 0/1 column that marks the subjects whose early end is no
+#'   dropout, such as those who were recruited late.
+#' @param by_class Logical: has each class its own coefficients?
+#' @return A list of class `trajmix_dropout_model`.
+#' @references Haviland AM, Jones BL, Nagin DS (2011). Group-based trajectory modeling extended to
+#'   account for nonrandom participant attrition. *Sociological Methods & Research* 40, 367-390.
+#' @examples
+#' pbc <- transform(survival::pbcseq, year = day / 365.25, closed = status == 0)
+#' leaving <- dropout_model(lags = 1, end = 14, censored = "closed")
+#' set.seed(1)
+#' summary(fit_gbtm(log(bili) ~ 1, pbc, "id", "year", ng = 2, order = 1, dropout = leaving))
+#' @export
+dropout_model <- function(lags = 0, covariates = ~1, ..., end = NULL, censored = NULL, by_class = TRUE) {
+  check_no_dots(...)
+  if (!is.null(end) && (!is.atomic(end) || length(end) != 1 || is.na(end) || is.factor(end))) {
+    abort_argument("end", "one time, or the name of a column", end)
+  }
+  model <- list(
+    lags = check_orders(lags, "lags", most = 2), covariates = check_formula(covariates, "covariates", sides = 1),
+    end = end, censored = check_column_name(censored, "censored"), by_class = check_flag(by_class, "by_class")
+  )
+  check_has_intercept(model$covariates, "covariates")
+  if (all(model$lags < 0) || !by_class && length(unique(lags)) > 1) {
+    abort("argument", "`lags` must allow dropout in some class and, with `by_class = FALSE`, be one number.")
+  }
+  structure(model, class = "trajmix_dropout_model")
+}
+
+# The list of a model's blocks.
+with_dropout <- function(outcome, dropout, data, ng) {
+  if (is.null(dropout)) {
+    return(list(outcome))
+  }
+  if (!inherits(dropout, "trajmix_dropout_model")) abort_argument("dropout", "the result of `dropout_model()`", dropout)
+  block <- c(dropout[c("end", "censored", "by_class")], list(
+    name = "dropout", lags = check_orders(dropout$lags, "lags", most = 2, ng), given = "everything",
+    designs = list(covariates = new_design(dropout$covariates, data)),
+    subject_level = c(dropout$censored, if (is.character(dropout$end)) dropout$end)
+  ))
+  list(outcome, structure(block, class = "trajmix_dropout"))
+}
+
+#' @export
+check_values.trajmix_dropout <- function(part, values) {
+  for (design in part$designs) check_covariates(design, values)
+  for (name in part$subject_level) check_numeric(values[[name]], name, "For dropout, the column")
+  if (!is.null(part$censored) && !all(values[[part$censored]] %in% c(0, 1, NA))) {
+    abort("column", "`censored` names `", part$censored, "`, which must be logical or 0/1.")
+  }
+}
+
+#' @export
+restrict_block.trajmix_dropout <- function(part, given) {
+  part[c("given", "censored", "subject_level")] <- list(given, NULL, NULL)
+  if (given == "outcomes") part$designs <- list()
+  part
+}
+
+# The marks are each trial's `position` among the subject's visits, that of the `previous`
+# measurement, whether it `is_last`, and the `end` of follow-up.
+#' @export
+read_follow_up.trajmix_dropout <- function(part, table, outcomes) {
+  visits <- outcomes[[1]]
+  measured <- measured_units(c(visits["rows"], visits$marks))
+  rows <- visits$rows[measured]
+  subject <- visits$subject[measured]
+  position <- sequence(tabulate(visits$subject))[measured]
+  is_first <- differs_from_last(subject)
+  marks <- list(
+    position = position, previous = ifelse(is_first, position, c(0L, position)[seq_along(position)]),
+    is_last = c(is_first[-1], TRUE)[seq_along(rows)]
+  )
+  is_trial <- !marks$is_last & part$given != "outcomes"
+  lacking <- rep(NA_character_, length(table$ids))
+  if (part$given == "everything") {
+    time <- table$values[[part$time]][rows]
+    marks$end <- follow_up_end(part, table, time, subject)
+    is_censored <- if (is.null(part$censored)) FALSE else table$values[[part$censored]][rows] == 1
+    is_trial <- time < marks$end - 1e-9 * diff(range(time)) & !(marks$is_last & is_censored)
+    for (name in part$subject_level) lacking[is.na(table$subjects[[name]])] <- paste0("no value of `", name, "`")
+  }
+  gap <- visit_gaps(part$designs, table$values, NULL)[rows]
+  used <- which(is_trial & is.na(gap))
+  lost <- which(is_trial & !is.na(gap))
+  list(
+    rows = rows[used], subject = subject[used], marks = lapply(marks, `[`, used), informs = FALSE, lacking = lacking,
+    lost = list(unit = "dropout record", rows = rows[lost], reason = gap[lost])
+  )
+}
+
+follow_up_end <- function(block, table, time, subject) {
+  if (is.character(block$end)) {
+    return(table$subjects[[block$end]][subject])
+  }
+  if (!is.null(block$end)) {
+    if (is.null(block$is_frozen)) check_column_kinds(stats::setNames(list(block$end), block$time), table$codes)
+    return(rep(plain_column(block$end, block$time, table$codes), length(time)))
+  }
+  if (!are_regular(length(unique(signif(time, 12))), subject) || sum(time >= max(time) - 1e-9 * diff(range(time))) < least_per_occasion) {
+    abort(
+      "irregular_times", "Subjects do not share a last value of `", block$time, "`, so it is not clear who dropped ",
+      "out. Say when follow-up was complete, with `end` in `dropout_model()`."
+    )
+  }
+  rep(max(time), length(time))
+}
+
+#' @export
+freeze_part.trajmix_dropout <- function(part, units, counts) {
+  part <- NextMethod()
+  if (!is.character(part$end)) part[c("end", "is_frozen")] <- list(units$end[1], TRUE)
+  part
+}
+
+#' @export
+part_matrices.trajmix_dropout <- function(part, units) {
+  if (length(units$rows) == 0) {
+    return(list(y = numeric()))
+  }
+  x <- design_matrix(part$designs$covariates, units$data, units$rows)
+  first <- units$outcome$offsets[units$subject]
+  lagged <- cbind(lag1 = units$outcome$y[first + units$position], lag2 = units$outcome$y[first + units$previous])
+  lagged <- lagged[, seq_len(max(part$lags)), drop = FALSE]
+  if (ncol(lagged) > 0 && (anyNA(lagged) || !units$outcome$has_mean)) {
+    abort("argument", "`lags` needs an outcome that is a number or binary at every visit. Use `covariates`.")
+  }
+  sources <- c(attr(x, "sources"), colnames(lagged))
+  x <- structure(cbind(x, lagged), sources = sources, assign = match(sources, sources) - 1)
+  list(y = as.double(units$is_last), x = x, is_mass = TRUE)
+}
+
+#' @export
+condition_part.trajmix_dropout <- function(part, matrices, units, counts) {
+  rate <- mean(matrices$y[counts])
+  if (rate == 0) abort("no_dropout", "Nobody drops out of these data. Leave out `dropout`, or check its `end`.")
+  predictor <- new_predictor(matrices$x, counts, part$by_class, c(lag1 = 1, lag2 = 2), part$lags)
+  part$predictor <- with_origin(predictor, matrices$x, counts, stats::qlogis(min(rate, 0.99)))
+  part[c("aliased", "dropouts")] <- list(predictor$aliased, sum(matrices$y[counts]))
+  part
+}
+
+#' @export
+part_spec.trajmix_dropout <- function(part, matrices, units) {
+  independent_spec(
+    "bernoulli", cbind(matrices$y), list(x = part$predictor), matrices, 0L, units$subject, length(units$offsets) - 1
+  )
+}
+
+#' @export
+part_rows.trajmix_dropout <- function(part) {
+  predictor_rows(part$predictor, part$ng)
+}
+
+#' @export
+parameter_groups.trajmix_dropout <- function(part, table, reference) {
+  logit_groups(part$predictor, seq_len(nrow(table)), part$ng, "dropout", "dropout:")
+}
+
+#' @export
+describe_part.trajmix_dropout <- function(part) {
+  terms <- setdiff(part$predictor$names, "(Intercept)")
+  c(Dropout = paste0(
+    counted(part$dropouts, "subject"), " left early; ",
+    if (length(terms) > 0) paste("depends on", toString(terms)) else "a constant rate",
+    if (length(unique(part$lags)) > 1) paste("; lags", describe_orders(part$lags, "no dropout"))
+  ))
+}
+
+# A trial that was survived counts from the next visit on.
+#' @export
+log_survival.trajmix_dropout <- function(part, own, visits) {
+  increments <- own$densities()
+  running_sums(increments, visits$subject) - increments
+}

@@ -1,0 +1,217 @@
+# The block for an outcome of any family, whose measurements are independent within a class.
+# Its rows of the table are those of each linear predictor, and then the family's extras.
+
+# `shape` comes from trajectory_shape().
+new_independent_block <- function(shape, family, residual, data, ng) {
+  if (!residual %in% c("equal", if (family$dispersion) "class")) {
+    abort("argument", "`residual = \"", residual, "\"` does not apply to this family (", family$title, ").")
+  }
+  if (inherits(family, "trajmix_ordinal")) check_has_intercept(shape$designs$fixed$terms, "fixed")
+  if (inherits(family, "trajmix_nominal") && !is.null(attr(shape$designs$fixed$terms, "offset"))) {
+    abort("formula", "A nominal outcome cannot have an offset.")
+  }
+  block <- c(shape, list(family = family, residual = residual, value_labels = value_labels(shape$designs$response, data)))
+  if (!is.null(family$inflation)) block <- with_inflation(block, data, ng)
+  structure(block, class = c("trajmix_independent", "trajmix_outcome"))
+}
+
+# A class that is always at zero has no use for extra zeros of its own.
+with_inflation <- function(block, data, ng) {
+  orders <- check_orders(block$family$inflation$order, "order", most = 5, ng)
+  if (block$family$inflation$by_class) orders[!active_classes(block, ng)] <- -1L
+  if (max(orders) > 0) check_column_name(block$time, "time", optional = FALSE)
+  powers <- with_powers(stats::as.formula(call("~", 1), baseenv()), block$time, orders)
+  block$designs$inflation <- new_design(powers$formula, data)
+  block$inflation_powers <- list(degrees = powers$degrees, orders = orders)
+  block
+}
+
+active_classes <- function(block, ng = block$ng) {
+  if (is.null(block$powers$orders)) rep(TRUE, ng) else block$powers$orders >= 0
+}
+
+#' @export
+check_values.trajmix_independent <- function(part, values) {
+  if (!isTRUE(part$family$reads_labels)) check_numeric_response(part$designs$response, values)
+  for (name in part$designs$response$columns) check_no_missing_marks(values[[name]], name)
+  check_covariates(part$designs$fixed, values)
+}
+
+#' @export
+freeze_part.trajmix_independent <- function(part, units, counts) {
+  part <- NextMethod()
+  response <- part$designs$response
+  values <- response_values(response, units$data, units$rows)
+  part$family <- learn_family(part$family, values, list(label = response$label, value_labels = part$value_labels))
+  part$bounds <- part$family$bounds
+  part
+}
+
+read_response <- function(block, data, rows) {
+  response <- block$designs$response
+  read_family(block$family, response_values(response, data, rows), response$label, rows)
+}
+
+# `y` has all visits. The rest are of the `measured` ones alone, since the core never sees the others.
+#' @export
+part_matrices.trajmix_independent <- function(part, units) {
+  measured <- measured_units(units)
+  data <- take_rows(units$data, measured)
+  rows <- units$rows[measured]
+  y <- rep(NA_real_, length(units$rows))
+  if (length(rows) == 0) {
+    return(list(y = y, subject = integer()))
+  }
+  read <- read_response(part, data, rows)
+  y[measured] <- read$y
+  c(
+    list(y = y, read = read, subject = units$subject[measured], code = read$code, is_mass = read$is_mass),
+    list(x = lapply(covariate_designs(part), design_matrix, data, rows))
+  )
+}
+
+#' @export
+outcome_values.trajmix_independent <- function(part, data, rows) {
+  read <- read_response(part, data, rows)
+  if (is.null(part$category)) read$y else as.double(read$code == part$category - 1)
+}
+
+#' @export
+condition_part.trajmix_independent <- function(part, matrices, units, counts) {
+  x <- matrices$x$fixed
+  read <- lapply(matrices$read, function(value) if (NROW(value) == nrow(x)) counted_rows(value, counts) else value)
+  check_not_constant(stats::na.omit(read$y), part$designs$response$label)
+  guess <- family_guess(part$family, read, counted_rows(rep_len(offset_of(x), nrow(x)), counts))
+  part$fixed <- with_origin(trajectory_predictor(part, x, counts), x, counts, guess$origin, guess$scale)
+  part$extras <- as.double(guess$extras)
+  if (!is.null(part$inflation_powers)) {
+    powers <- part$inflation_powers
+    by_class <- part$family$inflation$by_class
+    part$inflation <- new_predictor(matrices$x$inflation, counts, by_class, powers$degrees, powers$orders)
+  }
+  part$aliased <- part$fixed$aliased
+  part
+}
+
+# A nominal outcome has `fixed` once for each category after the first.
+block_predictors <- function(block) {
+  c(rep(list(fixed = block$fixed), max(1, length(block$family$prefixes))), list(inflation = block$inflation)[!is.null(block$inflation)])
+}
+
+independent_rows <- function(block) {
+  consecutive(c(lengths(lapply(block_predictors(block), `[[`, "kept")), extras = length(block$extras)))
+}
+
+#' @export
+part_cautions.trajmix_independent <- function(part, matrices, units, ids) {
+  repeated_time_caution(part, units, ids)
+}
+
+#' @export
+part_spec.trajmix_independent <- function(part, matrices, units) {
+  subjects <- length(units$offsets) - 1
+  data <- matrices$read$data
+  scale <- part$fixed$scale
+  if (scale != 1 && !is.null(data)) data[, 1] <- data[, 1] / scale
+  spec <- independent_spec(
+    part$family$name, data, block_predictors(part), matrices$x, length(part$extras), matrices$subject, subjects
+  )
+  constant <- matrices$read$constant - log(scale) * (1 - matrices$read$is_mass)
+  c(spec, list(log_jacobian = subject_sums(rep_len(constant, NROW(data)), spec$offsets)))
+}
+
+# What the core needs for independent observations of any kind. `x` has a matrix for each name among
+# the `predictors`. With no observations, it and `data` may be NULL.
+independent_spec <- function(family, data, predictors, x, extras, subject, subjects) {
+  distinct <- predictors[!duplicated(names(predictors))]
+  sizes <- lengths(lapply(distinct, `[[`, "kept"))
+  columns <- Map(function(predictor, name) {
+    if (length(subject) == 0) predictor$transform[0, , drop = FALSE] else x[[name]] %*% predictor$transform
+  }, distinct, names(distinct))
+  main <- predictors[[1]]
+  offset <- attr(x[[names(predictors)[1]]], "offset")
+  list(
+    kind = "independent", family = family, offsets = subject_offsets(subject, subjects),
+    data = if (length(subject) == 0) matrix(0, 0, 1) else data + 0,
+    x = if (length(columns) == 1) columns[[1]] else do.call(cbind, columns),
+    first = unname(cumsum(sizes) - sizes)[match(names(predictors), names(distinct))],
+    sizes = unname(sizes[names(predictors)]), extras = extras,
+    offset = if (!is.null(offset)) offset / main$scale, origin = main$origin / main$scale
+  )
+}
+
+subject_sums <- function(values, offsets) {
+  diff(c(0, cumsum(values))[offsets + 1])
+}
+
+#' @export
+part_rows.trajmix_independent <- function(part) {
+  pieces <- lapply(unname(block_predictors(part)), predictor_rows, part$ng)
+  if (!is.null(part$inflation)) pieces[[2]]$guess[1, pieces[[2]]$cells[1, ] > 0] <- -1.5
+  extras <- extra_rows(part$extras, if (part$residual == "class") "class" else "common", active_classes(part))
+  rows <- stack_rows(c(pieces, list(extras)))
+  c(rows, list(in_mean = seq_along(rows$sharing)))
+}
+
+#' @export
+parameter_groups.trajmix_independent <- function(part, table, reference) {
+  rows <- independent_rows(part)
+  prefixes <- if (is.null(part$family$prefixes)) "" else part$family$prefixes
+  curves <- Map(function(own, prefix) {
+    predictor_groups(part$fixed, own, part$ng, "fixed", prefix, may_saturate = TRUE)
+  }, rows[names(rows) == "fixed"], prefixes)
+  classes <- if (part$residual == "class" && part$ng > 1) which(active_classes(part)) else 0L
+  c(
+    unlist(unname(curves), recursive = FALSE),
+    if (!is.null(part$inflation)) logit_groups(part$inflation, rows$inflation, part$ng, "inflation", "zero:"),
+    family_groups(part$family, rows$extras, classes, part$fixed$scale)
+  )
+}
+
+# The coefficients of a logit and, in the classes where it is a constant, its probability.
+logit_groups <- function(predictor, rows, ng, part, prefix) {
+  has <- predictor_columns(predictor, ng)
+  classes <- which(colSums(has) == 1)
+  if (length(classes) > 0 && (ng == 1 || predictor$specific == 0)) classes <- 0L
+  probability <- parameter_group(
+    part, paste0(prefix, "probability"), classes,
+    link = "logit", may_saturate = TRUE,
+    value = function(table) stats::plogis(original_coefficients(predictor, table[rows, pmax(classes, 1), drop = FALSE])[1, ])
+  )
+  c(predictor_groups(predictor, rows, ng, part, prefix, may_saturate = TRUE), list(probability))
+}
+
+#' @export
+mean_function.trajmix_independent <- function(part, data, rows) {
+  x <- lapply(covariate_designs(part), design_matrix, data, rows)
+  predictors <- block_predictors(part)
+  etas <- Map(predictor_function, predictors, x[names(predictors)])
+  own <- independent_rows(part)
+  in_class <- function(cells) {
+    eta <- Map(function(of, rows) drop(of(cells[rows])), etas, own[seq_along(etas)])
+    means <- family_mean(part$family, eta, cells[own$extras], part$fixed$scale, part$category)
+    # A class that is always at zero.
+    means * (abs(means) > 1e-100)
+  }
+  function(parameters) matrix(apply(as.matrix(parameters), 2, in_class), nrow(data))
+}
+
+#' @export
+to_outcome_scale.trajmix_independent <- function(part, matrices, values) {
+  family_draws(part$family, values, matrices$read, part$fixed$scale)
+}
+
+#' @export
+describe_part.trajmix_independent <- function(part) {
+  orders <- part$inflation$orders
+  c(
+    describe_trajectory(part),
+    Family = paste0(part$family$title, if (part$residual == "class" && part$ng > 1) "; a spread for each class"),
+    `Extra zeros` = if (!is.null(orders)) {
+      paste0(
+        "order ", describe_orders(if (length(unique(orders)) > 1) orders else orders[1], "none"),
+        if (part$ng > 1 && part$inflation$specific == 0) ", shared by the classes"
+      )
+    }
+  )
+}

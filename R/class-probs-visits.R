@@ -1,0 +1,66 @@
+# Class probabilities as they stood after each visit.
+
+# Returns the `rows` of the data that hold a measurement, by subject and time, and the `posterior` of each.
+visit_posteriors <- function(fit, frame) {
+  model <- fit$model
+  outcomes <- seq_along(outcome_blocks(model))
+  if (length(unique(lapply(model$blocks[outcomes], `[[`, "time"))) > 1) {
+    abort("argument", "`by_visit` needs outcomes that share one column of times.")
+  }
+  visits <- merged_visits(frame$visits[outcomes], model$blocks[[1]]$time)
+  table <- fit$parameters$table
+  densities <- function(number) {
+    all <- matrix(0, length(visits$rows), ncol(table))
+    all[match(frame$visits[[number]]$rows, visits$rows), ] <- unit_densities(fit, frame, number)
+    all
+  }
+  joint <- running_sums(Reduce(`+`, lapply(outcomes, densities)), visits$subject)
+  for (number in seq_along(model$blocks)[-outcomes]) {
+    own <- list(
+      units = frame$visits[[number]], matrices = frame$matrices[[number + 1]],
+      cells = table[table_rows(model)[[number + 1]], , drop = FALSE], densities = function() densities(number)
+    )
+    joint <- joint + log_survival(model$blocks[[number]], own, visits)
+  }
+  prior <- prior_function(fit, frame$subjects, frame$first)(table)
+  list(rows = visits$rows, posterior = normalise_logs(joint + log(prior)[visits$subject, , drop = FALSE]))
+}
+
+merged_visits <- function(visits, time) {
+  if (length(visits) == 1) {
+    return(visits[[1]])
+  }
+  gather <- function(of) unlist(lapply(visits, of), use.names = FALSE)
+  rows <- gather(function(own) own$rows)
+  subject <- gather(function(own) own$subject)
+  kept <- order(subject, gather(function(own) own$data[[time]]))
+  kept <- kept[!duplicated(rows[kept])]
+  list(rows = rows[kept], subject = subject[kept], data = take_rows(do.call(rbind, lapply(visits, `[[`, "data")), kept))
+}
+
+# The log density of each unit of a block given the earlier ones, in each column of the table.
+unit_densities <- function(fit, frame, number) {
+  if (inherits(fit$model$blocks[[number]], "trajmix_mixed")) {
+    return(with_smoother(focus_on(fit, number), frame, function(at) at(fit$parameters$table, TRUE))$log_density)
+  }
+  spec <- part_spec(fit$model$blocks[[number]], frame$matrices[[number + 1]], frame$visits[[number]])
+  units <- nrow(spec$x)
+  if (units == 0) {
+    return(0)
+  }
+  # Independent units may as well be subjects.
+  spec[c("offsets", "selects", "margin")] <- list(0:units, FALSE, c(1L, 0L))
+  alone <- list(structure = list(design = matrix(1, units)), blocks = list(spec), weights = rep(1, units))
+  table <- rbind(0, fit$parameters$table[table_rows(fit$model)[[number + 1]], , drop = FALSE])
+  with_engine(alone, fit$control, function(engine) {
+    subject_results(engine, list(table = table, index = array(0L, dim(table))), "log_density")$log_density
+  })
+}
+
+# Down each column, within subjects. Visit by visit, because a grand total would cost digits.
+running_sums <- function(values, subject) {
+  for (at in split(seq_along(subject), sequence(tabulate(subject)))[-1]) {
+    values[at, ] <- values[at, ] + values[at - 1L, ]
+  }
+  values
+}
