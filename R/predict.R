@@ -130,7 +130,7 @@ prediction_table <- function(views, found, level) {
     )
   }, views, found)
   ours <- stack_columns(pieces)
-  beside(repeat_rows(found[[1]]$shown, rep_len(seq_along(found[[1]]$number), length(ours$estimate))), ours)
+  beside(lapply(found[[1]]$shown, repeat_rows, rep_len(seq_along(found[[1]]$number), length(ours$estimate))), ours)
 }
 
 # Lists with the same names, one below the other. Named and numbered classes become one factor.
@@ -142,10 +142,6 @@ stack_columns <- function(pieces) {
     columns <- list(...)
     unlist(if (any(vapply(columns, is.factor, NA))) lapply(columns, as.factor) else columns, use.names = FALSE)
   }, unname(pieces)))
-}
-
-repeat_rows <- function(data, rows) {
-  lapply(data, function(x) if (length(dim(x)) == 2) x[rows, , drop = FALSE] else x[rows])
 }
 
 predict_means <- function(fit, data, rows) {

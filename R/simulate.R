@@ -31,7 +31,7 @@ simulate.trajmix_fit <- function(object, nsim = 1, seed = NULL, ..., outcome = 1
       drawn <- engine_simulate(engine$pointer, object$parameters, seed, i, engine$threads)
       values <- to_outcome_scale(focused_block(object), frame$matrices[[focus + 1]], drawn$values[[focus]])
       class <- class_values(object$model, table_columns(object$model))[drawn$class[visits$subject[number]] + 1]
-      list(values = repeat_rows(list(values), number)[[1]], class = class_column(object, class))
+      list(values = repeat_rows(values, number), class = class_column(object, class))
     })
   })
   gather <- function(name) as_frame(lapply(draws, `[[`, name), length(number))

@@ -86,7 +86,8 @@ Rcpp::List engine_finish(SEXP engine, const Rcpp::List& parameters, const Rcpp::
       Named("table") = table_to_r(layout, result.at.theta),
       Named("loglik") = result.at.log_likelihood, Named("root") = to_r(result.curvature.root),
       Named("undetermined") = to_r(result.curvature.undetermined),
-      Named("information_if_known") = to_r(result.at.information), Named("upward") = result.curvature.upward, Named("promised_gain") = result.promised_gain,
+      Named("information_if_known") = to_r(result.at.information),
+      Named("upward") = result.curvature.upward, Named("promised_gain") = result.promised_gain,
       Named("iterations") = result.iterations, Named("converged") = result.converged,
       Named("fate") = name_of(fate), Named("rank") = static_cast<int>(fate));
 }

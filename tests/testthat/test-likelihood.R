@@ -70,8 +70,6 @@ test_that("a selecting block divides each likelihood by its mixture over classes
   spec <- engine_spec(fit$model, fit_frame(fit))
   entry <- engine_spec(fit$model, fit_frame(fit, first))$blocks[[1]]
   spec$blocks <- c(spec$blocks, list(replace(entry, "selects", TRUE)))
-  rows <- c(unlist(table_rows(fit$model)), table_rows(fit$model)[[2]])
-  fit$parameters[c("table", "index")] <- lapply(fit$parameters[c("table", "index")], function(x) x[rows, ])
 
   dense <- function(data) dense_joint(coef(fit), data, 2, random = ~time, classmb = ~x)
   with_engine(spec, seeded(), function(engine) {
