@@ -7,6 +7,7 @@ model_data <- function(model, data, event_data) {
     return(list(data = take_columns(data, columns), event_data = NULL))
   }
   of_visits <- unlist(lapply(outcome_blocks(model), function(block) c(block$time, block$designs$response$columns)))
+  of_visits <- c(of_visits, time_columns(model))
   of_events <- unlist(lapply(Filter(is_event, model$blocks), part_columns))
   theirs <- union(model$subject, intersect(setdiff(columns, setdiff(of_visits, of_events)), names(event_data)))
   list(
@@ -50,10 +51,10 @@ pad_like <- function(like, values) {
   `attributes<-`(values, attributes(unname(like)))
 }
 
-is_event <- function(block) {
-  inherits(block, "trajmix_event")
+# The visits, with an empty column for each that only the event data have, for formulas to be declared on.
+with_event_columns <- function(data, event_data) {
+  added <- lapply(as.list(event_data)[setdiff(names(event_data), names(data))], function(x) {
+    if (is.atomic(x) && is.null(dim(x))) pad_like(x, rep(NA, nrow(data))) else rep(NA, nrow(data))
+  })
+  as_frame(c(as.list(data), added), nrow(data))
 }
-
-late_visits <- function(model, table) integer()
-event_indicators <- function(model, frame) NULL
-event_caution <- function(fit) NULL

@@ -6,7 +6,7 @@ subject_level_columns <- function(model) {
 }
 
 time_columns <- function(model) {
-  unique(c(model$time, unlist(lapply(model$blocks, `[[`, "time"), use.names = FALSE)))
+  unique(c(model$time, unlist(lapply(model$blocks, `[`, c("time", "clock")), use.names = FALSE)))
 }
 
 model_columns <- function(model) {
@@ -47,7 +47,7 @@ read_table <- function(model, data, visit_rows) {
   values <- read_values(model, data)
   groups <- group_rows(key, values, model$time, model$subject)
   ids <- data[[model$subject]][groups$first]
-  subjects <- subject_columns(values, subject_level_columns(model), groups, ids)
+  subjects <- subject_columns(values, subject_level_columns(model), groups, ids, model$if_varying)
   for (name in names(Filter(anyNA, values[names(subjects)]))) {
     values[[name]][groups$rows] <- subjects[[name]][groups$subject]
   }

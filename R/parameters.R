@@ -4,11 +4,11 @@
 # rows of the table. A group with `assign(table, values)`, its inverse, belongs to coef(); others
 # are derived. Intervals are built on the `link` scale. `needs` lists, for each term, other terms
 # whose being at a boundary puts it there too. A `hidden` one is shown only when at a boundary.
-# One that `may_saturate` is at a boundary when it runs off to infinity.
+# One that `may_saturate` is at a boundary when it runs off to infinity. A `tag` keeps names apart.
 # Regression coefficients, which alone are tested against zero, name their `source` in the formula.
 parameter_group <- function(part, terms, classes, value, assign = NULL, link = "identity",
                             source = NA_character_, needs = list(NULL), hidden = FALSE,
-                            may_saturate = FALSE, name = "class%s:%s") {
+                            may_saturate = FALSE, name = "class%s:%s", tag = "") {
   size <- length(terms) * length(classes)
   if (size == 0) {
     return(NULL)
@@ -17,7 +17,7 @@ parameter_group <- function(part, terms, classes, value, assign = NULL, link = "
   term <- rep(terms, length(classes))
   labels <- list(
     part = part, class = class, term = term,
-    name = ifelse(class == 0, term, sprintf(name, class, term)), link = link, source = source,
+    name = ifelse(class == 0, paste0(tag, term), sprintf(name, class, paste0(tag, term))), link = link, source = source,
     free = !is.null(assign), hidden = hidden, may_saturate = may_saturate, needs = needs
   )
   list(labels = lapply(labels, rep_len, size), terms = length(terms), value = value, assign = assign)

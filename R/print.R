@@ -97,7 +97,7 @@ print_classes <- function(title, classes, level) {
     list(Class = as.character(classes$class)),
     stats::setNames(
       list(percent(classes$share), interval_text(classes, percent)),
-      c(if (has_entry) "At time 0, %" else "Share, %", interval_title(level))
+      c(if (has_entry) "At the origin, %" else "Share, %", interval_title(level))
     ),
     if (has_entry) list(`Of entrants, %` = percent(classes$entrant_share)),
     list(

@@ -73,13 +73,14 @@ subject_values <- function(column, groups) {
   list(values = values, varying = unique(groups$subject[which(varies)]))
 }
 
-subject_columns <- function(data, names, groups, ids) {
+subject_columns <- function(data, names, groups, ids, remedy = NULL) {
   columns <- lapply(stats::setNames(nm = names), function(name) {
     found <- subject_values(data[[name]], groups)
     if (length(found$varying) > 0) {
       abort(
         "varies_within_subject", "`", name, "` must have one value for each subject, but varies ",
-        "within ", naming("subject", ids[found$varying]), ". Make a column of the baseline value."
+        "within ", naming("subject", ids[found$varying]), ". Make a column of the baseline value.",
+        sprintf(" %s", remedy)
       )
     }
     found$values

@@ -40,11 +40,11 @@ measured_units <- function(units) {
   if (is.null(units$unmeasured)) seq_along(units$rows) else which(!units$unmeasured)
 }
 
-check_numeric_response <- function(response, values) {
+check_numeric_response <- function(response, values, role = "The outcome") {
   plain <- variables_of(response$terms)[[1]]
   converts <- any(called_names(plain) %in% c("as.numeric", "as.integer", "ifelse", "==", "%in%"))
   check_not_level_numbers(plain, values)
-  if (!converts) for (name in response$columns) check_numeric(values[[name]], name, "The outcome")
+  if (!converts) for (name in response$columns) check_numeric(values[[name]], name, role)
 }
 
 numeric_response <- function(values, label) {

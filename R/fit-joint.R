@@ -1,0 +1,100 @@
+#' Fit a joint latent class model for a marker and a time to event
+#'
+#' Finds classes that differ both in their trajectory and in their risk of an event. Within a class,
+#' the measurements and the event time are independent, given the covariates.
+#'
+#' @details
+#' # The hazard
+#' For cause \eqn{c} in class \eqn{k} it is \eqn{h_{ck}(t) \exp(x'b_c + w'd_{ck})}, where \eqn{w} are the
+#' terms inside `mixture()`. Every cause has its own baseline and its own effects.
+#'
+#' | `hazard` | Baseline | Reported as |
+#' |---|---|---|
+#' | `"weibull"` | Survival `exp(-(t / scale)^shape)` | `shape` and `scale`, as in [stats::dweibull()] |
+#' | `"piecewise"` | Constant between knots | The `rate` in each interval, per unit of time |
+#' | `"splines"` | Cubic M-splines | A `weight` for each, rescaled to be a rate near its peak |
+#'
+#' These are for covariates of zero. [predict.trajmix_joint()] gives curves at any covariates. A Weibull
+#' hazard depends on the origin of time. The others are zero before the first knot, which by default is
+#' the earliest entry.
+#'
+#' # Event data
+#' | `survival` | Meaning |
+#' |---|---|
+#' | `Surv(exit, status)` | Followed from time 0 |
+#' | `Surv(exit)` | Everyone has the event |
+#' | `Surv(entry, exit, status)` | Delayed entry; with `start_stop = TRUE`, spells with their own covariates |
+#' | `Surv(left, right, type = "interval2")` | Between two times; `right` is `NA` or `Inf` if not seen |
+#'
+#' `status` is logical, or 0 for censoring and 1, 2, ... for the causes. Any other coding needs
+#' `censored`. Times are durations or ages, not dates. Event data may be repeated on each of a subject's
+#' rows, typed on one of them, or given as `event_data`. A subject without measurements still counts for
+#' the event; one with incomplete event data is left out, and [left_out()] lists them.
+#'
+#' Spells must join up, and only the last may end in an event. Follow-up is censored at the first spell
+#' that lacks a value. Before the first spell, its covariates are taken to hold.
+#'
+#' # Delayed entry
+#' Each subject's likelihood is divided by the probability, mixed over classes, of being event-free at
+#' entry. The membership model and its shares then describe the origin of time. The summary also gives
+#' the shares among those who entered, by which classes are numbered.
+#'
+#' @inheritParams fit_lcmm
+#' @inheritSection fit_lcmm Data
+#' @param fixed Two-sided formula, as in [fit_lcmm()]. Or a result of [gbtm_outcome()] or
+#'   [lcmm_outcome()], or a list of these for several markers.
+#' @param ... With a formula for `fixed`: `mixture`, `random`, `family`, `covariance`, `diagonal`,
+#'   `residual` and `cor`, as in [fit_lcmm()].
+#' @param survival Two-sided formula such as `Surv(exit, status) ~ age + mixture(treatment)`.
+#' @param hazard String, or one for each cause: the form of the baseline hazard.
+#' @param baseline String, or one for each cause: each `"class"` has its own baseline, or they are
+#'   `"proportional"`, or one is `"common"` to all.
+#' @param knots Whole number of interior knots, at quantiles of the event times: by default 3 for
+#'   `"piecewise"` and 1 for `"splines"`. Or a numeric vector of all knots, with both ends. Or a list of
+#'   these, one for each cause.
+#' @param censored Vector: the values of `status` that mean no event, or `NA` if there are none.
+#' @param start_stop Logical: has each subject several spells, for time-dependent covariates?
+#' @param entry String: the column of entry times, for interval-censored events with delayed entry.
+#' @param event_data Data frame with the `subject` column and the event data, in a row for each subject
+#'   or spell. It may hold other subject-level columns too.
+#' @param clock String: a column with each visit's time on the scale of the event. It is `time` if the
+#'   two share their origin and unit, which is never assumed. Dynamic predictions need it.
+#' @param after_event String: `"keep"` or `"drop"` the measurements that, by `clock`, follow the event.
+#' @return A list of class `trajmix_joint` and `trajmix_fit`, with the methods that [fit_lcmm()] lists.
+#' @examples
+#' pbc <- transform(survival::pbcseq, year = day / 365.25, exit = futime / 365.25)
+#' set.seed(1)
+#' fit <- fit_joint(log(bili) ~ year, pbc, "id", "year",
+#'   ng = 2, random = ~year, survival = Surv(exit, status == 2) ~ age, clock = "year"
+#' )
+#' summary(fit)
+#' @export
+fit_joint <- function(fixed, data, subject, time = NULL, ng = 1, ..., survival, hazard = "weibull", baseline = "class",
+                      knots = NULL, censored = NULL, start_stop = FALSE, entry = NULL, event_data = NULL,
+                      clock = NULL, after_event = c("keep", "drop"), classmb = ~1, weights = NULL, cluster = NULL,
+                      start = NULL, control = trajmix_control()) {
+  check_data_frame(data, "data")
+  if (!is.null(event_data)) check_data_frame(event_data, "event_data")
+  if (missing(survival)) abort("argument", "Give the event as in `survival = Surv(exit, status) ~ 1`.")
+  is_formula <- !is.list(fixed)
+  if (!is_formula || "time" %in% ...names()) check_no_dots(...)
+  outcomes <- if (is_formula) list(lcmm_outcome(fixed, ...)) else check_outcomes(fixed, "fixed")
+  settings <- c(check_settings(subject, time, weights, cluster, needs_time = FALSE), ng = check_class_count(ng))
+  event <- list(
+    survival = check_formula(survival, "survival", sides = 2), hazard = hazard, baseline = baseline, knots = knots,
+    censored = censored, start_stop = check_flag(start_stop, "start_stop"), entry = check_column_name(entry, "entry"),
+    clock = check_column_name(clock, "clock"), after_event = check_choice(after_event)
+  )
+  classmb <- check_formula(classmb, "classmb", sides = 1)
+  declared <- with_event_columns(data, event_data)
+  blocks <- blocks_of(outcomes, declared, settings$time, settings$ng)
+  model <- c(settings, list(
+    title = "Joint latent class model", class = "trajmix_joint", structure = new_mixture(classmb, declared),
+    blocks = c(blocks, event_blocks(event, data, event_data, blocks)),
+    if_varying = "For time-dependent covariates of the event, use `start_stop = TRUE`."
+  ))
+  model$time <- first_time(settings, outcomes)
+  fit <- fit_model(model, data, start, check_control(control), event_data)
+  markers <- if (is_formula) outcome_arguments(outcomes[[1]]) else list(fixed = outcomes)
+  with_recipe(fit, "fit_joint", match.call(), c(markers, settings, event, list(classmb = classmb)))
+}
