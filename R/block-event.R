@@ -132,7 +132,7 @@ part_spec.trajmix_event <- function(part, matrices, units) {
   spec <- spec_of(seq_along(units$rows), matrices$y, units$start, units$stop)
   if (is_weibull) spec$log_jacobian <- -log(part$baseline$unit) * subject_sums(matrices$y == endings[["event"]], spec$offsets)
   late <- which(units$entry > 0)
-  if (length(late) > 0) spec$entry <- spec_of(late, 0, 0, units$entry[late])
+  if (length(late) > 0) spec$entry <- spec_of(late, 0, numeric(length(late)), units$entry[late])
   spec
 }
 
@@ -212,4 +212,15 @@ event_caution <- function(fit) {
       )
     }
   }))
+}
+
+# A Weibull hazard cannot fall faster than 1 / t. Where the data's does, the shape runs to zero.
+weibull_caution <- function(fit) {
+  shapes <- fit$estimates[fit$estimates$part == "baseline" & fit$estimates$term == "shape", ]
+  if (any(shapes$estimate < 0.01)) {
+    caution(
+      "weibull", "The hazard of ", toString(unique(shapes$outcome[shapes$estimate < 0.01])), " falls faster than a ",
+      "Weibull can, and its shape runs to zero. Use `hazard = \"piecewise\"` or `\"splines\"`."
+    )
+  }
 }

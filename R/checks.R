@@ -62,7 +62,7 @@ fit_cautions <- function(fit) {
   }
   problem <- solution_caution(fit)
   c(
-    fit$cautions, problem,
+    fit$cautions, weibull_caution(fit), problem,
     if (is.null(problem)) {
       c(
         estimate_cautions(fit), size_caution(fit), if (!is.null(fit$model$other)) size_caution(swap_variables(fit)),
