@@ -1,5 +1,4 @@
 # The block for an outcome of any family, whose measurements are independent within a class.
-# Its rows of the table are those of each linear predictor, and then the family's extras.
 
 # `shape` comes from trajectory_shape().
 new_independent_block <- function(shape, family, residual, data, ng) {
@@ -10,7 +9,8 @@ new_independent_block <- function(shape, family, residual, data, ng) {
   if (inherits(family, "trajmix_nominal") && !is.null(attr(shape$designs$fixed$terms, "offset"))) {
     abort("formula", "A nominal outcome cannot have an offset.")
   }
-  block <- c(shape, list(family = family, residual = residual, value_labels = value_labels(shape$designs$response, data)))
+  labels <- value_labels(shape$designs$response, data)
+  block <- c(shape, list(family = family, residual = residual, value_labels = labels))
   if (!is.null(family$inflation)) block <- with_inflation(block, data, ng)
   structure(block, class = c("trajmix_independent", "trajmix_outcome"))
 }
@@ -93,92 +93,9 @@ condition_part.trajmix_independent <- function(part, matrices, units, counts) {
   part
 }
 
-# A nominal outcome has `fixed` once for each category after the first.
-block_predictors <- function(block) {
-  c(rep(list(fixed = block$fixed), max(1, length(block$family$prefixes))), list(inflation = block$inflation)[!is.null(block$inflation)])
-}
-
-independent_rows <- function(block) {
-  consecutive(c(lengths(lapply(block_predictors(block), `[[`, "kept")), extras = length(block$extras)))
-}
-
 #' @export
 part_cautions.trajmix_independent <- function(part, matrices, units, ids) {
-  repeated_time_caution(part, units, ids)
-}
-
-#' @export
-part_spec.trajmix_independent <- function(part, matrices, units) {
-  subjects <- length(units$offsets) - 1
-  data <- matrices$read$data
-  scale <- part$fixed$scale
-  if (scale != 1 && !is.null(data)) data[, 1] <- data[, 1] / scale
-  spec <- independent_spec(
-    part$family$name, data, block_predictors(part), matrices$x, length(part$extras), matrices$subject, subjects
-  )
-  constant <- matrices$read$constant - log(scale) * (1 - matrices$read$is_mass)
-  c(spec, list(log_jacobian = subject_sums(rep_len(constant, NROW(data)), spec$offsets)))
-}
-
-# What the core needs for independent observations of any kind. `x` has a matrix for each name among
-# the `predictors`. With no observations, it and `data` may be NULL.
-independent_spec <- function(family, data, predictors, x, extras, subject, subjects) {
-  distinct <- predictors[!duplicated(names(predictors))]
-  sizes <- lengths(lapply(distinct, `[[`, "kept"))
-  columns <- Map(function(predictor, name) {
-    if (length(subject) == 0) predictor$transform[0, , drop = FALSE] else x[[name]] %*% predictor$transform
-  }, distinct, names(distinct))
-  main <- predictors[[1]]
-  offset <- attr(x[[names(predictors)[1]]], "offset")
-  list(
-    kind = "independent", family = family, offsets = subject_offsets(subject, subjects),
-    data = if (length(subject) == 0) matrix(0, 0, 1) else data + 0,
-    x = if (length(columns) == 1) columns[[1]] else do.call(cbind, columns),
-    first = unname(cumsum(sizes) - sizes)[match(names(predictors), names(distinct))],
-    sizes = unname(sizes[names(predictors)]), extras = extras,
-    offset = if (!is.null(offset)) offset / main$scale, origin = main$origin / main$scale
-  )
-}
-
-subject_sums <- function(values, offsets) {
-  diff(c(0, cumsum(values))[offsets + 1])
-}
-
-#' @export
-part_rows.trajmix_independent <- function(part) {
-  pieces <- lapply(unname(block_predictors(part)), predictor_rows, part$ng)
-  if (!is.null(part$inflation)) pieces[[2]]$guess[1, pieces[[2]]$cells[1, ] > 0] <- -1.5
-  extras <- extra_rows(part$extras, if (part$residual == "class") "class" else "common", active_classes(part))
-  rows <- stack_rows(c(pieces, list(extras)))
-  c(rows, list(in_mean = seq_along(rows$sharing)))
-}
-
-#' @export
-parameter_groups.trajmix_independent <- function(part, table, reference) {
-  rows <- independent_rows(part)
-  prefixes <- if (is.null(part$family$prefixes)) "" else part$family$prefixes
-  curves <- Map(function(own, prefix) {
-    predictor_groups(part$fixed, own, part$ng, "fixed", prefix, may_saturate = TRUE)
-  }, rows[names(rows) == "fixed"], prefixes)
-  classes <- if (part$residual == "class" && part$ng > 1) which(active_classes(part)) else 0L
-  c(
-    unlist(unname(curves), recursive = FALSE),
-    if (!is.null(part$inflation)) logit_groups(part$inflation, rows$inflation, part$ng, "inflation", "zero:"),
-    family_groups(part$family, rows$extras, classes, part$fixed$scale)
-  )
-}
-
-# The coefficients of a logit and, in the classes where it is a constant, its probability.
-logit_groups <- function(predictor, rows, ng, part, prefix) {
-  has <- predictor_columns(predictor, ng)
-  classes <- which(colSums(has) == 1)
-  if (length(classes) > 0 && (ng == 1 || predictor$specific == 0)) classes <- 0L
-  probability <- parameter_group(
-    part, paste0(prefix, "probability"), classes,
-    link = "logit", may_saturate = TRUE,
-    value = function(table) stats::plogis(original_coefficients(predictor, table[rows, pmax(classes, 1), drop = FALSE])[1, ])
-  )
-  c(predictor_groups(predictor, rows, ng, part, prefix, may_saturate = TRUE), list(probability))
+  c(repeated_time_caution(part, units, ids), family_cautions(part$family, matrices$read, part$designs$response$label))
 }
 
 #' @export

@@ -118,17 +118,8 @@ occasion_numbers <- function(block, matrices) {
 
 #' @export
 part_cautions.trajmix_mixed <- function(part, matrices, units, ids) {
-  at_ends <- c(floor = mean(matrices$y == min(matrices$y)), ceiling = mean(matrices$y == max(matrices$y)))
-  c(
-    repeated_time_caution(part, units, ids),
-    if (max(at_ends) >= 0.1 && max(at_ends) * length(matrices$y) >= 10) {
-      caution(
-        "piled", round(100 * max(at_ends)), "% of the values of `", part$designs$response$label,
-        "` are at its ", names(which.max(at_ends)), ". A Gaussian mixture may make classes of that; ",
-        "`censored_normal()` does not."
-      )
-    }
-  )
+  advice <- "A Gaussian mixture may make classes of that; `censored_normal()` does not."
+  c(repeated_time_caution(part, units, ids), piled_caution(matrices$y, part$designs$response$label, advice))
 }
 
 #' @export

@@ -56,3 +56,13 @@ category_codes <- function(family, values, label) {
 category_values <- function(family, codes) {
   family$levels[codes]
 }
+
+# Numbers for the levels that do not depend on their order, and are those of a count with the same
+# values, or of a binary outcome.
+category_keys <- function(levels) {
+  names <- as.character(levels)
+  if (length(names) == 2) {
+    return(yes_last(names) - 1)
+  }
+  if (all(is_r_number(names))) as.double(names) else match(names, sort(names, method = "radix"))
+}

@@ -50,5 +50,8 @@ family_mean.trajmix_binomial <- function(family, eta, extras, scale, category) {
 
 #' @export
 family_draws.trajmix_binomial <- function(family, values, read, scale) {
-  if (family$name == "bernoulli") category_values(family, values + 1) else cbind(yes = values, no = read$data[, 2] - values)
+  if (family$name == "bernoulli") {
+    return(category_values(family, values + 1))
+  }
+  cbind(yes = values, no = read$data[, 2] - values)
 }

@@ -40,7 +40,10 @@ learn_family.trajmix_nominal <- function(family, values, outcome) {
 #' @export
 read_family.trajmix_categories <- function(family, values, label, rows) {
   code <- category_codes(family, values, label) - 1
-  list(y = if (family$has_mean) as.double(values) else code, code = code, data = cbind(code), constant = 0, is_mass = TRUE)
+  list(
+    y = if (family$has_mean) as.double(values) else code, code = code, key = category_keys(family$levels)[code + 1],
+    data = cbind(code), constant = 0, is_mass = TRUE
+  )
 }
 
 #' @export

@@ -14,16 +14,30 @@ censored_normal <- function(min = -Inf, max = Inf) {
   )
 }
 
+# A limit such as log(50) may have been written to a file with seven digits, so values within `slack`
+# of it are at it. That is never more than a negligible part of their range.
+#' @export
+learn_family.trajmix_censored <- function(family, values, outcome) {
+  span <- diff(range(numeric_response(values, outcome$label)))
+  family$slack <- pmin(1e-6 * abs(family$bounds), 1e-5 * span) + 1e-14 * span
+  family
+}
+
 #' @export
 read_family.trajmix_censored <- function(family, values, label, rows) {
   y <- numeric_response(values, label)
   bounds <- family$bounds
-  # A limit such as log(50) may have been written to a file with fewer digits.
-  slack <- 1e-7 * diff(range(y, bounds[is.finite(bounds)]))
-  is_within <- y >= bounds[1] - slack & y <= bounds[2] + slack
-  check_in_range(y, is_within, label, rows, paste("from", bounds[1], "to", bounds[2]))
-  side <- (y >= bounds[2] - slack) - (y <= bounds[1] + slack)
+  slack <- family$slack
+  is_within <- y >= bounds[1] - slack[1] & y <= bounds[2] + slack[2]
+  remedy <- " If they stand for values beyond a limit of detection, set them to that limit."
+  check_in_range(y, is_within, label, rows, paste("from", bounds[1], "to", bounds[2]), remedy)
+  side <- (y >= bounds[2] - slack[2]) - (y <= bounds[1] + slack[1])
   list(y = y, data = cbind(y, side), constant = 0, is_mass = side != 0)
+}
+
+#' @export
+family_cautions.trajmix_censored <- function(family, read, label) {
+  piled_caution(read$y, label, "That is no limit of this `censored_normal()`; check `min` and `max`.", read$is_mass)
 }
 
 #' @export
@@ -36,9 +50,9 @@ family_mean.trajmix_censored <- function(family, eta, extras, scale, category) {
   sd <- scale * exp(extras)
   # How far a standard normal variable lies above z, on average.
   excess <- function(z) stats::dnorm(z) - z * stats::pnorm(-z)
-  beyond <- function(limit, sign) if (is.finite(limit)) sd * excess(sign * (limit - eta[[1]]) / sd) else 0
+  push <- function(limit) if (is.finite(limit)) sd * excess(abs(limit - eta[[1]]) / sd) else 0
   bounds <- family$bounds
-  if (!is.finite(bounds[1])) bounds[2] - beyond(bounds[2], -1) else bounds[1] + beyond(bounds[1], 1) - beyond(bounds[2], 1)
+  pmin(pmax(eta[[1]], bounds[1]), bounds[2]) + (push(bounds[1]) - push(bounds[2]))
 }
 
 #' @export

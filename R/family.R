@@ -94,8 +94,17 @@ learn_family.default <- function(family, values, outcome) {
 
 # Checks the values, which are in the user's `rows`. Returns the numbers `y` that have a mean, the
 # `data` for the core, the `constant` that the core leaves out of the log density, whether each value
-# `is_mass` (has a probability), and a `code` that identifies it where `y` does not.
+# `is_mass` (has a probability), a `code` that identifies it where `y` does not, and any `key` that
+# identifies it better among fits of other families.
 read_family <- function(family, values, label, rows) UseMethod("read_family")
+
+# Warnings about the results of read_family().
+family_cautions <- function(family, read, label) UseMethod("family_cautions")
+
+#' @export
+family_cautions.default <- function(family, read, label) {
+  NULL
+}
 
 # From the results of read_family(): a rough `origin` for the linear predictor, the `scale` in which
 # the core counts it, and guesses for the `extras`, the family's further parameters.

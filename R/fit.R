@@ -109,7 +109,7 @@ describe_sample <- function(model, frame) {
   outcomes <- seq_along(outcome_blocks(model))
   weights <- lapply(frame$visits, function(visits) frame$weights[visits$subject])
   fingerprint <- Map(function(matrices, visits, weight) {
-    y <- if (is.null(matrices$code)) matrices$y else matrices$code
+    y <- Find(Negate(is.null), list(matrices$read$key, matrices$code, matrices$y))
     c(sum(weight * y), sum(weight * y^2), sum((weight * y)^2), sum(diff(visits$offsets)^2 * frame$weights))
   }, frame$matrices[-1], frame$visits, weights)
   list(

@@ -41,7 +41,7 @@ predict_subjects <- function(fit, newdata, history, given) {
     given_parameters <- mixed(state, state$variance + (state$mean - curve$estimate)^2)
     list(
       estimate = curve$estimate, std.error = sqrt(curve$std.error^2 + given_parameters), bounds = mean_bounds(fit),
-      by_class = FALSE, shown = shown, number = match(seq_len(nrow(shown)), visits$rows)
+      by_class = FALSE, mixes_classes = TRUE, shown = shown, number = match(seq_len(nrow(shown)), visits$rows)
     )
   })
 }

@@ -123,10 +123,11 @@ prediction_table <- function(views, found, level) {
     size <- length(found$number)
     spread <- function(values) c(matrix(values, ncol = classes)[found$number, ])
     estimate <- spread(found$estimate)
+    limits <- if (isTRUE(found$mixes_classes)) cut_limits else bounded_limits
     c(
       lapply(view$tags, rep, size * classes),
       if (found$by_class) list(class = class_column(view, rep(seq_len(classes), each = size))),
-      list(estimate = estimate), bounded_limits(estimate, spread(found$std.error), found$bounds, level)
+      list(estimate = estimate), limits(estimate, spread(found$std.error), found$bounds, level)
     )
   }, views, found)
   ours <- stack_columns(pieces)

@@ -1,8 +1,9 @@
 # A linear predictor: conditioned columns, which of them each class has, and the coefficients that
 # are reported from them. Cells of the table are coefficients less `centre`, over `scale`.
 
-# A logit or log this low makes a probability or mean zero to all purposes.
-never <- -300
+# A logit or log this low makes a probability or mean zero to all purposes. What it rules out must be
+# less likely than anything in another class, where a count far from its mean can cost thousands.
+never <- -1e6
 
 # Column j is `is_specific` to classes or common. With `orders`, class k has only the columns whose
 # `degrees` (by term; 0 if not named) are at most orders[k], and with -1 it is fixed at `never`.
@@ -145,7 +146,7 @@ check_orders <- function(orders, name, most, ng = NULL) {
     abort_argument(name, paste("whole numbers from -1 to", most), orders)
   }
   if (!is.null(ng) && !length(orders) %in% c(1, ng)) {
-    abort_argument(name, paste("one number, or one for each of the", counted(ng, "class", "classes")), orders)
+    abort_argument(name, paste0("one number, or one for each class (`ng` is ", ng, ")"), orders)
   }
   as.integer(if (is.null(ng)) orders else rep_len(orders, ng))
 }

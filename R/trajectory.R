@@ -69,6 +69,16 @@ repeated_time_caution <- function(block, units, ids) {
   }
 }
 
+piled_caution <- function(y, label, advice, is_censored = FALSE) {
+  at_ends <- c(floor = mean(y == min(y) & !is_censored), ceiling = mean(y == max(y) & !is_censored))
+  if (max(at_ends) >= 0.1 && max(at_ends) * length(y) >= 10) {
+    caution(
+      "piled", round(100 * max(at_ends)), "% of the values of `", label, "` are at its ", names(which.max(at_ends)),
+      ". ", advice
+    )
+  }
+}
+
 describe_trajectory <- function(block) {
   fixed <- block$fixed
   common <- fixed$names[seq_along(fixed$names) > fixed$specific]

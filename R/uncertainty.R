@@ -13,12 +13,15 @@ propagate <- function(parameters, f, rows = TRUE, classes = TRUE, keep_loadings 
   }
   estimate <- f(parameters$table)
   known <- sum_slopes(parameters$root[used, , drop = FALSE], slope, length(estimate), keep_loadings)
-  unknown <- sum_slopes(parameters$undetermined[used, , drop = FALSE], slope, length(estimate), FALSE)
   spread <- sqrt(known$squares)
-  saturated <- if (keep_loadings) sum_slopes(parameters$saturated[used, , drop = FALSE], slope, length(estimate), FALSE)
+  along <- function(directions) {
+    sqrt(sum_slopes(directions[used, , drop = FALSE], slope, length(estimate), FALSE)$squares)
+  }
+  # There is no end to a saturated direction, so any real slope along one outweighs the spread.
+  is_saturated <- 1e3 * along(parameters$saturated) > spread
   list(
-    estimate = estimate, spread = spread, loadings = known$slopes, is_saturated = 9 * saturated$squares > spread^2,
-    std.error = replace(spread, 3 * sqrt(unknown$squares) > spread, NA)
+    estimate = estimate, spread = spread, loadings = known$slopes, is_saturated = is_saturated,
+    std.error = replace(spread, is_saturated | 3 * along(parameters$undetermined) > spread, NA)
   )
 }
 
@@ -78,6 +81,12 @@ bounded_limits <- function(estimate, error, bounds, level) {
   if (any(is_finite)) scaled <- pmin(pmax(scaled, 0), if (all(is_finite)) 1 else Inf)
   limits <- lapply(wald_limits(scaled, error / abs(unit), link, level), function(limit) origin + unit * limit)
   stats::setNames(if (unit < 0) rev(limits) else limits, names(limits))
+}
+
+# Normal limits, cut off at the `bounds`. They suit a spread that is mostly that between classes,
+# which a log or logit would carry far beyond all of them.
+cut_limits <- function(estimate, error, bounds, level) {
+  lapply(wald_limits(estimate, error, "identity", level), function(limit) pmin(pmax(limit, bounds[1]), bounds[2]))
 }
 
 # Replaces the root by that of the sandwich estimator. `scaling` is the mean eigenvalue of the

@@ -122,11 +122,14 @@ class_logits <- function(coefficients) {
   c(0, unname(coefficients[startsWith(names(coefficients), "membership")]))
 }
 
-# Each subject's log-likelihood, without membership covariates.
-plain_loglik <- function(case, coefficients, data) {
+# Each subject's log-likelihood, without membership covariates. The classes in `floors` have no curve.
+plain_loglik <- function(case, coefficients, data, floors = NULL) {
+  formula <- case$arguments$formula
   priors <- proportions(exp(class_logits(coefficients)))
   joint <- vapply(seq_along(priors), function(k) {
-    log(priors[k]) + rowsum(in_class(case$density, coefficients, k, data, case$arguments$formula), data$id)
+    at_floor <- k %in% floors
+    densities <- if (at_floor) log(data$y == min(data$y)) else in_class(case$density, coefficients, k, data, formula)
+    log(priors[k]) + rowsum(densities, data$id)
   }, numeric(length(unique(data$id))))
   top <- apply(joint, 1, max)
   top + log(rowSums(exp(joint - top)))
@@ -158,4 +161,10 @@ fit_case <- function(case, data = family_data(case), ...) {
 
 evaluate_case <- function(case, data, start = case$truth, ...) {
   fit_case(case, data, start = start, control = seeded(max_iterations = 0), ...)
+}
+
+# A fifth of the subjects always have one value.
+with_never_users <- function(data, value = min(data$y)) {
+  data$y[data$id %% 5 == 0] <- value
+  data
 }

@@ -11,3 +11,11 @@ models <- list(
 )
 
 for (name in names(models)) test_contract(name, models[[name]](), data)
+
+for (name in c("censored on both sides, by class", "ZIP, by class", "binomial", "ordinal probit", "nominal")) {
+  data <- family_data(family_cases[[name]], n = 90, irregular = name == "nominal")[-c(2, 9, 10), ]
+  test_contract(name, fit_case(family_cases[[name]], data), data)
+}
+
+data <- with_never_users(family_data(family_cases$binary, visits = 10))
+test_contract("unequal orders", fit_case(family_cases$binary, data, ng = 3, order = c(1, -1, 2)), data)
