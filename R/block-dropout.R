@@ -9,7 +9,7 @@
 #' missed visit that is followed by another measurement is missing at random, and is no trial. `lag1`
 #' is the outcome at the trial's own visit, the last before the possible dropout. `lag2` is the
 #' measurement before that or, at a subject's first visit, the same one. Covariates are taken at the
-#' trial's visit too.
+#' trial's visit too. A structural-zero group (`order = -1`) gets no lags.
 #'
 #' A fit with dropout has a likelihood for more data, so it cannot be compared with one without.
 #' [simulate()] keeps each subject's visits, and draws no dropout.
@@ -55,9 +55,12 @@ with_dropout <- function(outcome, dropout, data, ng) {
     return(list(outcome))
   }
   if (!inherits(dropout, "trajmix_dropout_model")) abort_argument("dropout", "the result of `dropout_model()`", dropout)
+  lags <- check_orders(dropout$lags, "lags", most = 2, ng)
+  # The responses of a class that is always at the floor can explain nothing.
+  if (dropout$by_class) lags <- ifelse(active_classes(outcome, ng), lags, pmin(lags, 0L))
   block <- c(dropout[c("end", "censored", "by_class")], list(
-    name = "dropout", lags = check_orders(dropout$lags, "lags", most = 2, ng), given = "everything",
-    designs = list(covariates = new_design(dropout$covariates, data)),
+    name = "dropout", lags = lags, given = "everything",
+    response = outcome$designs$response, designs = list(covariates = new_design(dropout$covariates, data)),
     subject_level = c(dropout$censored, if (is.character(dropout$end)) dropout$end)
   ))
   list(outcome, structure(block, class = "trajmix_dropout"))
@@ -74,8 +77,8 @@ check_values.trajmix_dropout <- function(part, values) {
 
 #' @export
 restrict_block.trajmix_dropout <- function(part, given) {
-  part[c("given", "censored", "subject_level")] <- list(given, NULL, NULL)
-  if (given == "outcomes") part$designs <- list()
+  part[c("given", "censored", "subject_level")] <- list(given, NULL, if (is.character(part$end)) part$end)
+  if (given == "outcomes") part[c("designs", "subject_level")] <- list(list(), NULL)
   part
 }
 
@@ -83,25 +86,26 @@ restrict_block.trajmix_dropout <- function(part, given) {
 # measurement, whether it `is_last`, and the `end` of follow-up.
 #' @export
 read_follow_up.trajmix_dropout <- function(part, table, outcomes) {
+  lacking <- rep(NA_character_, length(table$ids))
+  if (part$given == "outcomes") {
+    return(list(rows = integer(), subject = integer(), informs = FALSE, lacking = lacking))
+  }
   visits <- outcomes[[1]]
   measured <- measured_units(c(visits["rows"], visits$marks))
   rows <- visits$rows[measured]
   subject <- visits$subject[measured]
+  time <- table$values[[part$time]][rows]
   position <- sequence(tabulate(visits$subject))[measured]
   is_first <- differs_from_last(subject)
   marks <- list(
     position = position, previous = ifelse(is_first, position, c(0L, position)[seq_along(position)]),
-    is_last = c(is_first[-1], TRUE)[seq_along(rows)]
+    is_last = c(is_first[-1], TRUE)[seq_along(rows)] & time >= last_seen(part, table)[subject],
+    end = follow_up_end(part, table, time, subject)
   )
-  is_trial <- !marks$is_last & part$given != "outcomes"
-  lacking <- rep(NA_character_, length(table$ids))
-  if (part$given == "everything") {
-    time <- table$values[[part$time]][rows]
-    marks$end <- follow_up_end(part, table, time, subject)
-    is_censored <- if (is.null(part$censored)) FALSE else table$values[[part$censored]][rows] == 1
-    is_trial <- time < marks$end - 1e-9 * diff(range(time)) & !(marks$is_last & is_censored)
-    for (name in part$subject_level) lacking[is.na(table$subjects[[name]])] <- paste0("no value of `", name, "`")
-  }
+  is_censored <- if (is.null(part$censored)) FALSE else table$values[[part$censored]][rows] == 1
+  is_trial <- time < marks$end - 1e-12 * abs(marks$end) & !(marks$is_last & is_censored)
+  if (part$given == "history") is_trial <- is_trial & duplicated(subject, fromLast = TRUE)
+  for (name in part$subject_level) lacking[is.na(table$subjects[[name]])] <- paste0("no value of `", name, "`")
   gap <- visit_gaps(part$designs, table$values, NULL)[rows]
   used <- which(is_trial & is.na(gap))
   lost <- which(is_trial & !is.na(gap))
@@ -109,6 +113,15 @@ read_follow_up.trajmix_dropout <- function(part, table, outcomes) {
     rows = rows[used], subject = subject[used], marks = lapply(marks, `[`, used), informs = FALSE, lacking = lacking,
     lost = list(unit = "dropout record", rows = rows[lost], reason = gap[lost])
   )
+}
+
+# The time of each subject's last outcome. One that is unusable for want of a covariate still shows
+# that the subject had not left.
+last_seen <- function(block, table) {
+  rows <- table$groups$rows
+  time <- table$values[[block$time]][rows]
+  seen <- which(!has_missing(block$response, table$values)[rows] & !is.na(time))
+  replace(rep(-Inf, length(table$ids)), table$groups$subject[seen], time[seen])
 }
 
 follow_up_end <- function(block, table, time, subject) {
@@ -119,7 +132,8 @@ follow_up_end <- function(block, table, time, subject) {
     if (is.null(block$is_frozen)) check_column_kinds(stats::setNames(list(block$end), block$time), table$codes)
     return(rep(plain_column(block$end, block$time, table$codes), length(time)))
   }
-  if (!are_regular(length(unique(signif(time, 12))), subject) || sum(time >= max(time) - 1e-9 * diff(range(time))) < least_per_occasion) {
+  completers <- sum(time >= max(time) - 1e-9 * diff(range(time)))
+  if (!are_regular(length(unique(signif(time, 12))), subject) || completers < least_per_occasion) {
     abort(
       "irregular_times", "Subjects do not share a last value of `", block$time, "`, so it is not clear who dropped ",
       "out. Say when follow-up was complete, with `end` in `dropout_model()`."
@@ -181,7 +195,7 @@ parameter_groups.trajmix_dropout <- function(part, table, reference) {
 
 #' @export
 describe_part.trajmix_dropout <- function(part) {
-  terms <- setdiff(part$predictor$names, "(Intercept)")
+  terms <- setdiff(part$predictor$sources, "(Intercept)")
   c(Dropout = paste0(
     counted(part$dropouts, "subject"), " left early; ",
     if (length(terms) > 0) paste("depends on", toString(terms)) else "a constant rate",

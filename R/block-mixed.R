@@ -23,6 +23,10 @@ check_values.trajmix_mixed <- function(part, values) {
 # Rows marked `unmeasured` are only to be predicted.
 #' @export
 part_matrices.trajmix_mixed <- function(part, units) {
+  if (length(units$rows) == 0) {
+    none <- function(basis) matrix(0, 0, nrow(basis$transform))
+    return(list(y = numeric(), x = none(part$fixed), z = none(part$random), offset = 0, time = numeric()))
+  }
   designs <- part$designs
   x <- design_matrix(designs$fixed, units$data, units$rows)
   same_design <- identical(designs$fixed$terms, designs$random$terms)

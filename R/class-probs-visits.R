@@ -1,5 +1,16 @@
 # Class probabilities as they stood after each visit.
 
+class_probs_by_visit <- function(fit, newdata, given) {
+  if (identical(given, "everything")) abort("argument", "With `by_visit`, `given` cannot be \"everything\".")
+  fit <- restrict_fit(fit, given, is_new = TRUE)
+  frame <- fit_frame(fit, newdata)
+  found <- visit_posteriors(fit, frame)
+  shown <- take_columns(if (is.null(newdata)) fit$data else newdata, c(fit$model$subject, fit$model$blocks[[1]]$time))
+  key <- subject_keys(shown[[1]], fit$model$subject)
+  rows <- sort(c(found$rows, which(key %in% key[unusable_subjects(frame, newdata)])))
+  beside(take_rows(shown, rows), class_table(fit, found$posterior[match(rows, found$rows), , drop = FALSE]))
+}
+
 # Returns the `rows` of the data that hold a measurement, by subject and time, and the `posterior` of each.
 visit_posteriors <- function(fit, frame) {
   model <- fit$model
@@ -23,6 +34,9 @@ visit_posteriors <- function(fit, frame) {
     joint <- joint + log_survival(model$blocks[[number]], own, visits)
   }
   prior <- prior_function(fit, frame$subjects, frame$first)(table)
+  # Rows of one time, which may hold different outcomes, are one visit.
+  visit <- cumsum(differs_from_last(visits$subject) | differs_from_last(visits$data[[model$blocks[[1]]$time]]))
+  joint <- joint[cumsum(tabulate(visit))[visit], , drop = FALSE]
   list(rows = visits$rows, posterior = normalise_logs(joint + log(prior)[visits$subject, , drop = FALSE]))
 }
 

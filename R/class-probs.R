@@ -5,14 +5,14 @@
 #' @param fit A fit from trajmix.
 #' @param newdata Data frame of visits, laid out like the fitted data. By default, the fitted subjects.
 #'   A new subject without any outcome gets the probabilities that the covariates give, and one who
-#'   lacks a membership covariate gets `NA`.
+#'   lacks a membership covariate gets `NA`. Of several outcomes, some may be absent.
 #' @param ... Not used: later arguments need their full names.
 #' @param given String: what else is used, in a model with dropout or events. `"everything"` includes
 #'   how follow-up ended, and is the default for the fitted subjects. `"history"`, the default for new
 #'   data, includes only that the subject was still under observation at the last visit (for an event,
 #'   only if the fit has a `clock`), so it never leaks a later outcome. `"outcomes"` includes neither.
 #' @param by_visit Logical: give the probabilities as they stood after each visit, from the `"history"`
-#'   up to then?
+#'   up to then? Several outcomes must share one column of times.
 #' @return A data frame with one row for each subject, in order of first appearance: the subject
 #'   column, the most probable `class`, and `prob1`, `prob2`, .... A fit of [fit_dual()] adds
 #'   `second_class`, `second_prob1`, ... for its second outcome. With `by_visit`, there is a row for each
@@ -28,13 +28,9 @@ class_probs <- function(fit, newdata = NULL, ..., given = NULL, by_visit = FALSE
   check_no_dots(...)
   check_fit(fit)
   if (is.null(newdata)) check_has_data(fit)
+  note_absent_outcomes(fit, newdata)
   if (check_flag(by_visit, "by_visit")) {
-    if (identical(given, "everything")) abort("argument", "With `by_visit`, `given` cannot be \"everything\".")
-    fit <- restrict_fit(fit, given, is_new = TRUE)
-    found <- visit_posteriors(fit, fit_frame(fit, newdata))
-    places <- order(found$rows)
-    shown <- take_columns(if (is.null(newdata)) fit$data else newdata, c(fit$model$subject, fit$model$blocks[[1]]$time))
-    return(beside(take_rows(shown, found$rows[places]), class_table(fit, found$posterior[places, , drop = FALSE])))
+    return(class_probs_by_visit(fit, newdata, given))
   }
   if (is.null(newdata) && is.null(given)) {
     return(beside(take_rows(fitted_ids(fit), fit$subjects$first), class_table(fit, fit$subjects$posterior)))
@@ -59,10 +55,14 @@ class_table <- function(fit, posterior) {
 # Subjects in order of appearance, with their `number` in the frame. New subjects who could not be
 # used are listed too, under NA.
 listed_subjects <- function(fit, frame, newdata) {
-  unusable <- if (!is.null(newdata)) frame$left_out$row[frame$left_out$unit == "subject"]
-  first <- sort(c(frame$first, unusable))
+  first <- sort(c(frame$first, unusable_subjects(frame, newdata)))
   data <- if (is.null(newdata)) fitted_ids(fit) else take_columns(newdata, fit$model$subject)
   list(subjects = take_rows(data, first), number = match(first, frame$first))
+}
+
+# By their first rows.
+unusable_subjects <- function(frame, newdata) {
+  if (!is.null(newdata)) frame$left_out$row[frame$left_out$unit == "subject"]
 }
 
 # Calls `action` with a function that gives the frame's posterior probabilities for any table.

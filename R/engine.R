@@ -52,7 +52,7 @@ log_jacobian <- function(spec) {
 # The frame of a fit's own data, without its matrices.
 own_frame <- function(fit) {
   check_has_data(fit)
-  read_frame(fit$model, fitted_rows(fit), visit_rows = nrow(fit$data))
+  read_frame(fit$model, fitted_rows(fit), visit_rows = nrow(fit$data), sample = fit$subjects$first)
 }
 
 fitted_rows <- function(fit) {
@@ -72,7 +72,7 @@ fit_frame <- function(fit, newdata = NULL) {
     return(with_matrices(own_frame(fit), model))
   }
   model[c("weights", "cluster")] <- list(NULL)
-  data <- new_columns(model, newdata, model_columns(model), model_designs(model))
+  data <- new_history(model, newdata)
   with_matrices(read_frame(model, data, fitting = FALSE), model)
 }
 

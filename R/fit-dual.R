@@ -45,7 +45,7 @@ fit_dual <- function(outcomes, data, subject, time = NULL, ng = 2, ..., classmb 
   model <- c(settings, list(
     title = "Dual trajectory model", class = "trajmix_dual", ng = ng[1],
     other = list(ng = ng[2], step = ng[1], labels = NULL, reference = 1L),
-    structure = new_linked(formulas, ng, data), blocks = blocks, is_proc_traj = TRUE
+    structure = new_linked(formulas, ng, data), blocks = blocks, is_proc_traj = are_group_based(outcomes)
   ))
   model$time <- first_time(settings, outcomes)
   fit <- fit_model(model, data, start, check_control(control))
@@ -61,7 +61,6 @@ search_two_variables <- function(engine, model, spec, parameters, supplied, cont
     pairs <- expand.grid(lapply(margins, seq_along))
     Map(function(i, j) independent_table(model, margins[[1]][[i]], margins[[2]][[j]]), pairs[[1]], pairs[[2]])
   }
-  control$starts <- as.integer(ceiling(control$starts / 3))
   runs <- search_with_progress(engine, parameters, c(supplied, combined), control)
   runs$kind[length(supplied) + seq_along(combined)] <- "each outcome alone"
   runs
@@ -96,7 +95,8 @@ independent_table <- function(model, first, second) {
 #' classes given the other's. With membership covariates they are averaged over the subjects.
 #'
 #' @param fit A fit of [fit_dual()].
-#' @param level Number: the confidence level. Intervals are built on the logit scale.
+#' @param level Number: the confidence level. Intervals are built on the logit scale, which makes
+#'   them very wide for a combination that is nearly empty.
 #' @return A data frame with a row for each `table` (`"joint"`, `"second given first"` or
 #'   `"first given second"`) and each combination of the `first` and `second` outcome's classes: its
 #'   `estimate`, `std.error`, `conf.low`, `conf.high`, and whether it is at a `boundary`.
@@ -119,7 +119,8 @@ class_links <- function(fit, level = 0.95) {
   as_frame(c(
     list(
       table = rep(c("joint", "second given first", "first given second"), each = length(is_empty)),
-      first = class_column(fit, rep(row(is_empty), 3)), second = class_column(swap_variables(fit), rep(col(is_empty), 3)),
+      first = class_column(fit, rep(row(is_empty), 3)),
+      second = class_column(swap_variables(fit), rep(col(is_empty), 3)),
       estimate = estimate, std.error = error
     ),
     wald_limits(estimate, error, "logit", level), list(boundary = boundary)

@@ -5,7 +5,8 @@
 #' outcome with random effects.
 #'
 #' A row may hold any of the outcomes, with `NA` for the others. A subject needs only one measurement
-#' of one of them. Methods take an `outcome` argument; without it they cover every outcome.
+#' of one of them. Methods take an `outcome` argument; without it they cover every outcome. New data may
+#' lack the columns of some outcomes.
 #'
 #' @inheritParams fit_lcmm
 #' @param outcomes List of results of [gbtm_outcome()] or [lcmm_outcome()]. Names in the list name the
@@ -30,7 +31,7 @@ fit_multi <- function(outcomes, data, subject, time = NULL, ng = 1, ..., classmb
   classmb <- check_formula(classmb, "classmb", sides = 1)
   model <- c(settings, list(
     title = "Multi-trajectory model", class = "trajmix_multi", structure = new_mixture(classmb, data),
-    blocks = blocks_of(outcomes, data, settings$time, settings$ng), is_proc_traj = TRUE
+    blocks = blocks_of(outcomes, data, settings$time, settings$ng), is_proc_traj = are_group_based(outcomes)
   ))
   model$time <- first_time(settings, outcomes)
   fit <- fit_model(model, data, start, check_control(control))

@@ -55,7 +55,7 @@ fitted_curves <- function(fit, newdata = NULL, type = "subject") {
   visits <- frame$visits[[fit$model$focus]]
   block <- focused_block(fit)
   state <- with_smoother(fit, frame, function(at) at(fit$parameters$table))
-  if (type == "marginal") state$mean <- mean_function(block, visits$data, visits$rows)(focused_cells(fit)(fit$parameters$table))
+  if (type == "marginal") state$mean <- visit_means(fit, visits)(fit$parameters$table)
   matrices <- frame$matrices[[fit$model$focus + 1]]
   y <- matrices$y
   if (!is.null(block$category)) y[!is.na(y)] <- matrices$code == block$category - 1

@@ -18,13 +18,14 @@ model_columns <- function(model) {
 # The frame has, in the engine's order of subjects, their `ids`, `first` rows, `subjects`
 # (subject-level values), `weights` and `cluster`; for each block, its `visits`; and what was
 # `left_out`. When `fitting`, subjects without outcomes are too. With `keep_unmeasured`, visits that
-# lack only the outcome are kept and marked.
-read_frame <- function(model, data, fitting = TRUE, keep_unmeasured = FALSE, visit_rows = nrow(data)) {
+# lack only the outcome are kept and marked. `sample`, if given, has the first rows of the subjects to keep.
+read_frame <- function(model, data, fitting = TRUE, keep_unmeasured = FALSE, visit_rows = nrow(data), sample = NULL) {
   table <- read_table(model, data, visit_rows)
   if (fitting) for (block in outcome_blocks(model)) check_not_typed_once(block, table$values, table$groups)
   readings <- lapply(outcome_blocks(model), read_outcome, table, keep_unmeasured)
   readings <- c(readings, lapply(Filter(Negate(is_outcome), model$blocks), read_follow_up, table, readings))
   exclusion <- subject_exclusions(model, table$subjects, readings, fitting)
+  if (!is.null(sample)) exclusion <- ifelse(table$groups$first %in% sample, NA_character_, "not fitted")
   kept <- which(is.na(exclusion))
   frame <- list(
     ids = table$ids[kept], first = table$groups$first[kept], subjects = take_rows(table$subjects, kept),

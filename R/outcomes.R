@@ -97,7 +97,8 @@ check_outcomes <- function(outcomes, name, count = NULL) {
   if (inherits(outcomes, "trajmix_outcome_model")) outcomes <- list(outcomes)
   is_outcome <- is.list(outcomes) && all(vapply(outcomes, inherits, NA, "trajmix_outcome_model"))
   if (!is_outcome || length(outcomes) == 0 || !is.null(count) && length(outcomes) != count) {
-    abort_argument(name, paste(c("a list of", count, "results of `gbtm_outcome()` or `lcmm_outcome()`"), collapse = " "), outcomes)
+    wanted <- c("a list of", count, "results of `gbtm_outcome()` or `lcmm_outcome()`")
+    abort_argument(name, paste(wanted, collapse = " "), outcomes)
   }
   outcomes
 }
@@ -114,5 +115,26 @@ blocks_of <- function(outcomes, data, time, ng) {
 
 # Rows are ordered by the model's time, which the first outcome's can stand in for.
 first_time <- function(settings, outcomes) {
-  if (is.null(settings$time)) outcomes[[1]]$time else settings$time
+  times <- unlist(lapply(outcomes, `[[`, "time"), use.names = FALSE)
+  if (is.null(settings$time) && !length(times) %in% c(0, length(outcomes))) {
+    abort("time", "Only some of the outcomes name their `time`. Give the others one, or give the model one.")
+  }
+  c(settings$time, times)[1]
+}
+
+# Proc Traj's criteria are shown only for the models that it has.
+are_group_based <- function(outcomes) {
+  all(vapply(outcomes, inherits, NA, "trajmix_gbtm_outcome"))
+}
+
+#' @export
+print.trajmix_outcome_model <- function(x, ...) {
+  shape <- if (is.null(x$random)) {
+    if (!is.null(x$order)) paste("order", toString(x$order))
+  } else {
+    paste("random", deparse1(x$random))
+  }
+  facts <- c(deparse1(x[[1]]), x$family$title, shape, if (!is.null(x$time)) paste("times in", x$time))
+  writeLines(paste("Outcome:", paste(facts, collapse = "; ")))
+  invisible(x)
 }

@@ -10,15 +10,16 @@ with_smoother <- function(fit, frame, action) {
   if (is.null(visits$unmeasured)) frame$visits[[number]]$unmeasured <- logical(length(visits$rows))
   columns <- class_columns(fit$model)
   is_mixed <- inherits(block, "trajmix_mixed")
-  mean_of <- if (!is_mixed) mean_function(block, visits$data, visits$rows)
+  mean_of <- if (!is_mixed) visit_means(fit, visits)
   with_engine(engine_spec(fit$model, frame), fit$control, function(engine) {
     action(function(table, with_densities = FALSE) {
       parameters <- list(table = table, index = fit$parameters$index)
       posterior <- by_class(fit$model, subject_results(engine, parameters, "posterior")$posterior)
       if (!is_mixed) {
-        return(list(mean = mean_of(focused_cells(fit)(table)), variance = 0, posterior = posterior))
+        return(list(mean = mean_of(table), variance = 0, posterior = posterior))
       }
-      state <- engine_smooth(engine$pointer, parameters, number, length(block$random$kept), with_densities, engine$threads)
+      effects <- length(block$random$kept)
+      state <- engine_smooth(engine$pointer, parameters, number, effects, with_densities, engine$threads)
       state$mean <- to_outcome_scale(block, frame$matrices[[number + 1]], state$mean[, columns, drop = FALSE])
       state$variance <- block$scale^2 * state$variance[, columns, drop = FALSE]
       c(state, list(posterior = posterior))
@@ -26,8 +27,19 @@ with_smoother <- function(fit, frame, action) {
   })
 }
 
+# A function of the table: each class's mean at the visits, of which an absent outcome may have none.
+visit_means <- function(fit, visits) {
+  if (length(visits$rows) == 0) {
+    return(function(table) matrix(0, 0, fit$model$ng))
+  }
+  mean_of <- mean_function(focused_block(fit), visits$data, visits$rows)
+  cells <- focused_cells(fit)
+  function(table) mean_of(cells(table))
+}
+
 predict_subjects <- function(fit, newdata, history, given) {
   fit <- restrict_fit(fit, given, is_new = !is.null(history) || has_outcomes(fit$model, newdata))
+  if (!is.null(newdata)) take_columns(newdata, mean_columns(focused_block(fit)), "newdata")
   frame <- curve_frame(fit, newdata, history)
   visits <- frame$visits[[fit$model$focus]]
   shown <- if (is.null(newdata)) fit$data else newdata
@@ -46,13 +58,6 @@ predict_subjects <- function(fit, newdata, history, given) {
   })
 }
 
-has_outcomes <- function(model, data) {
-  any(vapply(outcome_blocks(model), function(block) {
-    columns <- setdiff(block$designs$response$columns, mean_columns(model, block))
-    length(columns) > 0 && all(columns %in% names(data))
-  }, NA))
-}
-
 # A frame whose first rows are those of `newdata`, unmeasured, followed by the history. They are one
 # and the same where `newdata` is its own history.
 curve_frame <- function(fit, newdata, history) {
@@ -62,23 +67,17 @@ curve_frame <- function(fit, newdata, history) {
   }
   if (is.null(newdata)) abort("argument", "With `history`, give the rows to predict as `newdata`.")
   model[c("weights", "cluster")] <- list(NULL)
-  read <- function(data, columns, argument) {
-    plain_frame(model, new_columns(model, data, columns, model_designs(model), argument))
-  }
   if (is.null(history) && has_outcomes(model, newdata)) {
-    data <- read(newdata, model_columns(model), "newdata")
+    data <- plain_frame(model, new_history(model, newdata))
   } else {
     if (is.null(history)) check_has_data(fit)
-    past <- read(if (is.null(history)) fitted_rows(fit) else history, model_columns(model), "history")
-    needed <- c(model$subject, mean_columns(model, focused_block(fit)))
+    past <- plain_frame(model, new_history(model, if (is.null(history)) fitted_rows(fit) else history, "history"))
+    needed <- c(model$subject, mean_columns(focused_block(fit)))
     optional <- intersect(subject_level_columns(model), names(newdata))
-    data <- stack_history(read(newdata, union(needed, optional), "newdata"), past, model$subject)
+    wanted <- new_columns(model, newdata, union(needed, optional), model_designs(model))
+    data <- stack_history(plain_frame(model, wanted), past, model$subject)
   }
   with_matrices(read_frame(model, data, fitting = FALSE, keep_unmeasured = TRUE), model)
-}
-
-mean_columns <- function(model, block) {
-  union(block$time, design_columns(covariate_designs(block)))
 }
 
 plain_frame <- function(model, data) {

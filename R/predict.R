@@ -52,8 +52,9 @@ predict.trajmix_fit <- function(object, newdata = NULL,
     abort("argument", "`given` is for `type = \"subject\"` and `type = \"posterior\"`.")
   }
   if (is.null(newdata)) check_has_data(object)
+  if (type %in% c("subject", "posterior")) note_absent_outcomes(object, if (is.null(history)) newdata else history)
   views <- if (type %in% c("prior", "posterior")) {
-    list(focus_on(object, c(outcome, 1)[1]))
+    list(focus_on(object, if (is.null(outcome)) 1 else outcome))
   } else {
     curve_views(object, outcome, check_flag(by_category, "by_category"))
   }

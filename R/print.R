@@ -11,7 +11,7 @@ print.trajmix_fit <- function(x, ...) {
 #' @export
 print.trajmix_summary <- function(x, digits = 3, ...) {
   print_overview(x)
-  print_links(x$links, x$level)
+  print_links(x$links, unique(x$classes$outcome), x$level)
   estimates <- x$estimates
   outcomes <- if (is.null(estimates$outcome)) rep(NA, nrow(estimates)) else estimates$outcome
   for (section in summary_sections) {
@@ -23,7 +23,9 @@ print.trajmix_summary <- function(x, digits = 3, ...) {
       title <- paste0(section$title, if (!is.na(outcome)) paste0(": ", outcome))
       if (identical(section$parts, "membership")) title <- paste0(title, ", against class ", reference)
       if (is_ratio) table <- as_ratios(table)
-      print_estimates(title, table[order(is.na(table$class), table$class), ], x$level, digits, c(section$ratio, "Estimate")[1])
+      if (!is.null(section$prefix)) table$term <- sub(section$prefix, "", table$term)
+      table <- table[order(is.na(table$class), table$class), ]
+      print_estimates(title, table, x$level, digits, c(section$ratio, "Estimate")[1])
     }
   }
   print_notes(x$notes)
@@ -32,8 +34,8 @@ print.trajmix_summary <- function(x, digits = 3, ...) {
 
 summary_sections <- list(
   list(title = "Trajectories", parts = c("fixed", "threshold")),
-  list(title = "Extra zeros (log odds)", parts = "inflation"),
-  list(title = "Dropout (log odds)", parts = "dropout"),
+  list(title = "Extra zeros (log odds)", parts = "inflation", prefix = "^zero:"),
+  list(title = "Dropout after each visit (log odds)", parts = "dropout", prefix = "^dropout:"),
   list(title = "Hazard ratios", parts = "hazard", ratio = "Hazard ratio"),
   list(title = "Baseline hazard", parts = "baseline"),
   list(title = "Membership", parts = "membership", ratio = "Odds ratio"),
@@ -53,17 +55,19 @@ percent <- function(value) {
   decimals(100 * value, 1)
 }
 
-print_links <- function(links, level) {
+print_links <- function(links, outcomes, level) {
   if (is.null(links)) {
     return(invisible())
   }
+  links <- links[order(links$first), ]
   tables <- split(links, factor(links$table, unique(links$table)))
   cells <- lapply(tables, function(table) {
     paste0(percent(table$estimate), ifelse(is.na(table$conf.low), "", paste0(" (", interval_text(table, percent), ")")))
   })
   classes <- list(First = as.character(tables[[1]]$first), Second = as.character(tables[[1]]$second))
   names(cells) <- c("Joint", "Second given first", "First given second")
-  print_table(paste0("Links between the classes, % (", interval_title(level), ")"), c(classes, cells), left = 2)
+  title <- sprintf("Classes of %s (first) and %s (second), %% (%s)", outcomes[1], outcomes[2], interval_title(level))
+  print_table(title, c(classes, cells), left = 2)
 }
 
 print_overview <- function(summary) {
@@ -85,7 +89,8 @@ print_overview <- function(summary) {
   }
   outcomes <- unique(summary$classes$outcome)
   for (i in seq_along(summary$entropy)) {
-    title <- paste0("Classes", if (!is.null(outcomes)) paste(" of", outcomes[i]), " (entropy ", decimals(summary$entropy[i], 2), ")")
+    entropy <- paste0(" (entropy ", decimals(summary$entropy[i], 2), ")")
+    title <- paste0("Classes", if (!is.null(outcomes)) paste(" of", outcomes[i]), entropy)
     classes <- if (is.null(outcomes)) summary$classes else summary$classes[summary$classes$outcome == outcomes[i], ]
     print_classes(title, classes, summary$level)
   }

@@ -76,7 +76,7 @@ permute_fit <- function(fit, order) {
   fit$model <- model
   if (!is.null(fit$recipe)) fit$recipe <- permute_recipe(fit$recipe, order, which(is_moved), is.null(model$other))
   listed <- setdiff(names(Filter(Negate(is.null), fit$classes)), "entropy")
-  fit$classes[listed] <- lapply(fit$classes[listed], function(x) if (is.matrix(x)) x[order, , drop = FALSE] else x[order])
+  fit$classes[listed] <- lapply(fit$classes[listed], repeat_rows, order)
   if (!is.null(fit$subjects)) fit$subjects$posterior <- fit$subjects$posterior[, columns, drop = FALSE]
   fit
 }
@@ -84,9 +84,10 @@ permute_fit <- function(fit, order) {
 # Blocks and arguments hold what differs by class under these names alone.
 permute_orders <- function(settings, order) {
   for (i in seq_along(settings)) {
-    if (isTRUE(names(settings)[i] %in% c("order", "orders", "lags")) && length(settings[[i]]) == length(order)) {
+    is_by_class <- is.numeric(settings[[i]]) && length(settings[[i]]) == length(order)
+    if (is_by_class && isTRUE(names(settings)[i] %in% c("order", "orders", "lags"))) {
       settings[[i]] <- settings[[i]][order]
-    } else if (is.list(settings[[i]]) && !isTRUE(names(settings)[i] == "designs")) {
+    } else if (is.list(settings[[i]]) && !isTRUE(names(settings)[i] %in% c("designs", "response"))) {
       settings[[i]] <- permute_orders(settings[[i]], order)
     }
   }

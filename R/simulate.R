@@ -7,33 +7,41 @@
 #' @param nsim Whole number of data sets.
 #' @param seed Whole number. `NULL` draws one from R's generator; otherwise that is left untouched.
 #' @param ... Not used: later arguments need their full names.
-#' @param outcome Number or name of one of several outcomes. Calls with one `seed` draw the same classes.
+#' @param outcome Number or name of one of several outcomes. By default all.
 #' @return A data frame with columns `sim_1`, `sim_2`, ... and a row for each row of the data, `NA`
 #'   where that was left out. Values are on the scale of the formula's left side as written, and in its
-#'   coding. Attribute
+#'   coding. With several outcomes, each column is itself a data frame with a column for each. Attribute
 #'   `"classes"` holds the classes drawn, in the same layout, and `"seed"` the seed.
 #' @examples
 #' fit <- fit_lcmm(distance ~ age, nlme::Orthodont, "Subject", ng = 2)
 #' head(simulate(fit, nsim = 3, seed = 1))
 #' @importFrom stats simulate
 #' @export
-simulate.trajmix_fit <- function(object, nsim = 1, seed = NULL, ..., outcome = 1) {
+simulate.trajmix_fit <- function(object, nsim = 1, seed = NULL, ..., outcome = NULL) {
   check_no_dots(...)
-  object <- focus_on(object, outcome)
-  focus <- object$model$focus
+  views <- outcome_views(object, outcome)
   nsim <- check_count(nsim, "nsim")
   seed <- if (is.null(seed)) draw_seed() else check_count(seed, "seed", least = 0)
   frame <- fit_frame(object)
-  visits <- frame$visits[[focus]]
-  number <- match(seq_len(nrow(object$data)), visits$rows)
   draws <- with_engine(engine_spec(object$model, frame), object$control, function(engine) {
     lapply(stats::setNames(seq_len(nsim), paste0("sim_", seq_len(nsim))), function(i) {
-      drawn <- engine_simulate(engine$pointer, object$parameters, seed, i, engine$threads)
-      values <- to_outcome_scale(focused_block(object), frame$matrices[[focus + 1]], drawn$values[[focus]])
-      class <- class_values(object$model, table_columns(object$model))[drawn$class[visits$subject[number]] + 1]
-      list(values = repeat_rows(values, number), class = class_column(object, class))
+      lapply(views, drawn_outcome, frame, engine_simulate(engine$pointer, object$parameters, seed, i, engine$threads))
     })
   })
-  gather <- function(name) as_frame(lapply(draws, `[[`, name), length(number))
+  gather <- function(name) {
+    as_frame(lapply(draws, function(draw) {
+      if (length(draw) == 1) draw[[1]][[name]] else as_frame(lapply(draw, `[[`, name), nrow(object$data))
+    }), nrow(object$data))
+  }
   structure(gather("values"), classes = gather("class"), seed = seed)
+}
+
+# The `values` and `class` of the outcome in focus, for each row of the data.
+drawn_outcome <- function(fit, frame, drawn) {
+  focus <- fit$model$focus
+  visits <- frame$visits[[focus]]
+  number <- match(seq_len(nrow(fit$data)), visits$rows)
+  values <- to_outcome_scale(focused_block(fit), frame$matrices[[focus + 1]], drawn$values[[focus]])
+  class <- class_values(fit$model, table_columns(fit$model))[drawn$class[visits$subject[number]] + 1]
+  list(values = repeat_rows(values, number), class = class_column(fit, class))
 }

@@ -51,7 +51,13 @@ redundant_cells.trajmix_linked <- function(part, table) {
 #' @export
 describe_part.trajmix_linked <- function(part) {
   formulas <- vapply(part$designs, function(design) deparse1(design$terms[[2]]), "")
-  stats::setNames(formulas, c("First class", "Second class"))[formulas != "1"]
+  shown <- paste0(part$outcomes, " ~ ", formulas)[formulas != "1"]
+  if (length(shown) > 0) c(Membership = paste(shown, collapse = "; "))
+}
+
+# The pattern of parameter_group() for the names of variable m's parameters.
+linked_name <- function(part, m, kind) {
+  paste0(gsub("%", "%%", part$outcomes[m]), ":", kind, "%s:%s")
 }
 
 # The log odds of each combination on the scale of the data: its `constant`, as a matrix, and the
@@ -69,7 +75,8 @@ linked_table <- function(part, logits) {
   cells <- Map(function(basis, effects, values) {
     to_conditioned(basis, rbind(0, effects))[, values, drop = FALSE]
   }, part$bases, logits$effects, linked_values(part))
-  rbind(c(logits$constant) + cells[[1]][1, ] + cells[[2]][1, ], cells[[1]][-1, , drop = FALSE], cells[[2]][-1, , drop = FALSE])
+  constant <- c(logits$constant) + cells[[1]][1, ] + cells[[2]][1, ]
+  rbind(constant, cells[[1]][-1, , drop = FALSE], cells[[2]][-1, , drop = FALSE], deparse.level = 0)
 }
 
 #' @export
@@ -77,7 +84,7 @@ parameter_groups.trajmix_linked <- function(part, table, reference) {
   by_variable <- lapply(1:2, function(m) {
     shares <- parameter_group(
       "share", "share", seq_len(part$sizes[m]),
-      link = "logit", name = paste0(gsub("%", "%%", part$outcomes[m]), ":class%s:%s"),
+      link = "logit", name = linked_name(part, m, "class"),
       value = function(changed) rowsum(shares_near(part, table, changed), linked_values(part)[[m]])
     )
     lapply(list(linked_membership(part, m, reference), shares), c, list(outcome = part$outcomes[m]))
@@ -92,7 +99,7 @@ linked_membership <- function(part, m, reference) {
   log_odds <- function(logits) rbind(facing(logits$constant)[, reference[3 - m]], logits$effects[[m]])
   parameter_group(
     "membership", part$bases[[m]]$names, seq_len(part$sizes[m])[-own],
-    name = paste0(gsub("%", "%%", part$outcomes[m]), ":membership%s:%s"), source = part$bases[[m]]$sources,
+    name = linked_name(part, m, "membership"), source = part$bases[[m]]$sources,
     may_saturate = part$bases[[m]]$sources == "(Intercept)",
     value = function(table) {
       all <- log_odds(linked_logits(part, table))
@@ -116,7 +123,7 @@ linked_association <- function(part, reference) {
   parameter_group(
     "association", paste0(part$outcomes[1], " class ", seq_len(part$sizes[1])[-reference[1]]),
     seq_len(part$sizes[2])[-reference[2]],
-    name = paste0(gsub("%", "%%", part$outcomes[2]), ":membership%s:%s"), source = part$outcomes[1], may_saturate = TRUE,
+    name = linked_name(part, 2, "membership"), source = part$outcomes[1], may_saturate = TRUE,
     value = function(table) {
       constant <- linked_logits(part, table)$constant
       (constant - additive(constant))[-reference[1], -reference[2]]

@@ -16,7 +16,7 @@
 summary.trajmix_fit <- function(object, level = 0.95, ...) {
   check_fit(object, "object")
   estimates <- tidy(object, conf.level = level)
-  views <- list(object, if (!is.null(object$model$other)) swap_variables(object))[seq_len(1 + !is.null(object$model$other))]
+  views <- c(list(object), if (!is.null(object$model$other)) list(swap_variables(object)))
   summary <- list(
     title = paste(
       object$model$title, "with", paste(c(object$model$ng, object$model$other$ng), collapse = " by "),
@@ -62,10 +62,17 @@ describe_model <- function(fit) {
   }, "")
   others <- setdiff(names(units), c(times, model$subject))
   c(
-    unlist(lapply(unname(c(model$blocks, list(model$structure))), describe_part)),
+    unlist(lapply(unname(model$blocks), describe_block)), describe_part(model$structure),
     Time = paste(spans, collapse = "; "),
     Units = if (length(others) > 0) paste(others, "in", units[others], collapse = "; ")
   )
+}
+
+# Among several outcomes, each one's details are indented below it.
+describe_block <- function(block) {
+  lines <- describe_part(block)
+  if (isTRUE(block$shows_name)) names(lines)[-1] <- sprintf("  %s", names(lines)[-1])
+  lines
 }
 
 describe_data <- function(fit) {

@@ -23,7 +23,7 @@
 #'
 #' `glance()` has `ng`, `nobs` (subjects), `measurements`, `df`, `logLik`, `AIC`, `BIC`, the relative
 #' `entropy` (from 0 to 1), the `smallest` share, `converged`, the number of `starts`, and how many of
-#' them `replicated` the best value.
+#' them `replicated` the best value. A fit of [fit_dual()] adds `second_ng` and `second_entropy`.
 #'
 #' `augment()` adds `.class` (the most probable), `.prob1`, `.prob2`, ..., and the `.fitted` and
 #' `.resid` of [fitted()] and [residuals()], with a suffix for each of several outcomes or categories.
@@ -67,12 +67,13 @@ estimate_classes <- function(fit, estimates) {
 #' @rdname tidy.trajmix_fit
 #' @export
 glance.trajmix_fit <- function(x, ...) {
-  as_frame(list(
+  row <- list(
     ng = x$model$ng, nobs = x$sample$subjects, measurements = x$sample$measurements,
     df = nrow(x$vcov), logLik = x$loglik, AIC = stats::AIC(x), BIC = stats::BIC(x),
     entropy = x$classes$entropy, smallest = min(class_shares(x), x$other_classes$share),
     converged = is_converged(x), starts = nrow(x$starts), replicated = sum(x$starts$best)
-  ))
+  )
+  as_frame(c(row, second_ng = x$model$other$ng, second_entropy = x$other_classes$entropy))
 }
 
 #' @rdname tidy.trajmix_fit

@@ -64,7 +64,12 @@ update.trajmix_fit <- function(object, formula, ...) {
   changes <- list(...)
   if (length(changes) > 0 && (is.null(names(changes)) || "" %in% names(changes))) check_no_dots(NULL)
   arguments <- recipe_arguments(object, caller)
-  if (!missing(formula)) changes[[names(arguments)[1]]] <- formula
+  if (!missing(formula)) {
+    if (inherits(formula, "formula") && !inherits(arguments[[1]], "formula")) {
+      abort("argument", "This model has a formula for each outcome. Give a new list as `", names(arguments)[1], "`.")
+    }
+    changes[[names(arguments)[1]]] <- formula
+  }
   changes <- expand_dots(changes, arguments)
   arguments$control <- object$control
   arguments[names(changes)] <- changes
@@ -100,7 +105,8 @@ data_for_update <- function(fit, arguments, caller) {
   known <- c(names(fit$data), names(fit$event_data), names(arguments$data), names(arguments$event_data))
   map_formulas(fit$recipe$arguments, function(formula) known <<- c(known, names(attr(formula, "scope"))))
   settings <- c(list(arguments$dropout), arguments$outcomes, if (is.list(arguments$fixed)) arguments$fixed)
-  others <- setdiff(c(named, unlist(lapply(Filter(is.list, settings), `[`, c("time", "censored")))), known)
+  of_settings <- lapply(Filter(is.list, settings), function(x) Filter(is.character, x[c("time", "censored", "end")]))
+  others <- setdiff(c(named, unlist(of_settings)), known)
   if (length(others) == 0) {
     return(fit[wanted])
   }

@@ -9,7 +9,8 @@ class_links(fit, level = 0.95)
 \arguments{
 \item{fit}{A fit of \code{\link[=fit_dual]{fit_dual()}}.}
 
-\item{level}{Number: the confidence level. Intervals are built on the logit scale.}
+\item{level}{Number: the confidence level. Intervals are built on the logit scale, which makes
+them very wide for a combination that is nearly empty.}
 }
 \value{
 A data frame with a row for each \code{table} (\code{"joint"}, \code{"second given first"} or

@@ -11,7 +11,7 @@ class_probs(fit, newdata = NULL, ..., given = NULL, by_visit = FALSE)
 
 \item{newdata}{Data frame of visits, laid out like the fitted data. By default, the fitted subjects.
 A new subject without any outcome gets the probabilities that the covariates give, and one who
-lacks a membership covariate gets \code{NA}.}
+lacks a membership covariate gets \code{NA}. Of several outcomes, some may be absent.}
 
 \item{...}{Not used: later arguments need their full names.}
 
@@ -21,7 +21,7 @@ data, includes only that the subject was still under observation at the last vis
 only if the fit has a \code{clock}), so it never leaks a later outcome. \code{"outcomes"} includes neither.}
 
 \item{by_visit}{Logical: give the probabilities as they stood after each visit, from the \code{"history"}
-up to then?}
+up to then? Several outcomes must share one column of times.}
 }
 \value{
 A data frame with one row for each subject, in order of first appearance: the subject

@@ -43,7 +43,7 @@ Each measurement before the \code{end} of follow-up is a trial of whether it is 
 missed visit that is followed by another measurement is missing at random, and is no trial. \code{lag1}
 is the outcome at the trial's own visit, the last before the possible dropout. \code{lag2} is the
 measurement before that or, at a subject's first visit, the same one. Covariates are taken at the
-trial's visit too.
+trial's visit too. A structural-zero group (\code{order = -1}) gets no lags.
 
 A fit with dropout has a likelihood for more data, so it cannot be compared with one without.
 \code{\link[=simulate]{simulate()}} keeps each subject's visits, and draws no dropout.

@@ -55,7 +55,8 @@ outcome with random effects.
 }
 \details{
 A row may hold any of the outcomes, with \code{NA} for the others. A subject needs only one measurement
-of one of them. Methods take an \code{outcome} argument; without it they cover every outcome.
+of one of them. Methods take an \code{outcome} argument; without it they cover every outcome. New data may
+lack the columns of some outcomes.
 }
 \examples{
 pbc <- transform(survival::pbcseq, year = day / 365.25)

@@ -4,7 +4,7 @@
 \alias{simulate.trajmix_fit}
 \title{Simulate outcomes from a fit}
 \usage{
-\method{simulate}{trajmix_fit}(object, nsim = 1, seed = NULL, ..., outcome = 1)
+\method{simulate}{trajmix_fit}(object, nsim = 1, seed = NULL, ..., outcome = NULL)
 }
 \arguments{
 \item{object}{A fit from trajmix.}
@@ -15,12 +15,12 @@
 
 \item{...}{Not used: later arguments need their full names.}
 
-\item{outcome}{Number or name of one of several outcomes. Calls with one \code{seed} draw the same classes.}
+\item{outcome}{Number or name of one of several outcomes. By default all.}
 }
 \value{
 A data frame with columns \code{sim_1}, \code{sim_2}, ... and a row for each row of the data, \code{NA}
 where that was left out. Values are on the scale of the formula's left side as written, and in its
-coding. Attribute
+coding. With several outcomes, each column is itself a data frame with a column for each. Attribute
 \code{"classes"} holds the classes drawn, in the same layout, and \code{"seed"} the seed.
 }
 \description{

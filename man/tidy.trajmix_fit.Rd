@@ -40,7 +40,7 @@ shares and correlations are built on the log, logit and Fisher scales.
 
 \code{glance()} has \code{ng}, \code{nobs} (subjects), \code{measurements}, \code{df}, \code{logLik}, \code{AIC}, \code{BIC}, the relative
 \code{entropy} (from 0 to 1), the \code{smallest} share, \code{converged}, the number of \code{starts}, and how many of
-them \code{replicated} the best value.
+them \code{replicated} the best value. A fit of \code{\link[=fit_dual]{fit_dual()}} adds \code{second_ng} and \code{second_entropy}.
 
 \code{augment()} adds \code{.class} (the most probable), \code{.prob1}, \code{.prob2}, ..., and the \code{.fitted} and
 \code{.resid} of \code{\link[=fitted]{fitted()}} and \code{\link[=residuals]{residuals()}}, with a suffix for each of several outcomes or categories.

@@ -39,15 +39,16 @@ expect_class_probabilities <- function(fit, data) {
   ng <- fit$model$ng
   subjects <- subject_count(fit, data)
   probabilities <- class_probs(fit)
-  matrix <- as.matrix(probabilities[-(1:2)])
-  expect_named(probabilities, c(fit$model$subject, "class", paste0("prob", seq_len(ng))))
+  matrix <- as.matrix(probabilities[2 + seq_len(ng)])
+  second <- if (!is.null(fit$model$other)) paste0("second_", c("class", paste0("prob", seq_len(fit$model$other$ng))))
+  expect_named(probabilities, c(fit$model$subject, "class", paste0("prob", seq_len(ng)), second))
   expect_equal(rowSums(matrix), rep(1, subjects))
   expect_identical(probabilities$class, max.col(matrix, "first"))
   expect_equal(class_probs(fit, data, given = "everything"), probabilities)
   # Only classes with the same constraints can change places.
   constraints <- apply(fit$parameters$index[-table_rows(fit$model)[[1]], , drop = FALSE] > 0, 2, toString)
   for (shares in split(class_shares(fit), constraints[class_columns(fit$model)])) expect_false(is.unsorted(-shares))
-  if (ng > 1 && !fit$robust && is.null(fit$model$other)) {
+  if (ng > 1 && !fit$robust) {
     expect_equal(glance(fit)$entropy, 1 + sum(matrix * log(matrix), na.rm = TRUE) / (subjects * log(ng)))
   }
 }
@@ -64,7 +65,7 @@ expect_relabelled_alike <- function(fit, data) {
   moved <- relabel_classes(fit, order)
   expect_equal(loglik(update(moved, start = coef(moved), control = seeded(max_iterations = 0))), loglik(fit))
   expect_equal(vcov(update(moved, start = moved)), vcov(moved), tolerance = 1e-3)
-  expect_equal(class_probs(moved)[-(1:2)], class_probs(fit)[order + 2], ignore_attr = TRUE)
+  expect_equal(class_probs(moved)[2 + seq_along(order)], class_probs(fit)[order + 2], ignore_attr = TRUE)
   expect_equal(class_probs(moved, data, given = "everything"), class_probs(moved))
   limits <- function(fit) matrix(predict(fit, data[1, ], outcome = 1)$conf.low, length(order))
   expect_equal(limits(moved), limits(fit)[order, , drop = FALSE])
