@@ -95,12 +95,17 @@ lookup_course <- function(table, is_category) {
         "`times` within them, or give the covariate in `at` as a function of time."
       )
     }
-    if (is_category) {
-      table$value[pmax(findInterval(time, table$time), 1)]
-    } else {
-      stats::approx(table$time, table$value, time, rule = 2, ties = "ordered")$y
-    }
+    interpolated(table, time, is_category)
   })
+}
+
+# From a `table` of values in order of time. A category holds until the next one.
+interpolated <- function(table, time, is_category) {
+  if (is_category) {
+    table$value[pmax(findInterval(time, table$time), 1)]
+  } else {
+    stats::approx(table$time, table$value, time, rule = 2, ties = "ordered")$y
+  }
 }
 
 # A cubic trend within subjects, so that who drops out does not bend it. NULL without a clear trend.

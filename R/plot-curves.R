@@ -2,27 +2,53 @@
 
 curve_points <- 201
 
-# The times at which curves are drawn, as the model counts them.
-curve_times <- function(fit, visits, profile, times) {
-  if (!is.null(times)) {
-    return(given_times(fit, times))
+# What the curves of one outcome share: their `profile` and `times`, and which of those are `supported`
+# in each class. Unless the user chose the times, each curve ends where its class's measurements do: a
+# quadratic for a class that dies early would otherwise run far outside the outcome's range.
+curve_plan <- function(fit, visits, at, times) {
+  profile <- covariate_profile(fit, visits, at)
+  grid <- if (is.null(times)) curve_times(fit, visits, profile) else given_times(fit, times)
+  is_whole_curve <- !is.null(times) || is.null(visits)
+  supported <- if (is_whole_curve) matrix(TRUE, length(grid), fit$model$ng) else is_supported(visits, grid)
+  list(profile = profile, times = grid, supported = supported)
+}
+
+describe_plan <- function(fit, plan) {
+  c(if (!all(plan$supported)) "Curves are drawn where their class has data.", describe_profile(fit, plan$profile))
+}
+
+check_curve_request <- function(views, at, times) {
+  columns <- view_times(views)
+  if (!is.null(times) && length(columns) > 1) {
+    abort("argument", "The outcomes have different times (", ticked(columns), "), so `times` needs an `outcome`.")
   }
+  check_at(at, unique(unlist(lapply(views, profile_covariates))), columns)
+}
+
+# The times at which curves are drawn by default, as the model counts them.
+curve_times <- function(fit, visits, profile) {
   design <- mean_design(fit)
-  at_visits <- focused_block(fit)$time %in% category_columns(design) ||
-    any(vapply(profile, `[[`, NA, "at_visits"))
-  if (at_visits && !is.null(visits)) {
-    return(evenly_spaced(sort(unique(visits$time)), 5 * curve_points))
-  }
+  time <- focused_block(fit)$time
+  at_visits <- time %in% category_columns(design) || any(vapply(profile, `[[`, NA, "at_visits"))
+  path <- unlist(lapply(profile, `[[`, "knots"), use.names = FALSE)
   span <- if (is.null(visits)) fit$sample$time_range[[fit$model$focus]] else range(visits$time)
-  occasions <- factor_times(design, focused_block(fit)$time)
-  if (is.null(occasions)) unique(seq(span[1], span[2], length.out = curve_points)) else occasions
+  if (!is.null(path)) span <- range(path)
+  occasions <- if (at_visits && !is.null(visits)) sort(unique(visits$time)) else factor_times(design, time)
+  if (is.null(occasions)) {
+    return(sort(unique(c(path, seq(span[1], span[2], length.out = curve_points)))))
+  }
+  evenly_spaced(occasions[is_within(occasions, span)], 5 * curve_points)
 }
 
 given_times <- function(fit, times) {
+  sort(unique(read_times(fit, times, "times")))
+}
+
+read_times <- function(fit, times, name) {
   if (!is.atomic(times) || is_text(times) || anyNA(times) || length(unique(times)) < 2) {
-    abort_argument("times", "two or more different times, without NA", times)
+    abort_argument(name, "two or more different times, without NA", times)
   }
-  sort(unique(as.double(as_fitted_column(fit, times, focused_block(fit)$time))))
+  as.double(as_fitted_column(fit, times, focused_block(fit)$time))
 }
 
 # The levels of `factor(time)`, which a fit keeps even without its data. NULL if it has none.
@@ -38,20 +64,15 @@ factor_times <- function(design, time) {
   NULL
 }
 
-# With the visits as `support`, each curve ends where its class's measurements do: a quadratic for
-# a class that dies early would otherwise run far outside the outcome's range.
-class_curves <- function(fit, profile, times, level = 0.95, support = NULL) {
-  data <- profile_data(fit, profile, times)
-  found <- predict_means(fit, data, seq_along(times))
-  classes <- seq_len(fit$model$ng)
+class_curves <- function(fit, plan, level = 0.95) {
+  found <- predict_means(fit, profile_data(fit, plan$profile, plan$times), seq_along(plan$times))
   curves <- as_frame(c(
     list(
-      class = class_factor(fit, rep(classes, each = length(times))),
-      time = with_dates(fit, rep(times, length(classes))), estimate = found$estimate
+      class = class_factor(fit, col(plan$supported)), time = plan$times[row(plan$supported)], estimate = found$estimate
     ),
     bounded_limits(found$estimate, found$std.error, found$bounds, level)
   ))
-  if (is.null(support)) curves else take_rows(curves, which(is_supported(support, times)))
+  take_rows(curves, which(plan$supported))
 }
 
 # A logical matrix, by time and class. Each curve reaches the grid's times on either side of the
@@ -59,7 +80,7 @@ class_curves <- function(fit, profile, times, level = 0.95, support = NULL) {
 is_supported <- function(visits, times) {
   by_time <- order(visits$time)
   subject <- visits$subject[by_time]
-  apply(visits$posterior, 2, function(probability) {
+  supported <- apply(visits$posterior, 2, function(probability) {
     so_far <- cumsum(probability[subject])
     total <- so_far[length(so_far)]
     if (total <= 2 * least_plotted_weight) {
@@ -69,18 +90,24 @@ is_supported <- function(visits, times) {
     span <- visits$time[by_time[ends]]
     c(times[-1], Inf) > span[1] & c(-Inf, times[-length(times)]) < span[2]
   })
+  matrix(supported, length(times))
 }
 
-describe_support <- function(fit, curves, times) {
-  if (nrow(curves) < fit$model$ng * length(times)) "Curves are drawn where their class has data."
+# Which rows share their panel and class with another.
+has_neighbours <- function(table) {
+  duplicated(table[c("panel", "class")]) | duplicated(table[c("panel", "class")], fromLast = TRUE)
 }
 
-# A line needs two times. With one, the class mean is a dash.
-curve_layer <- function(curves, linewidth) {
-  mapping <- ggplot2::aes(y = .data$estimate, colour = .data$class)
-  if (length(unique(curves$time)) == 1) {
-    return(ggplot2::geom_point(mapping, shape = 3, size = 4))
+# A line needs two times. With one, the class mean is a cross.
+curve_layers <- function(curves, linewidth) {
+  if (is.null(curves)) {
+    return(NULL)
   }
-  mapping$linetype <- ggplot2::aes(linetype = .data$class)$linetype
-  ggplot2::geom_line(mapping, linewidth = linewidth)
+  cross <- ggplot2::aes(y = .data$estimate, colour = .data$class)
+  line <- ggplot2::aes(y = .data$estimate, colour = .data$class, linetype = .data$class)
+  is_line <- has_neighbours(curves)
+  list(
+    layer_of(curves[is_line, ], ggplot2::geom_line, line, linewidth = linewidth),
+    layer_of(curves[!is_line, ], ggplot2::geom_point, cross, shape = 3, size = 4)
+  )
 }

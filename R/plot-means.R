@@ -3,24 +3,51 @@
 # A mean with less weight behind it, in measurements, says nothing about its class.
 least_plotted_weight <- 0.5
 
-# The visits of subjects who count: their plain `data`, `rows`, `subject`, `time`, `y` and sampling
-# `weight`, and the `posterior` with a row for each subject. NULL if the fit has no data.
-plotted_visits <- function(fit) {
+# The visits that count: their plain `data`, `rows`, `subject`, `time`, sampling `weight` and number of
+# `trials`, and the `posterior` with a row for each subject. NULL if the fit has no data.
+plotted_visits <- function(fit, frame = own_frame(fit)) {
   if (is.null(fit$data)) {
     return(NULL)
   }
-  frame <- own_frame(fit)
-  visits <- frame$visits[[fit$model$focus]]
-  weight <- frame$weights[visits$subject]
-  kept <- which(weight > 0)
-  data <- take_rows(visits$data, kept)
-  rows <- visits$rows[kept]
-  list(
-    data = data, rows = rows, subject = visits$subject[kept], weight = weight[kept],
-    time = as.double(data[[focused_block(fit)$time]]),
-    y = outcome_values(focused_block(fit), data, rows),
+  block <- focused_block(fit)
+  visits <- frame$visits[[fit$model$focus]][c("data", "rows", "subject")]
+  trials <- if (has_trials(fit)) read_response(block, visits$data, visits$rows)$data[, 2] else 1
+  visits <- c(visits, list(
+    time = as.double(visits$data[[block$time]]), weight = frame$weights[visits$subject],
+    trials = rep_len(trials, length(visits$rows)),
     posterior = fitted_posterior(fit)[match(frame$first, fit$subjects$first), , drop = FALSE]
-  )
+  ))
+  take_visits(visits, which(visits$weight > 0 & visits$trials > 0))
+}
+
+take_visits <- function(visits, kept) {
+  if (length(kept) < length(visits$rows)) {
+    vectors <- setdiff(names(visits), c("data", "posterior"))
+    visits[vectors] <- lapply(visits[vectors], `[`, kept)
+    visits$data <- take_rows(visits$data, kept)
+  }
+  visits
+}
+
+# NULL if there are none.
+visits_within <- function(visits, span) {
+  kept <- which(is_within(visits$time, span))
+  if (length(kept) > 0) take_visits(visits, kept)
+}
+
+plotted_values <- function(fit, visits) {
+  outcome_values(focused_block(fit), visits$data, visits$rows)
+}
+
+class_weights <- function(visits, k) {
+  visits$weight * visits$posterior[visits$subject, k]
+}
+
+# A function of the class that gives its mean in each row of `data`.
+class_means <- function(fit, data, rows) {
+  mean_of <- mean_function(focused_block(fit), data, rows)
+  cells <- focused_cells(fit)(fit$parameters$table)
+  function(k) drop(mean_of(cells[, k]))
 }
 
 is_within <- function(time, span) {
@@ -53,20 +80,18 @@ describe_groups <- function(groups) {
   if (groups$binned) paste("in", counted(groups$bins, "time bin")) else "at each time"
 }
 
-# A row for each class and time group, with its mean `time`, the `mean` and `sd` of the values, and
-# their total `weight`. `in_class(k)` gives the `value` and `weight` of every visit in class k: one
-# class at a time, which keeps the memory for a million subjects small.
-weighted_means <- function(fit, time, groups, in_class) {
+# A row for each class and time group that has the `least` total `weight`, with its mean `time` and the
+# mean of each of the named vectors that `in_class(k)` gives for the visits. It is asked for one class
+# at a time, which keeps the memory for a million subjects small.
+weighted_means <- function(fit, visits, groups, in_class, least = least_plotted_weight) {
   means <- do.call(rbind, lapply(seq_len(fit$model$ng), function(k) {
-    visits <- in_class(k)
-    sums <- rowsum(visits$weight * cbind(1, time, visits$value, visits$value^2), groups$number)
-    moments <- unname(sums / sums[, 1])
-    data.frame(
-      class = class_factor(fit, k), time = moments[, 2], mean = moments[, 3],
-      sd = sqrt(pmax(moments[, 4] - moments[, 3]^2, 0)), weight = unname(sums[, 1])
-    )
+    weight <- class_weights(visits, k)
+    values <- do.call(cbind, c(list(1, weight = 1 / visits$trials, time = visits$time), in_class(k)))
+    sums <- rowsum(weight * visits$trials * values, groups$number)
+    means <- sums[, -(1:2), drop = FALSE] / sums[, 1]
+    data.frame(class = class_factor(fit, k), weight = sums[, "weight"], means, row.names = NULL)
   }))
-  take_rows(means, which(means$weight >= least_plotted_weight))
+  take_rows(means, which(means$weight >= least))
 }
 
 describe_weighting <- function(fit) {

@@ -2,19 +2,23 @@
 
 posterior_bins <- 40
 
-plot_posterior <- function(fit) {
+plot_posterior <- function(fit, outcome) {
   check_has_data(fit)
-  means <- data.frame(
-    class = class_factor(fit, seq_len(fit$model$ng)), mean = fit$classes$mean_posterior
-  )
+  views <- class_views(outcome_views(fit, outcome))
+  stacked <- function(of) do.call(rbind, lapply(views, of))
+  means <- stacked(function(view) {
+    data.frame(class = class_factor(view, seq_len(view$model$ng)), mean = view$classes$mean_posterior)
+  })
   details <- ifelse(is.na(means$mean), "", sprintf(", mean %.2f", means$mean))
+  entropies <- vapply(views, function(view) sprintf("%.2f", view$classes$entropy), "")
+  if (length(views) > 1) entropies <- paste(entropies, "for", names(outcome_blocks(fit$model)))
   caption <- c(
     if (!is.null(fit$model$weights)) "Bars and means use the sampling weights.",
     "Dashed lines: mean probabilities.",
-    if (fit$model$ng > 1) sprintf("Relative entropy: %.2f.", fit$classes$entropy)
+    if (fit$model$ng > 1) paste0("Relative entropy: ", toString(entropies), ".")
   )
-  draw_posterior(posterior_histogram(fit), means[!is.na(means$mean), ]) + class_scales(fit) +
-    assigned_panels(fit, details) +
+  draw_posterior(stacked(posterior_histogram), means[!is.na(means$mean), ]) + class_scales(views) +
+    class_panels(views, paste0(unlist(lapply(views, assigned_titles)), details)) + assigned_subtitle() +
     plot_finish(fit, "Posterior probability of the class", "Subjects in the panel (%)", caption)
 }
 

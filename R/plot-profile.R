@@ -1,9 +1,9 @@
 # The covariate profile at which class means are drawn: a course for each covariate, by name.
 
 # `value` is a function of time. `kind` is "held", "given", "exact", "average" or "commonest".
-# A course that is `at_visits` is known only at the observed times.
-new_course <- function(kind, value, at_visits = FALSE) {
-  list(kind = kind, value = value, at_visits = at_visits)
+# A course that is `at_visits` is known only at the observed times, and one with `knots` only between them.
+new_course <- function(kind, value, at_visits = FALSE, knots = NULL) {
+  list(kind = kind, value = value, at_visits = at_visits, knots = knots)
 }
 
 held_course <- function(value) {
@@ -26,11 +26,14 @@ category_columns <- function(design) {
   unlist(lapply(category_variables(design), columns_in, design$columns))
 }
 
+profile_covariates <- function(fit) {
+  setdiff(mean_design(fit)$columns, focused_block(fit)$time)
+}
+
 covariate_profile <- function(fit, visits, at) {
   design <- mean_design(fit)
   check_rowwise(list(design))
-  covariates <- setdiff(design$columns, focused_block(fit)$time)
-  check_at(at, covariates, focused_block(fit)$time)
+  covariates <- profile_covariates(fit)
   open <- setdiff(covariates, names(at))
   if (is.null(visits) && length(open) > 0) {
     abort(
@@ -41,19 +44,24 @@ covariate_profile <- function(fit, visits, at) {
   lapply(stats::setNames(nm = covariates), function(name) {
     if (name %in% open) {
       typical_course(visits, name, name %in% category_columns(design))
+    } else if (length(at[[name]]) > 1 && focused_block(fit)$time %in% names(at)) {
+      path_course(fit, at, name, name %in% category_columns(design))
     } else {
       given_course(fit, at[[name]], name)
     }
   })
 }
 
-check_at <- function(at, covariates, time) {
+check_at <- function(at, covariates, times) {
   is_named <- length(at) == 0 || !is.null(names(at)) && all(nzchar(names(at)))
   if (!is.null(at) && (!is.list(at) || !is_named || anyDuplicated(names(at)))) {
-    abort_argument("at", "a list or one-row data frame that names each covariate once", at)
+    abort_argument("at", "a list or data frame that names each covariate once", at)
   }
-  if (time %in% names(at)) abort("argument", "Give the values of `", time, "` as `times`.")
-  unknown <- setdiff(names(at), covariates)
+  has_path <- any(lengths(at[setdiff(names(at), times)]) > 1)
+  for (time in intersect(setdiff(times, covariates), names(at))) {
+    if (!has_path) abort("argument", "Give the values of `", time, "` as `times`, unless they time a covariate's path.")
+  }
+  unknown <- setdiff(names(at), c(covariates, times))
   if (length(unknown) > 0) {
     abort(
       "argument", "`at` has ", ticked(unknown), ", on which the class means do not depend. ",
@@ -62,19 +70,35 @@ check_at <- function(at, covariates, time) {
   }
 }
 
-given_course <- function(fit, given, name) {
-  plain <- function(values, size, wanted) {
-    if (!is.atomic(values) || length(values) != size || anyNA(values)) {
-      abort_argument(paste0("at$", name), wanted, values)
-    }
-    as_fitted_column(fit, values, name)
+given_values <- function(fit, values, name, size, wanted) {
+  if (!is.atomic(values) || length(values) != size || anyNA(values)) {
+    abort_argument(paste0("at$", name), wanted, values)
   }
+  as_fitted_column(fit, values, name)
+}
+
+given_course <- function(fit, given, name) {
   if (!is.function(given)) {
-    return(held_course(plain(given, 1, "one value, or a function of time")))
+    wanted <- paste0("one value, a function of time, or a value for each time in `at$", focused_block(fit)$time, "`")
+    return(held_course(given_values(fit, given, name, 1, wanted)))
   }
   new_course("given", function(time) {
-    plain(given(with_dates(fit, time)), length(time), "a function that gives a value for each time")
+    given_values(fit, given(with_dates(fit, time)), name, length(time), "a function that gives a value for each time")
   })
+}
+
+# A covariate that `at` gives beside the time column.
+path_course <- function(fit, at, name, is_category) {
+  column <- paste0("at$", focused_block(fit)$time)
+  knots <- read_times(fit, at[[focused_block(fit)$time]], column)
+  if (anyDuplicated(knots)) abort("argument", "`", column, "` must give each time once: a plot shows one path.")
+  values <- given_values(fit, at[[name]], name, length(knots), paste0("one value for each time in `", column, "`"))
+  table <- list(time = sort(knots), value = values[order(knots)])
+  course <- new_course("given", knots = knots, function(time) {
+    if (!all(is_within(time, knots))) abort("argument", "`times` must lie within the range of `", column, "`.")
+    interpolated(table, time, is_category)
+  })
+  if (all(values == values[1])) replace(held_course(values[1]), "knots", list(knots)) else course
 }
 
 # A user's values for a column, read as new data would be.

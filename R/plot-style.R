@@ -19,46 +19,90 @@ class_colours <- function(ng) {
   grDevices::rgb(channels * 0.6^hue_rounds(ng), maxColorValue = 255)
 }
 
-class_factor <- function(fit, numbers) {
-  structure(as.integer(numbers), levels = class_labels(fit), class = "factor")
+# One of the views for each class variable among them.
+class_views <- function(views) {
+  unname(views[!duplicated(lapply(views, function(view) view$model$step))])
 }
 
-class_titles <- function(fit) {
+# Where there are two class variables, the name of the outcome that has these classes.
+class_owner <- function(fit) {
+  if (!is.null(fit$model$other)) paste0(focused_block(fit)$name, ": ")
+}
+
+class_levels <- function(fit) {
+  paste0(class_owner(fit), class_labels(fit))
+}
+
+class_factor <- function(fit, numbers) {
+  structure(as.integer(numbers), levels = class_levels(fit), class = "factor")
+}
+
+class_names <- function(fit) {
   if (is.null(fit$model$labels)) paste("Class", class_labels(fit)) else class_labels(fit)
 }
 
-class_titles_with_shares <- function(fit) {
-  sprintf("%s (%.1f%%)", class_titles(fit), 100 * class_shares(fit))
+class_titles <- function(fit) {
+  paste0(class_owner(fit), class_names(fit))
 }
 
-# Colour, fill and line type. With `legend`, they make one legend of classes and shares.
-class_scales <- function(fit, legend = FALSE) {
+share_texts <- function(fit) {
+  sprintf("(%.1f%%)", 100 * class_shares(fit))
+}
+
+class_titles_with_shares <- function(fit) {
+  paste(class_titles(fit), share_texts(fit))
+}
+
+# A second class variable goes on where the first ends, so that no colour stands for two classes.
+colour_numbers <- function(fit) {
+  seq_len(fit$model$ng) + if (fit$model$step > 1) fit$model$other$ng else 0
+}
+
+# Colour, line type and `fills` for the class variables of `views`. With a `legend` from
+# class_legend(), they make one legend of classes and shares.
+class_scales <- function(views, legend = "none", fills = TRUE) {
+  gather <- function(of) unlist(lapply(views, of))
+  numbers <- gather(colour_numbers)
   scale <- function(aesthetic, values) {
     ggplot2::scale_discrete_manual(
       aesthetic,
-      values = values, name = "Class (share)", limits = class_labels(fit),
-      labels = class_titles_with_shares(fit),
-      guide = if (legend) ggplot2::guide_legend(order = 1) else "none"
+      values = values[numbers], name = "Class (share)", limits = gather(class_levels),
+      labels = gather(class_titles_with_shares), guide = legend
     )
   }
-  colours <- class_colours(fit$model$ng)
-  lines <- c("solid", "42", "12", "4212")[hue_rounds(fit$model$ng) %% 4 + 1]
-  list(scale("colour", colours), scale("fill", colours), scale("linetype", lines))
+  colours <- class_colours(max(numbers))
+  lines <- c("solid", "42", "12", "4212")[hue_rounds(max(numbers)) %% 4 + 1]
+  list(scale("colour", colours), if (fills) scale("fill", colours), scale("linetype", lines))
 }
 
-class_panels <- function(fit, titles) {
-  labels <- class_labels(fit)
-  labeller <- ggplot2::as_labeller(function(class) titles[match(class, labels)])
+class_legend <- function(is_below = FALSE) {
+  ggplot2::guide_legend(order = 1, ncol = if (is_below) 3, byrow = is_below)
+}
+
+class_labeller <- function(views, titles) {
+  levels <- unlist(lapply(views, class_levels))
+  ggplot2::as_labeller(function(class) titles[match(class, levels)])
+}
+
+class_panels <- function(views, titles) {
+  columns <- if (length(views) > 1) views[[1]]$model$ng
   list(
-    ggplot2::facet_wrap("class", labeller = labeller, drop = FALSE),
-    ggplot2::guides(x = ggplot2::guide_axis(check.overlap = TRUE))
+    ggplot2::facet_wrap("class", ncol = columns, labeller = class_labeller(views, titles), drop = FALSE),
+    sparse_x_axis()
   )
 }
 
+sparse_x_axis <- function() {
+  ggplot2::guides(x = ggplot2::guide_axis(check.overlap = TRUE))
+}
+
+assigned_titles <- function(fit) {
+  paste0(class_titles(fit), "\n", counted(fit$classes$assigned, "subject"))
+}
+
 # Panels that treat an assigned class as observed say so.
-assigned_panels <- function(fit, details = "") {
-  titles <- paste0(class_titles(fit), "\n", counted(fit$classes$assigned, "subject"), details)
-  list(class_panels(fit, titles), ggplot2::labs(subtitle = "Subjects by most probable class"))
+assigned_subtitle <- function() {
+  ggplot2::labs(subtitle = "Subjects by most probable class")
 }
 
 plot_theme <- function() {
@@ -69,6 +113,7 @@ plot_theme <- function() {
     panel.spacing = ggplot2::unit(10, "pt"),
     axis.ticks = ggplot2::element_line(colour = "grey60"),
     strip.background = ggplot2::element_blank(),
+    strip.placement = "outside",
     legend.title = ggplot2::element_text(size = ggplot2::rel(0.9)),
     plot.caption = ggplot2::element_text(hjust = 0, size = ggplot2::rel(0.75), colour = "grey30"),
     plot.caption.position = "plot"
@@ -80,12 +125,12 @@ plot_finish <- function(fit, x, y, sentences) {
   if (!fit$evaluated_only && !is_converged(fit)) {
     sentences <- c("The fit did NOT CONVERGE.", sentences)
   }
-  caption <- paste(strwrap(paste(sentences, collapse = " "), caption_width), collapse = "\n")
-  list(ggplot2::labs(x = x, y = y, caption = caption), plot_theme())
+  paragraphs <- strsplit(trimws(paste(sentences, collapse = " ")), "\n", fixed = TRUE)[[1]]
+  list(ggplot2::labs(x = x, y = y, caption = paste(wrapped(paragraphs, caption_width), collapse = "\n")), plot_theme())
 }
 
-outcome_title <- function(fit) {
-  focused_block(fit)$designs$response$label
+wrapped <- function(texts, width) {
+  vapply(strwrap(texts, width, simplify = FALSE), paste, "", collapse = "\n")
 }
 
 time_title <- function(fit) {
@@ -105,4 +150,9 @@ with_dates <- function(fit, values, column = focused_block(fit)$time) {
 # At most `most` of the values, at even steps. A sample that leaves R's random numbers alone.
 evenly_spaced <- function(values, most) {
   if (length(values) <= most) values else values[round(seq(1, length(values), length.out = most))]
+}
+
+# Fills the unit interval evenly, in no visible order.
+golden_sequence <- function(size) {
+  (seq_len(size) * (sqrt(5) - 1) / 2) %% 1
 }

@@ -1,66 +1,85 @@
 # Class means with confidence bands, over posterior-weighted observed means.
 
-plot_trajectories <- function(fit, at, times, level, adjust, bins) {
-  visits <- plotted_visits(fit)
-  profile <- covariate_profile(fit, visits, at)
-  grid <- curve_times(fit, visits, profile, times)
-  curves <- class_curves(fit, profile, grid, level, support = if (is.null(times)) visits)
-  # Covariates that are computed from time are at the profile already.
-  has_covariates <- any(profile_kinds(profile) != "exact")
-  observed <- observed_means(fit, visits, if (adjust && has_covariates) profile, grid, bins)
-  caption <- c(
-    paste0("Lines: class means with ", 100 * level, "% pointwise confidence bands."),
-    if (anyNA(curves$conf.low)) "A band is missing where the data do not determine it.",
-    describe_support(fit, curves, grid), describe_profile(fit, profile),
-    if (!is.null(observed)) describe_observed(fit, observed$groups, has_covariates, adjust)
-  )
-  draw_trajectories(curves, observed$means) + class_scales(fit, legend = TRUE) +
-    plot_finish(fit, time_title(fit), outcome_title(fit), caption)
+plot_trajectories <- function(fit, outcome, by_category, at, times, level, adjust, bins) {
+  draw_curve_panels(trajectory_panels(curve_views(fit, outcome, by_category), at, times, level, adjust, bins))
 }
 
-# The `means` and time `groups` of the visits within `span`, moved to `profile` unless that is NULL.
-observed_means <- function(fit, visits, profile, span, bins) {
-  shown <- which(is_within(visits$time, span))
-  if (length(shown) == 0) {
-    return(NULL)
-  }
-  time <- visits$time[shown]
-  subject <- visits$subject[shown]
-  y <- visits$y[shown]
-  weight <- visits$weight[shown]
-  shift <- if (is.null(profile)) function(k) 0 else profile_shift(fit, visits, shown, profile)
-  groups <- time_groups(time, subject, bins)
-  means <- weighted_means(fit, time, groups, function(k) {
-    list(value = y + shift(k), weight = weight * visits$posterior[subject, k])
+trajectory_panels <- function(views, at, times, level, adjust, bins) {
+  check_curve_request(views, at, times)
+  outcome_panels(views, function(own, visits) {
+    plan <- curve_plan(own[[1]], visits, at, times)
+    # Covariates that are computed from time are at the profile already.
+    has_covariates <- any(profile_kinds(plan$profile) != "exact")
+    visits <- visits_within(visits, plan$times)
+    groups <- if (!is.null(visits)) time_groups(visits$time, visits$subject, bins)
+    lapply(own, function(view) {
+      curves <- class_curves(view, plan, level)
+      sentences <- c(
+        paste0("Lines: class means with ", 100 * level, "% pointwise confidence bands."),
+        if (!is.null(visits)) describe_observed(view, groups, if (has_covariates) adjust),
+        describe_missing_band(curves), describe_plan(view, plan)
+      )
+      means <- if (!is.null(visits)) observed_means(view, visits, groups, if (adjust && has_covariates) plan$profile)
+      new_panel(view, mean_title(view), sentences, curves = curves, means = means, corners = zero_corner(view, curves))
+    })
   })
-  means$time <- with_dates(fit, means$time)
-  list(means = means, groups = groups)
 }
 
-# A function of the class: how much higher each visit's mean would be at the profile.
-profile_shift <- function(fit, visits, shown, profile) {
-  block <- focused_block(fit)
-  rows <- visits$rows[shown]
-  own <- mean_function(block, take_rows(visits$data, shown), rows)
-  moved <- profile_data(fit, profile, visits$time[shown])
-  at_profile <- mean_function(block, moved, rows)
-  parameters <- focused_cells(fit)(fit$parameters$table)
-  function(k) drop(at_profile(parameters[, k]) - own(parameters[, k]))
+# The axis of a probability or a count starts at zero.
+zero_corner <- function(view, curves) {
+  if (is_probability(view) || is_count(view)) panel_corners(view, curves$time, 0)
 }
 
-describe_observed <- function(fit, groups, has_covariates, adjust) {
-  adjustment <- if (adjust) ", adjusted to the profile" else ", not adjusted to the profile"
-  paste0(
-    "Points: observed means ", describe_groups(groups), ", ", describe_weighting(fit),
-    if (has_covariates) adjustment, "."
+describe_missing_band <- function(curves) {
+  if (anyNA(curves$conf.low)) "A band is missing where the data do not determine it."
+}
+
+# The `mean` of each class and time group, moved to `profile` unless that is NULL.
+observed_means <- function(fit, visits, groups, profile) {
+  y <- plotted_values(fit, visits)
+  if (is.null(profile)) {
+    return(weighted_means(fit, visits, groups, function(k) list(mean = y)))
+  }
+  times <- unique(visits$time)
+  place <- match(visits$time, times)
+  own <- class_means(fit, visits$data, visits$rows)
+  moved <- class_means(fit, profile_data(fit, profile, times), visits$rows[match(times, visits$time)])
+  means <- weighted_means(fit, visits, groups, function(k) list(mean = y, own = own(k), moved = moved(k)[place]))
+  means$mean <- moved_mean(means$mean, means$own, means$moved, mean_bounds(fit))
+  means[c("class", "time", "weight", "mean")]
+}
+
+# Moves `observed` as far as the fitted mean moves `from` one value `to` another, on a scale that keeps
+# it within `bounds`: by a difference, a ratio or an odds ratio. A mean at a bound stays there.
+moved_mean <- function(observed, from, to, bounds) {
+  scale <- bounded_scale(bounds)
+  link <- links[[scale$link]]
+  linked <- function(values) link$to(scale$scaled(values))
+  shift <- linked(to) - linked(from)
+  ifelse(is.finite(shift), scale$origin + scale$unit * link$from(linked(observed) + shift), observed)
+}
+
+# `adjust` is NULL if there is nothing to adjust for.
+describe_observed <- function(fit, groups, adjust) {
+  c(
+    paste0("Points: observed means ", describe_groups(groups), ", ", describe_weighting(fit), "."),
+    if (has_trials(fit)) "Each trial counts once.",
+    if (!is.null(adjust)) paste0("The points are ", if (!adjust) "not ", "adjusted to the profile.")
   )
 }
 
-draw_trajectories <- function(curves, means) {
+# For panels with `curves` (`class`, `time`, `estimate`, `conf.low`, `conf.high`) and, if they like,
+# observed `means` (`class`, `time`, `mean`, `weight`) and `corners`. `counts` says what the weights count.
+draw_curve_panels <- function(panels, counts = "Measurements") {
+  draw_trajectories(stack_panels(panels, "curves"), stack_panels(panels, "means"), counts) +
+    corner_layer(panels) + finish_panels(panels, legend = class_legend(length(panels) > 1)) + side_by_side(panels)
+}
+
+draw_trajectories <- function(curves, means, counts) {
   ggplot2::ggplot(curves, ggplot2::aes(x = .data$time)) +
     band_layer(curves) +
-    observed_layers(means) +
-    curve_layer(curves, linewidth = 0.8)
+    observed_layers(means, counts) +
+    curve_layers(curves, linewidth = 0.8)
 }
 
 band_layer <- function(curves) {
@@ -70,29 +89,31 @@ band_layer <- function(curves) {
   band <- ggplot2::aes(
     ymin = .data$conf.low, ymax = .data$conf.high, fill = .data$class, group = .data$stretch
   )
-  if (!all(is_missing)) ggplot2::geom_ribbon(band, curves[!is_missing, ], alpha = 0.18)
+  layer_of(curves[!is_missing, ], ggplot2::geom_ribbon, band, alpha = 0.18)
 }
 
-observed_layers <- function(means) {
+observed_layers <- function(means, counts) {
   if (NROW(means) == 0) {
     return(NULL)
   }
+  # Many times, or many panels, leave less room for each point.
+  crowding <- max(table(means$panel, means$class)) * min(sqrt(nlevels(means$panel)), 2)
   list(
     ggplot2::geom_point(
       ggplot2::aes(y = .data$mean, colour = .data$class, size = .data$weight), means,
       shape = 16, alpha = 0.7, show.legend = c(colour = FALSE, fill = FALSE, linetype = FALSE)
     ),
-    weight_scale(means$weight)
+    weight_scale(means$weight, counts, min(4.5, max(2.2, 15 / sqrt(crowding))))
   )
 }
 
 # Not quite by area, which would make the points of a 1% class invisible.
-weight_scale <- function(weights) {
+weight_scale <- function(weights, counts, size) {
   largest <- max(weights)
   breaks <- unique(pmax(1, signif(largest * c(0.01, 0.2, 0.66), 1)))
   ggplot2::scale_size(
-    "Measurements\n(weighted)",
-    range = c(1.1, 4.5), limits = c(0, max(largest, breaks)), breaks = breaks,
+    paste0(counts, "\n(weighted)"),
+    range = c(0.9, size), limits = c(0, max(largest, breaks)), breaks = breaks,
     labels = formatC(breaks, format = "d", big.mark = ","),
     guide = ggplot2::guide_legend(order = 2, override.aes = list(colour = "grey40"))
   )

@@ -1,12 +1,18 @@
 #' Plot a fit
 #'
-#' Draws the classes' trajectories, or one of four checks of the fit. A class has the same colour in
+#' Draws the classes' trajectories, or a check of the fit. A class has the same colour in
 #' every plot, and the caption says what was drawn. Name the classes with [relabel_classes()].
 #'
 #' @details
+#' # Outcomes
+#' Curves are the class means that [predict.trajmix_fit()] gives, on the outcome's own scale: see
+#' [families]. Several outcomes, or the categories of an outcome that has no mean, get a panel each, with
+#' its own axes. Where one outcome is timed by dates and another is not, the dates are shown as calendar
+#' years. In [fit_dual()] each outcome has its own classes, so each has its own colours.
+#'
 #' # The covariate profile
-#' Curves are class means, on the scale of the formula's left side, at one profile of the covariates
-#' and offsets in `fixed`. The caption states it. Unless `at` says otherwise:
+#' Curves are drawn at one profile of the covariates and offsets, which the caption states. For a rate
+#' per unit of exposure, write `at = list(exposure = 1)`. Unless `at` says otherwise:
 #'
 #' | Covariate | Value |
 #' |---|---|
@@ -21,41 +27,57 @@
 #'
 #' # Observed means
 #' Each measurement counts in each class by its subject's posterior probability, times any sampling
-#' weight. Means are taken at each time if subjects share their times, and otherwise in bins of
-#' equal width. A mean that rests on less than the weight of half a measurement is left out (in
+#' weight and, for `cbind(yes, no)`, its number of trials. Means are taken at each time if subjects share
+#' their times, and otherwise in bins of equal width.
+#' A mean that rests on less than the weight of half a measurement is left out (in
 #' `"residuals"`, of three).
 #'
-#' So that points and curves can be compared, each measurement is first moved to the profile, by the
-#' difference that its own covariates make to the class mean. Without covariates this changes
-#' nothing. If subjects with high or low values drop out early, the late points of a correct mixed
-#' model still leave its curves, since the curves describe everyone who started. The default
-#' `"residuals"` plot allows for that.
+#' So that points and curves can be compared, each mean is moved to the profile, as far as the fitted
+#' mean of its measurements moves. That is by a difference for a normal outcome, by a ratio for one with
+#' one limit, such as a count, and by an odds ratio for one with two, such as a probability. So points
+#' stay within the outcome's range. Without covariates nothing moves.
+#'
+#' If subjects with high or low values drop out early, the late points of a correct mixed model still
+#' leave its curves, since the curves describe everyone who started. The default `"residuals"` plot
+#' allows for that.
 #'
 #' # Without the data
 #' After [strip_data()], `"trajectories"` draws the curves alone and needs every covariate in `at`.
-#' `"starts"` works as before, and the other types are errors.
+#' `"starts"` and `"links"` work as before, and the other types are errors.
 #'
 #' @param x,object A fit from trajmix.
-#' @param type String:
+#' @param type String, or `NULL` for the first of these that the fit has:
 #' \describe{
 #'   \item{`"trajectories"`}{Class means with pointwise confidence bands, over observed means.}
 #'   \item{`"individuals"`}{Subjects' measurements, unadjusted, in a panel for their most probable
-#'     class, under that class's mean.}
+#'     class, under that class's mean. For a binary outcome, or one without a mean, each subject is a
+#'     row of boxes shaded by category.}
 #'   \item{`"posterior"`}{The probabilities with which subjects belong to their most probable
 #'     class. Well-separated classes have nearly all of them close to 1.}
 #'   \item{`"residuals"`}{Each class's residuals against time, with their posterior-weighted mean
 #'     and spread. A mean that leaves zero suggests another shape of curve, and a changing spread
-#'     another `residual` or `random` in the model.}
+#'     another `residual` or `random` in the model. For counts and categories, only the mean residuals, in
+#'     a band of two standard errors around zero.}
 #'   \item{`"starts"`}{Where each of the [starts()] ended, relative to the reported solution.}
+#'   \item{`"links"`}{For [fit_dual()]: the three probability tables of [class_links()].}
+#'   \item{`"dropout"`}{For a fit with a [dropout_model()]: the share of each class that is still in the
+#'     study. Points are Kaplan-Meier estimates, in which subjects count by their posterior probabilities.
+#'     Lines are the same with the fitted chance of leaving after each visit in place of what happened.}
 #' }
 #' @param ... For `plot()`, the arguments below, by their full names. One that the `type` does not
 #'   use is an error.
-#' @param at Named list or one-row data frame of covariate values for the curves. In a list, a
-#'   function of time gives a covariate's course, as in `list(time2 = function(time) time^2)`.
+#' @param outcome Number or name of one of several outcomes. By default all.
+#' @param by_category Logical: draw each category of a binary or ordinal outcome? An outcome that has no
+#'   mean is always drawn so.
+#' @param at Named list or data frame of covariate values for the curves. A time-varying covariate may
+#'   follow a path, as with Proc Traj's `PLOTTCOV`. Give a function of time, as in
+#'   `list(dose = function(time) time > 2)`, or its values beside the time column, as in
+#'   `data.frame(time = 0:3, dose = c(0, 0, 1, 1))`. The curves then span those times. Between them,
+#'   numbers change in a straight line and categories hold.
 #' @param times Vector of times at which to draw the curves, of the same kind as the time column.
 #'   Measurements outside their range are not shown. By default, a class's curve spans the times
 #'   at which that class has measurements, counted by their posterior probabilities.
-#' @param level Number: the confidence level of the bands of `"trajectories"`.
+#' @param level Number: the confidence level of the bands and intervals.
 #' @param adjust Logical: move the observed means of `"trajectories"` to the profile?
 #' @param bins Whole number of time bins for `"trajectories"` and `"residuals"`. By default, none
 #'   for regular visits, and otherwise 4 to 15, by the size of the data.
@@ -71,43 +93,78 @@
 #' plot(fit, at = list(sex = "m"), times = 0:10) + ggplot2::labs(x = "Years since entry")
 #' plot(fit, type = "individuals")
 #' plot(fit, type = "residuals")
+#'
+#' set.seed(1)
+#' binary <- fit_gbtm(hepato ~ albumin, pbc, "id", "year", ng = 2, order = 1, family = binomial())
+#' plot(binary, at = data.frame(year = c(0, 4, 10), albumin = c(4, 4, 3)))
 #' @export
-plot.trajmix_fit <- function(x, type = "trajectories", ...) {
+plot.trajmix_fit <- function(x, type = NULL, ...) {
   check_fit(x, "x")
   autoplot.trajmix_fit(x, type, ...)
 }
 
 #' @rdname plot.trajmix_fit
 #' @exportS3Method ggplot2::autoplot trajmix_fit
-autoplot.trajmix_fit <- function(object,
-                                 type = c(
-                                   "trajectories", "individuals", "posterior", "residuals", "starts"
-                                 ),
-                                 ..., at = NULL, times = NULL, level = 0.95, adjust = TRUE,
-                                 bins = NULL, subjects = 50, residual = c("subject", "marginal")) {
+autoplot.trajmix_fit <- function(object, type = NULL, ..., outcome = NULL, by_category = FALSE, at = NULL,
+                                 times = NULL, level = 0.95, adjust = TRUE, bins = NULL, subjects = 50,
+                                 residual = c("subject", "marginal")) {
   check_no_dots(...)
   check_fit(object, "object")
-  type <- check_choice(type)
+  plots <- fit_plots(object)
+  if (is.null(type)) type <- names(plots)[1]
+  if (!is.character(type) || length(type) != 1 || !type %in% names(plots)) {
+    abort_argument("type", paste("one of this fit's plots,", a_few(names(plots), most = Inf)), type)
+  }
   residual <- check_choice(residual)
   settings <- list(
+    outcome = outcome, by_category = check_flag(by_category, "by_category"),
     at = at, times = times, level = check_fraction(level, "level"),
     adjust = check_flag(adjust, "adjust"),
     bins = if (!is.null(bins)) check_count(bins, "bins", most = 1000),
     subjects = check_count(subjects, "subjects"), residual = residual
   )
-  draw <- switch(type,
-    trajectories = plot_trajectories,
-    individuals = plot_individuals,
-    posterior = plot_posterior,
-    residuals = plot_residuals,
-    starts = plot_starts
-  )
+  draw <- plots[[type]]
   used <- names(formals(draw))[-1]
   unused <- setdiff(intersect(names(match.call()), names(settings)), used)
   if (length(unused) > 0) {
     abort("argument", "`type = \"", type, "\"` does not use ", ticked(unused), ".")
   }
   do.call(function(...) draw(object, ...), settings[used], quote = TRUE)
+}
+
+# A fit has the plots of its parts, and its first block gives the default. A later part may replace the
+# plot of an earlier one, as for drawing its own panels beside the trajectories.
+fit_plots <- function(fit) {
+  parts <- c(unname(fit$model$blocks), list(fit$model$structure))
+  Reduce(utils::modifyList, lapply(parts, part_plots))
+}
+
+# A list of functions, named by `type`. Each takes the fit, and those settings of autoplot() that it names.
+part_plots <- function(part) UseMethod("part_plots")
+
+#' @export
+part_plots.default <- function(part) {
+  list()
+}
+
+#' @export
+part_plots.trajmix_outcome <- function(part) {
+  list(trajectories = plot_trajectories, individuals = plot_individuals, residuals = plot_residuals)
+}
+
+#' @export
+part_plots.trajmix_dropout <- function(part) {
+  list(dropout = plot_dropout)
+}
+
+#' @export
+part_plots.trajmix_mixture <- function(part) {
+  list(posterior = plot_posterior, starts = plot_starts)
+}
+
+#' @export
+part_plots.trajmix_linked <- function(part) {
+  c(list(links = plot_links), NextMethod())
 }
 
 # ggplot2 supplies this pronoun when it draws. Importing it would load ggplot2 with the package.

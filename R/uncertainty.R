@@ -70,17 +70,24 @@ wald_limits <- function(estimate, error, link, level) {
   list(conf.low = low, conf.high = high)
 }
 
-# The same for estimates that lie within `bounds`, on a scale that keeps the limits there.
-bounded_limits <- function(estimate, error, bounds, level) {
+# The `link` that keeps values within `bounds`, once they are `scaled` by an `origin` and a `unit`.
+bounded_scale <- function(bounds) {
   is_finite <- is.finite(bounds)
   origin <- c(bounds[is_finite], 0)[1]
   unit <- if (all(is_finite)) diff(bounds) else if (is_finite[2]) -1 else 1
-  link <- c("identity", "log", "logit")[1 + sum(is_finite)]
-  scaled <- (estimate - origin) / unit
-  # Rounding error may take an estimate past its bound.
-  if (any(is_finite)) scaled <- pmin(pmax(scaled, 0), if (all(is_finite)) 1 else Inf)
-  limits <- lapply(wald_limits(scaled, error / abs(unit), link, level), function(limit) origin + unit * limit)
-  stats::setNames(if (unit < 0) rev(limits) else limits, names(limits))
+  list(
+    link = c("identity", "log", "logit")[1 + sum(is_finite)], origin = origin, unit = unit,
+    # Rounding error may take a value past its bound.
+    scaled = function(values) (pmin(pmax(values, bounds[1]), bounds[2]) - origin) / unit
+  )
+}
+
+# As wald_limits(), for estimates that lie within `bounds`.
+bounded_limits <- function(estimate, error, bounds, level) {
+  scale <- bounded_scale(bounds)
+  limits <- wald_limits(scale$scaled(estimate), error / abs(scale$unit), scale$link, level)
+  limits <- lapply(limits, function(limit) scale$origin + scale$unit * limit)
+  stats::setNames(if (scale$unit < 0) rev(limits) else limits, names(limits))
 }
 
 # Normal limits, cut off at the `bounds`. They suit a spread that is mostly that between classes,

@@ -5,12 +5,14 @@
 \alias{autoplot.trajmix_fit}
 \title{Plot a fit}
 \usage{
-\method{plot}{trajmix_fit}(x, type = "trajectories", ...)
+\method{plot}{trajmix_fit}(x, type = NULL, ...)
 
 \method{autoplot}{trajmix_fit}(
   object,
-  type = c("trajectories", "individuals", "posterior", "residuals", "starts"),
+  type = NULL,
   ...,
+  outcome = NULL,
+  by_category = FALSE,
   at = NULL,
   times = NULL,
   level = 0.95,
@@ -23,30 +25,44 @@
 \arguments{
 \item{x, object}{A fit from trajmix.}
 
-\item{type}{String:
+\item{type}{String, or \code{NULL} for the first of these that the fit has:
 \describe{
 \item{\code{"trajectories"}}{Class means with pointwise confidence bands, over observed means.}
 \item{\code{"individuals"}}{Subjects' measurements, unadjusted, in a panel for their most probable
-class, under that class's mean.}
+class, under that class's mean. For a binary outcome, or one without a mean, each subject is a
+row of boxes shaded by category.}
 \item{\code{"posterior"}}{The probabilities with which subjects belong to their most probable
 class. Well-separated classes have nearly all of them close to 1.}
 \item{\code{"residuals"}}{Each class's residuals against time, with their posterior-weighted mean
 and spread. A mean that leaves zero suggests another shape of curve, and a changing spread
-another \code{residual} or \code{random} in the model.}
+another \code{residual} or \code{random} in the model. For counts and categories, only the mean residuals, in
+a band of two standard errors around zero.}
 \item{\code{"starts"}}{Where each of the \code{\link[=starts]{starts()}} ended, relative to the reported solution.}
+\item{\code{"links"}}{For \code{\link[=fit_dual]{fit_dual()}}: the three probability tables of \code{\link[=class_links]{class_links()}}.}
+\item{\code{"dropout"}}{For a fit with a \code{\link[=dropout_model]{dropout_model()}}: the share of each class that is still in the
+study. Points are Kaplan-Meier estimates, in which subjects count by their posterior probabilities.
+Lines are the same with the fitted chance of leaving after each visit in place of what happened.}
 }}
 
 \item{...}{For \code{plot()}, the arguments below, by their full names. One that the \code{type} does not
 use is an error.}
 
-\item{at}{Named list or one-row data frame of covariate values for the curves. In a list, a
-function of time gives a covariate's course, as in \code{list(time2 = function(time) time^2)}.}
+\item{outcome}{Number or name of one of several outcomes. By default all.}
+
+\item{by_category}{Logical: draw each category of a binary or ordinal outcome? An outcome that has no
+mean is always drawn so.}
+
+\item{at}{Named list or data frame of covariate values for the curves. A time-varying covariate may
+follow a path, as with Proc Traj's \code{PLOTTCOV}. Give a function of time, as in
+\code{list(dose = function(time) time > 2)}, or its values beside the time column, as in
+\code{data.frame(time = 0:3, dose = c(0, 0, 1, 1))}. The curves then span those times. Between them,
+numbers change in a straight line and categories hold.}
 
 \item{times}{Vector of times at which to draw the curves, of the same kind as the time column.
 Measurements outside their range are not shown. By default, a class's curve spans the times
 at which that class has measurements, counted by their posterior probabilities.}
 
-\item{level}{Number: the confidence level of the bands of \code{"trajectories"}.}
+\item{level}{Number: the confidence level of the bands and intervals.}
 
 \item{adjust}{Logical: move the observed means of \code{"trajectories"} to the profile?}
 
@@ -63,12 +79,19 @@ A ggplot object. Print it to draw it, add to it with \code{+}, or save it with
 \code{\link[ggplot2:ggsave]{ggplot2::ggsave()}}. Its \code{data} holds the numbers behind the main layer.
 }
 \description{
-Draws the classes' trajectories, or one of four checks of the fit. A class has the same colour in
+Draws the classes' trajectories, or a check of the fit. A class has the same colour in
 every plot, and the caption says what was drawn. Name the classes with \code{\link[=relabel_classes]{relabel_classes()}}.
 }
+\section{Outcomes}{
+Curves are the class means that \code{\link[=predict.trajmix_fit]{predict.trajmix_fit()}} gives, on the outcome's own scale: see
+\link{families}. Several outcomes, or the categories of an outcome that has no mean, get a panel each, with
+its own axes. Where one outcome is timed by dates and another is not, the dates are shown as calendar
+years. In \code{\link[=fit_dual]{fit_dual()}} each outcome has its own classes, so each has its own colours.
+}
+
 \section{The covariate profile}{
-Curves are class means, on the scale of the formula's left side, at one profile of the covariates
-and offsets in \code{fixed}. The caption states it. Unless \code{at} says otherwise:\tabular{ll}{
+Curves are drawn at one profile of the covariates and offsets, which the caption states. For a rate
+per unit of exposure, write \code{at = list(exposure = 1)}. Unless \code{at} says otherwise:\tabular{ll}{
    Covariate \tab Value \cr
    A function of time, such as a column \code{time2} \tab Its value at each time \cr
    One that moves with time, such as current age \tab Its average course within subjects \cr
@@ -84,20 +107,24 @@ lines join them.
 
 \section{Observed means}{
 Each measurement counts in each class by its subject's posterior probability, times any sampling
-weight. Means are taken at each time if subjects share their times, and otherwise in bins of
-equal width. A mean that rests on less than the weight of half a measurement is left out (in
+weight and, for \code{cbind(yes, no)}, its number of trials. Means are taken at each time if subjects share
+their times, and otherwise in bins of equal width.
+A mean that rests on less than the weight of half a measurement is left out (in
 \code{"residuals"}, of three).
 
-So that points and curves can be compared, each measurement is first moved to the profile, by the
-difference that its own covariates make to the class mean. Without covariates this changes
-nothing. If subjects with high or low values drop out early, the late points of a correct mixed
-model still leave its curves, since the curves describe everyone who started. The default
-\code{"residuals"} plot allows for that.
+So that points and curves can be compared, each mean is moved to the profile, as far as the fitted
+mean of its measurements moves. That is by a difference for a normal outcome, by a ratio for one with
+one limit, such as a count, and by an odds ratio for one with two, such as a probability. So points
+stay within the outcome's range. Without covariates nothing moves.
+
+If subjects with high or low values drop out early, the late points of a correct mixed model still
+leave its curves, since the curves describe everyone who started. The default \code{"residuals"} plot
+allows for that.
 }
 
 \section{Without the data}{
 After \code{\link[=strip_data]{strip_data()}}, \code{"trajectories"} draws the curves alone and needs every covariate in \code{at}.
-\code{"starts"} works as before, and the other types are errors.
+\code{"starts"} and \code{"links"} work as before, and the other types are errors.
 }
 
 \examples{
@@ -107,4 +134,8 @@ plot(fit)
 plot(fit, at = list(sex = "m"), times = 0:10) + ggplot2::labs(x = "Years since entry")
 plot(fit, type = "individuals")
 plot(fit, type = "residuals")
+
+set.seed(1)
+binary <- fit_gbtm(hepato ~ albumin, pbc, "id", "year", ng = 2, order = 1, family = binomial())
+plot(binary, at = data.frame(year = c(0, 4, 10), albumin = c(4, 4, 3)))
 }

@@ -1,30 +1,5 @@
 plot_types <- c("trajectories", "individuals", "posterior", "residuals", "starts")
 
-expect_draws <- function(plot) {
-  withr::local_pdf(NULL)
-  withr::local_options(lifecycle_verbosity = "warning")
-  testthat::expect_silent(print(plot))
-}
-
-# The data given to the first layer that has `column`.
-layer_with <- function(plot, column) {
-  Find(function(data) column %in% names(data), lapply(plot$layers, function(layer) layer$data))
-}
-
-caption_of <- function(plot) {
-  gsub("\n", " ", plot$labels$caption)
-}
-
-# By class and then time.
-means_by_hand <- function(fit, data, values, weights = 1) {
-  probabilities <- class_probs(fit)[match(data$id, class_probs(fit)$id), -(1:2), drop = FALSE]
-  values <- matrix(values, nrow(data), ncol(probabilities))
-  unname(unlist(lapply(seq_along(probabilities), function(k) {
-    weight <- probabilities[[k]] * weights
-    tapply(weight * values[, k], data$time, sum) / tapply(weight, data$time, sum)
-  })))
-}
-
 visits <- growth_data()
 fit <- fit_growth(visits)
 
@@ -86,7 +61,7 @@ test_that("a curve ends with its class's data, unless times are given", {
 test_that("a band is left out where it is unknown", {
   curves <- plot(fit, times = 0:4)$data
   curves[c(3, 6:10), c("conf.low", "conf.high")] <- NA
-  drawn <- draw_trajectories(curves, NULL)
+  drawn <- draw_trajectories(curves, NULL, "Measurements")
   expect_equal(layer_with(drawn, "stretch")$stretch, c(1, 1, 2, 2))
   expect_draws(drawn)
 })
