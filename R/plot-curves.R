@@ -10,7 +10,7 @@ curve_plan <- function(fit, visits, at, times) {
   grid <- if (is.null(times)) curve_times(fit, visits, profile) else given_times(fit, times)
   is_whole_curve <- !is.null(times) || is.null(visits)
   supported <- if (is_whole_curve) matrix(TRUE, length(grid), fit$model$ng) else is_supported(visits, grid)
-  list(profile = profile, times = grid, supported = supported)
+  list(profile = profile, times = grid, supported = supported, visits = if (!is_whole_curve) visits)
 }
 
 describe_plan <- function(fit, plan) {
@@ -64,8 +64,25 @@ factor_times <- function(design, time) {
   NULL
 }
 
+# Where coefficients ran to a boundary, a curve may take any height between the times that subjects
+# share. Such a class is drawn at those times alone.
 class_curves <- function(fit, plan, level = 0.95) {
-  found <- predict_means(fit, profile_data(fit, plan$profile, plan$times), seq_along(plan$times))
+  curves <- planned_curves(fit, plan, level)
+  loose <- unique(curves$class[is.na(curves$conf.low)])
+  occasions <- if (length(loose) > 0 && !is.null(plan$visits)) shared_times(plan$visits)
+  occasions <- occasions[is_within(occasions, plan$times)]
+  if (length(occasions) < 2) {
+    return(curves)
+  }
+  plan[c("times", "supported")] <- list(occasions, is_supported(plan$visits, occasions))
+  joined <- planned_curves(fit, plan, level)
+  curves <- rbind(curves[!curves$class %in% loose, ], joined[joined$class %in% loose, ])
+  take_rows(curves, order(curves$class))
+}
+
+planned_curves <- function(fit, plan, level) {
+  data <- profile_data(fit, plan$profile, plan$times)
+  found <- predict_means(fit, data, seq_along(plan$times))
   curves <- as_frame(c(
     list(
       class = class_factor(fit, col(plan$supported)), time = plan$times[row(plan$supported)], estimate = found$estimate

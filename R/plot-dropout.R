@@ -28,12 +28,11 @@ dropout_panel <- function(fit, level) {
 
 # The times of the `curves` and of the observed `means`.
 dropout_times <- function(visits) {
-  groups <- time_groups(visits$time, visits$subject)
-  if (groups$binned) {
+  occasions <- shared_times(visits)
+  if (is.null(occasions)) {
     counts <- list(curves = curve_points, means = most_dropout_points)
     return(lapply(counts, function(count) seq(min(visits$time), max(visits$time), length.out = count)))
   }
-  occasions <- as.vector(tapply(visits$time, groups$number, min))
   list(curves = occasions, means = occasions)
 }
 

@@ -1,12 +1,12 @@
 # Subjects' own measurements, in a panel for their most probable class.
 
-plot_individuals <- function(fit, outcome, by_category, at, times, subjects) {
+plot_individuals <- function(fit, outcome, at, times, subjects) {
   check_has_data(fit)
-  views <- curve_views(fit, outcome, by_category)
+  views <- outcome_views(fit, outcome)
   check_curve_request(views, at, times)
   panels <- outcome_panels(views, function(own, visits) {
-    view <- focus_on(own[[1]], own[[1]]$model$focus)
-    as_strips <- !is.null(drawn_category(own[[1]]))
+    view <- own[[1]]
+    as_strips <- !is.null(focused_block(view)$family$categories)
     list(if (as_strips) strip_panel(view, visits, times, subjects) else path_panel(view, visits, at, times, subjects))
   })
   if (!is.null(at) && is.null(stack_panels(panels, "curves"))) {
@@ -40,16 +40,14 @@ path_panel <- function(view, visits, at, times, subjects) {
   visits <- sampled_visits(visits, plan$times, subjects)
   y <- plotted_values(view, visits)
   # Whole numbers would hide each other's lines.
-  is_spread <- is_discrete(view) && !has_trials(view)
-  if (is_spread) {
-    step <- min(1, diff(sort(unique(y))))
-    y <- y + 0.4 * step * (golden_sequence(subjects * view$model$ng) - 0.5)[cumsum(differs_from_last(visits$subject))]
+  if (is_count(view)) {
+    y <- y + 0.4 * (golden_sequence(length(y)) - 0.5)[cumsum(differs_from_last(visits$subject))]
   }
   paths <- as_frame(list(class = class_factor(view, visits$class), subject = visits$subject, time = visits$time, y = y))
   paths$is_alone <- tabulate(paths$subject)[paths$subject] == 1
   sentences <- c(
     describe_sampling(view, subjects), "Thin lines: subjects' measurements. Thick lines: class means.",
-    if (is_spread) "Each subject is shifted a little up or down.", describe_plan(view, plan)
+    if (is_count(view)) "Each subject is shifted a little up or down.", describe_plan(view, plan)
   )
   corners <- panel_corners(view, plan$times, c(y, curves$estimate))
   new_panel(view, outcome_title(view, value_phrase(view)), sentences, curves = curves, paths = paths, corners = corners)

@@ -22,7 +22,7 @@ link_cells <- function(views, level) {
     `first given second` = given(names(views)[1], names(views)[2], "columns")
   )
   cells$panel <- factor(unname(titles[cells$table]), titles)
-  interval <- sprintf("\n%.1f\u2013%.1f", 100 * cells$conf.low, 100 * cells$conf.high)
+  interval <- sprintf("\n(%.1f-%.1f)", 100 * cells$conf.low, 100 * cells$conf.high)
   cells$text <- paste0(sprintf("%.1f%%", 100 * cells$estimate), ifelse(is.na(cells$conf.low), "", interval))
   cells
 }
@@ -34,7 +34,7 @@ draw_links <- function(cells, views) {
   labels <- lapply(views, function(view) paste0(class_names(view), "\n", share_texts(view)))
   ggplot2::ggplot(cells, ggplot2::aes(x = as.integer(.data$second), y = as.integer(.data$first))) +
     ggplot2::geom_tile(ggplot2::aes(fill = .data$estimate), colour = "white", linewidth = 0.8) +
-    ggplot2::geom_text(ggplot2::aes(label = .data$text), size = min(3.2, 23 / (columns * sizes[[2]]))) +
+    ggplot2::geom_text(ggplot2::aes(label = .data$text), size = min(3.2, 21 / (columns * sizes[[2]]))) +
     ggplot2::scale_fill_gradient(low = "grey97", high = "grey55", limits = c(0, 1), guide = "none") +
     ggplot2::scale_x_continuous(breaks = seq_len(sizes[2]), labels = labels[[2]], expand = c(0, 0)) +
     ggplot2::scale_y_reverse(breaks = seq_len(sizes[1]), labels = labels[[1]], expand = c(0, 0)) +

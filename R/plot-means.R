@@ -71,6 +71,12 @@ time_groups <- function(time, subject, bins = NULL) {
   list(number = as.integer(pmin(floor(position * bins) + 1, bins)), binned = TRUE, bins = bins)
 }
 
+# NULL if times are irregular.
+shared_times <- function(visits) {
+  groups <- time_groups(visits$time, visits$subject)
+  if (!groups$binned) as.vector(tapply(visits$time, groups$number, min))
+}
+
 are_regular <- function(occasions, subject) {
   is_shared <- length(subject) >= 3 * occasions
   is_shared && occasions <= max(30, 1.5 * max(tabulate(subject)))

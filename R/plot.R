@@ -23,7 +23,8 @@
 #' | Any other category | Its commonest value |
 #'
 #' Where the model defines the mean only at the observed times, as with `factor(time)`, straight
-#' lines join them.
+#' lines join them. So they do for a class whose coefficients ran to a boundary, if subjects share their
+#' times: its curve between them is arbitrary.
 #'
 #' # Observed means
 #' Each measurement counts in each class by its subject's posterior probability, times any sampling
@@ -50,8 +51,8 @@
 #' \describe{
 #'   \item{`"trajectories"`}{Class means with pointwise confidence bands, over observed means.}
 #'   \item{`"individuals"`}{Subjects' measurements, unadjusted, in a panel for their most probable
-#'     class, under that class's mean. For a binary outcome, or one without a mean, each subject is a
-#'     row of boxes shaded by category.}
+#'     class, under that class's mean. For a binary, ordinal or nominal outcome, each subject is
+#'     a row of boxes shaded by category.}
 #'   \item{`"posterior"`}{The probabilities with which subjects belong to their most probable
 #'     class. Well-separated classes have nearly all of them close to 1.}
 #'   \item{`"residuals"`}{Each class's residuals against time, with their posterior-weighted mean
@@ -67,8 +68,8 @@
 #' @param ... For `plot()`, the arguments below, by their full names. One that the `type` does not
 #'   use is an error.
 #' @param outcome Number or name of one of several outcomes. By default all.
-#' @param by_category Logical: draw each category of a binary or ordinal outcome? An outcome that has no
-#'   mean is always drawn so.
+#' @param by_category Logical: in `"trajectories"` and `"residuals"`, draw each category of a binary or
+#'   ordinal outcome? An outcome that has no mean is always drawn so.
 #' @param at Named list or data frame of covariate values for the curves. A time-varying covariate may
 #'   follow a path, as with Proc Traj's `PLOTTCOV`. Give a function of time, as in
 #'   `list(dose = function(time) time > 2)`, or its values beside the time column, as in

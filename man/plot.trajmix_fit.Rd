@@ -29,8 +29,8 @@
 \describe{
 \item{\code{"trajectories"}}{Class means with pointwise confidence bands, over observed means.}
 \item{\code{"individuals"}}{Subjects' measurements, unadjusted, in a panel for their most probable
-class, under that class's mean. For a binary outcome, or one without a mean, each subject is a
-row of boxes shaded by category.}
+class, under that class's mean. For a binary, ordinal or nominal outcome, each subject is
+a row of boxes shaded by category.}
 \item{\code{"posterior"}}{The probabilities with which subjects belong to their most probable
 class. Well-separated classes have nearly all of them close to 1.}
 \item{\code{"residuals"}}{Each class's residuals against time, with their posterior-weighted mean
@@ -49,8 +49,8 @@ use is an error.}
 
 \item{outcome}{Number or name of one of several outcomes. By default all.}
 
-\item{by_category}{Logical: draw each category of a binary or ordinal outcome? An outcome that has no
-mean is always drawn so.}
+\item{by_category}{Logical: in \code{"trajectories"} and \code{"residuals"}, draw each category of a binary or
+ordinal outcome? An outcome that has no mean is always drawn so.}
 
 \item{at}{Named list or data frame of covariate values for the curves. A time-varying covariate may
 follow a path, as with Proc Traj's \code{PLOTTCOV}. Give a function of time, as in
@@ -102,7 +102,8 @@ per unit of exposure, write \code{at = list(exposure = 1)}. Unless \code{at} say
 
 
 Where the model defines the mean only at the observed times, as with \code{factor(time)}, straight
-lines join them.
+lines join them. So they do for a class whose coefficients ran to a boundary, if subjects share their
+times: its curve between them is arbitrary.
 }
 
 \section{Observed means}{

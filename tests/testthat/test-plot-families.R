@@ -64,6 +64,13 @@ test_that("a class at zero is drawn there, whether it was fixed or ran there", {
   }
 })
 
+test_that("a curve that the data do not determine between visits stays near them", {
+  data$count <- ifelse(data$rises, (data$count + 1) * (data$time > 3), data$count + 5)
+  drawn <- plot(suppressWarnings(fit_plot_data(count ~ 1, poisson(), data, order = 2)))
+  expect_equal(drawn$data$time[drawn$data$class == 2], 0:5)
+  expect_lt(max(drawn$data$estimate), 1.1 * max(layer_with(drawn, "mean")$mean))
+})
+
 test_that("a covariate follows a path that is given by time", {
   path <- data.frame(time = c(4, 1, 2), x = c(1, 0, 1))
   drawn <- plot(binary, at = path)$data

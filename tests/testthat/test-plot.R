@@ -99,7 +99,7 @@ test_that("a class keeps its colour, and many classes have different ones", {
     unique(ggplot2::layer_data(plot(fit, type), layer)[[aesthetic]])
   }
   expect_equal(colours("trajectories", 3, "colour"), class_colours(2))
-  expect_equal(colours("individuals", 3, "colour"), class_colours(2))
+  expect_equal(colours("individuals", 2, "colour"), class_colours(2))
   expect_equal(colours("posterior", 1, "fill"), class_colours(2))
   expect_equal(colours("residuals", 2, "fill"), class_colours(2))
   expect_equal(anyDuplicated(class_colours(30)), 0)
