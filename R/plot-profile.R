@@ -52,14 +52,18 @@ covariate_profile <- function(fit, visits, at) {
   })
 }
 
-check_at <- function(at, covariates, times) {
+check_at_names <- function(at) {
   is_named <- length(at) == 0 || !is.null(names(at)) && all(nzchar(names(at)))
   if (!is.null(at) && (!is.list(at) || !is_named || anyDuplicated(names(at)))) {
     abort_argument("at", "a list or data frame that names each covariate once", at)
   }
-  has_path <- any(lengths(at[setdiff(names(at), times)]) > 1)
-  for (time in intersect(setdiff(times, covariates), names(at))) {
-    if (!has_path) abort("argument", "Give the values of `", time, "` as `times`, unless they time a covariate's path.")
+}
+
+check_at <- function(at, covariates, times) {
+  check_at_names(at)
+  timing <- intersect(setdiff(times, covariates), names(at))
+  if (length(timing) > 0 && all(lengths(at[setdiff(names(at), times)]) <= 1)) {
+    abort("argument", "Give the values of ", ticked(timing), " as `times`, unless they time a covariate's path.")
   }
   unknown <- setdiff(names(at), c(covariates, times))
   if (length(unknown) > 0) {

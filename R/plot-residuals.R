@@ -67,6 +67,7 @@ mean_residual_panel <- function(view, visits, groups) {
     list(mean = y - mean, seen = weight * (y - mean)^2, least = weight * variance, trials = 1 / visits$trials)
   })
   error <- sqrt(pmax(means$seen, means$least) * means$trials / means$weight)
+  # The columns are those of spread_panel(), with which these may be stacked.
   means <- cbind(means[c("class", "time", "weight", "mean")], sd = error * NA, low = -2 * error, high = 2 * error)
   sentences <- c(
     describe_residual_means(view, groups),
