@@ -35,18 +35,23 @@
 #' @export
 dropout_model <- function(lags = 0, covariates = ~1, ..., end = NULL, censored = NULL, by_class = TRUE) {
   check_no_dots(...)
-  if (!is.null(end) && (!is.atomic(end) || length(end) != 1 || is.na(end) || is.factor(end))) {
-    abort_argument("end", "one time, or the name of a column", end)
-  }
   model <- list(
     lags = check_orders(lags, "lags", most = 2), covariates = check_formula(covariates, "covariates", sides = 1),
-    end = end, censored = check_column_name(censored, "censored"), by_class = check_flag(by_class, "by_class")
+    end = if (!is.null(end)) check_end(end), censored = check_column_name(censored, "censored"),
+    by_class = check_flag(by_class, "by_class")
   )
   check_has_intercept(model$covariates, "covariates")
   if (all(model$lags < 0) || !by_class && length(unique(lags)) > 1) {
     abort("argument", "`lags` must allow dropout in some class and, with `by_class = FALSE`, be one number.")
   }
   structure(model, class = "trajmix_dropout_model")
+}
+
+check_end <- function(end) {
+  if (!is.atomic(end) || length(end) != 1 || is.na(end) || is.factor(end)) {
+    abort_argument("end", "one time, or the name of a column", end)
+  }
+  end
 }
 
 # The list of a model's blocks.

@@ -43,7 +43,8 @@ class_rows <- function(views, estimates, level) {
   }
   as_frame(c(
     if (length(views) > 1) shares["outcome"], list(class = shares$class, share = shares$estimate),
-    shares[c("conf.low", "conf.high")], entrants, of_subjects, if (!is.null(classes$events)) list(events = classes$events)
+    shares[c("conf.low", "conf.high")], entrants, of_subjects,
+    if (!is.null(classes$events)) list(events = classes$events)
   ))
 }
 

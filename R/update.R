@@ -77,9 +77,13 @@ update.trajmix_fit <- function(object, formula, ...) {
   fit <- do.call(object$recipe$fitter, arguments)
   kept <- intersect(names(fit$call)[-1], c(names(object$call), names(changes)))
   fit$call <- fit$call[c(1, match(kept, names(fit$call)))]
-  written <- match.call(expand.dots = TRUE)
-  for (name in intersect(kept, c("data", "event_data", names(Filter(is.list, fit$recipe$arguments))))) {
-    code <- if (name %in% names(written)) written[[name]] else object$call[[name]]
+  with_written_code(fit, match.call(expand.dots = TRUE), object$call)
+}
+
+# Data and settings appear in the call as the user wrote them, in the update or before it.
+with_written_code <- function(fit, written, before) {
+  for (name in intersect(names(fit$call), c("data", "event_data", names(Filter(is.list, fit$recipe$arguments))))) {
+    code <- if (name %in% names(written)) written[[name]] else before[[name]]
     if (is.language(code) && is_plain_code(code)) fit$call[[name]] <- code
   }
   fit
