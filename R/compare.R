@@ -112,6 +112,9 @@ ratio_tests <- function(fits, labels) {
   summaries <- do.call(rbind, lapply(fits, glance))
   df <- diff(summaries$df)
   statistic <- 2 * diff(summaries$logLik)
+  if (!all(unlist(Map(has_nested_families, fits[-length(fits)], fits[-1])))) {
+    abort("not_comparable", "The families of these fits are not nested. Compare them with `BIC()`.")
+  }
   if (any(df == 0 | statistic < -0.02)) {
     abort(
       "not_comparable", "These fits are not nested: each must have more parameters than the last, ",
@@ -123,6 +126,13 @@ ratio_tests <- function(fits, labels) {
     Chisq = c(NA, pmax(statistic, 0) / ratio_scaling(fits, summaries$df)), Df = c(NA, df),
     row.names = labels[by_size]
   )
+}
+
+has_nested_families <- function(smaller, larger) {
+  families <- function(fit) lapply(outcome_blocks(fit$model), `[[`, "family")
+  all(unlist(Map(function(inner, outer) {
+    identical(inner$name, outer$name) || isTRUE(inner$name %in% outer$nests)
+  }, families(smaller), families(larger))))
 }
 
 ratio_scaling <- function(fits, df) {

@@ -11,19 +11,22 @@ poisson_family <- function() {
 #' @rdname families
 #' @export
 neg_binomial <- function() {
-  count_family("neg_binomial", "negative binomial")
+  count_family("neg_binomial", "negative binomial", nests = "poisson")
 }
 
 #' @rdname families
 #' @export
 zi_poisson <- function(order = 0, by_class = TRUE) {
-  count_family("zi_poisson", "zero-inflated Poisson", inflation = check_inflation(order, by_class))
+  count_family("zi_poisson", "zero-inflated Poisson", nests = "poisson", inflation = check_inflation(order, by_class))
 }
 
 #' @rdname families
 #' @export
 zi_neg_binomial <- function(order = 0, by_class = TRUE) {
-  count_family("zi_neg_binomial", "zero-inflated negative binomial", inflation = check_inflation(order, by_class))
+  count_family(
+    "zi_neg_binomial", "zero-inflated negative binomial",
+    nests = c("poisson", "zi_poisson", "neg_binomial"), inflation = check_inflation(order, by_class)
+  )
 }
 
 check_inflation <- function(order, by_class) {

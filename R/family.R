@@ -16,6 +16,15 @@
 #' | `nominal_logit()` | Categories | Log odds of each against the first | Each one's probability |
 #' | `beta_response()` | Strictly between 0 and 1 | Logit of the mean \eqn{\eta}, and a precision | The mean |
 #'
+#' # Censoring
+#' Values at `min` or `max` are censored, also where a file rounded the limit to seven digits. Values
+#' beyond them are an error, and a pile of values at an end that is no limit gets a warning.
+#'
+#' # Comparing families
+#' `AIC()` and `BIC()` compare families that give probabilities to the same values, such as a Poisson and
+#' an ordinal one. `anova()` tests a count family against one that adds a dispersion or extra zeros; its
+#' p-value is conservative, since the smaller model lies at a boundary of the larger.
+#'
 #' # Categories
 #' A binary outcome may be 0/1, 1/2, logical, text, a factor or a labelled column. The "yes" is the
 #' value whose label says so ("yes", "true", "present", "positive", or not "no" and the like), and
@@ -39,7 +48,8 @@
 #' @name families
 NULL
 
-# `name` is the core's, and `kind` names the methods. `dispersion` says whether it has one.
+# `name` is the core's, and `kind` names the methods. `dispersion` says whether it has one, and
+# `nests` names the families that are special cases of it.
 new_family <- function(kind, name, title, ..., bounds = c(-Inf, Inf), dispersion = FALSE) {
   family <- list(name = name, title = title, ..., bounds = bounds, dispersion = dispersion, has_mean = TRUE)
   structure(family, class = c(paste0("trajmix_", kind), "trajmix_family"))

@@ -15,8 +15,8 @@
 #'     covariates too.}
 #'   \item{`"subject"`}{A subject's own curve at each row, given that subject's measurements in
 #'     `history`: fixed effects, random effects and any process, averaged over classes. The interval
-#'     is a normal one for that curve without measurement error, and covers the uncertainty of the
-#'     class, the random effects and the parameters.}
+#'     is a normal one for that curve without measurement error, cut to the outcome's range. It covers the
+#'     uncertainty of the class, the random effects and the parameters.}
 #'   \item{`"prior"`}{The probability of each class from the membership covariates, for each row.}
 #'   \item{`"posterior"`}{The probability of each class for each subject, as in [class_probs()].}
 #' }

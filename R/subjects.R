@@ -6,7 +6,9 @@ subject_keys <- function(id, name) {
   key <- plain_values(id)
   if (is_text(key)) {
     key <- enc2utf8(as.character(key))
-    twins <- near_twins(distinct_text(key), ignore_case = FALSE)
+    ids <- distinct_text(key)
+    check_no_total_row(key, ids, name)
+    twins <- near_twins(ids, ignore_case = FALSE)
     if (length(twins) > 0) {
       abort(
         "id", "Ids in `", name, "` differ only in surrounding spaces: ", a_few(sort(twins)),
@@ -20,6 +22,17 @@ subject_keys <- function(id, name) {
     )
   }
   key
+}
+
+# A spreadsheet's line of totals would be fitted as one more subject.
+check_no_total_row <- function(key, ids, name) {
+  totals <- ids[matches("(grand |sub)?totals?:?", ids)]
+  if (length(totals) > 0) {
+    abort(
+      "id", "`", name, "` is ", a_few(totals), " in ", naming("row", which(key %in% totals)),
+      ". Remove rows of totals or, if that is a subject, rename it."
+    )
+  }
 }
 
 # Two sets of keys in one type: numbers and their text are one id, as they are to a reader.

@@ -38,7 +38,7 @@ check_numeric <- function(column, name, role) {
 
 # One stray "." makes text of a numeric covariate, which would then be fitted as categories.
 check_not_spoilt_numbers <- function(column, name) {
-  if (is_text(column) && is_spoilt_numbers(column)) {
+  if (is_text(column) && (is_spoilt_numbers(column) || has_mistyped_numbers(column))) {
     role <- paste0("Unless you write `factor(", name, ")` to fit categories, covariate")
     check_numeric(column, name, role)
   }
@@ -67,6 +67,14 @@ is_spoilt_numbers <- function(column) {
   marks <- is_missing_mark(values)
   any(numeric) && any(marks) && all(numeric | marks) ||
     sum(numeric) > 12 && mean(numeric) > 0.5 && (is.character(column) || !all(is_r_number(values)))
+}
+
+# Numbers in all but a stray row or so, which has something like "about 1.5".
+has_mistyped_numbers <- function(column) {
+  values <- distinct_text(column)
+  strays <- values[!is_r_number(values)]
+  is.character(column) && length(strays) > 0 && length(strays) < length(values) && all(validEnc(strays)) &&
+    all(grepl("\\p{Nd}", strays, perl = TRUE)) && sum(column %in% strays) <= 0.01 * sum(!is.na(column))
 }
 
 # `as.numeric()` of a factor gives the positions of its levels, not the numbers that they show.

@@ -80,10 +80,12 @@ piled_caution <- function(y, label, advice, is_censored = FALSE) {
 }
 
 describe_trajectory <- function(block) {
+  label <- block$designs$response$label
+  terms <- deparse1(block$designs$fixed$terms[[2]])
   fixed <- block$fixed
   common <- fixed$names[seq_along(fixed$names) > fixed$specific]
   c(
-    Outcome = paste0(if (block$name != block$designs$response$label) paste0(block$name, ": "), block$designs$response$label, " ~ ", deparse1(block$designs$fixed$terms[[2]])),
+    Outcome = paste0(if (block$name != label) paste0(block$name, ": "), label, " ~ ", terms),
     Orders = if (length(unique(fixed$orders)) > 1) describe_orders(fixed$orders, "always at the floor"),
     `Common terms` = if (block$ng > 1 && length(common) > 0) toString(common)
   )

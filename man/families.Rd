@@ -58,6 +58,17 @@ R's own \code{gaussian()}, \code{binomial()} and \code{poisson()} serve too, wit
    \code{beta_response()} \tab Strictly between 0 and 1 \tab Logit of the mean \eqn{\eta}, and a precision \tab The mean \cr
 }
 }
+\section{Censoring}{
+Values at \code{min} or \code{max} are censored, also where a file rounded the limit to seven digits. Values
+beyond them are an error, and a pile of values at an end that is no limit gets a warning.
+}
+
+\section{Comparing families}{
+\code{AIC()} and \code{BIC()} compare families that give probabilities to the same values, such as a Poisson and
+an ordinal one. \code{anova()} tests a count family against one that adds a dispersion or extra zeros; its
+p-value is conservative, since the smaller model lies at a boundary of the larger.
+}
+
 \section{Categories}{
 A binary outcome may be 0/1, 1/2, logical, text, a factor or a labelled column. The "yes" is the
 value whose label says so ("yes", "true", "present", "positive", or not "no" and the like), and

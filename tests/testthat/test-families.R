@@ -84,7 +84,8 @@ test_that("one class agrees with glm()", {
     peer <- glm(y ~ time + dose + offset(log(exposure)), poisson, data, epsilon = 1e-12)
     expect_like_peer(fit, peer)
     link <- predict(peer, data[1:5, ], se.fit = TRUE)
-    expect_equal(predict(fit, data[1:5, ])$conf.low, unname(exp(link$fit - qnorm(0.975) * link$se.fit)), tolerance = 1e-5)
+    lower <- unname(exp(link$fit - qnorm(0.975) * link$se.fit))
+    expect_equal(predict(fit, data[1:5, ])$conf.low, lower, tolerance = 1e-5)
   })
 })
 

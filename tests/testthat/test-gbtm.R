@@ -97,7 +97,8 @@ for (name in with_floors) {
     declared <- expect_no_warning(fit_case(case, data, ng = 3, order = c(-1, 1, 1)))
     expect_equal(loglik(declared), sum(plain_loglik(case, coef(declared), data, floors = 1)))
     expect_false(any(startsWith(names(coef(declared)), "class1:")) || anyNA(vcov(declared)))
-    expect_equal(unlist(predict(declared, data[1, ])[1, c("estimate", "conf.high")]), rep(min(data$y), 2), ignore_attr = TRUE)
+    predicted <- predict(declared, data[1, ])[1, ]
+    expect_equal(c(predicted$estimate, predicted$conf.high), rep(min(data$y), 2))
     draws <- simulate(declared, seed = 1)
     expect_true(all(cbind(draws$sim_1)[attr(draws, "classes")$sim_1 == 1, 1] == min(data$y)))
 

@@ -85,7 +85,8 @@ test_that("settings that do not suit the family are refused", {
 test_that("censoring is the same in any unit, with a rounded limit and with a distant one", {
   reference <- fit_values(grade, censored_normal(1, 5))
   for (unit in c(1e-6, 1e6)) {
-    expect_same_fit(fit_values(unit * grade, censored_normal(unit, 5 * unit)), reference, sum(grade %in% 2:3) * log(unit))
+    fit <- fit_values(unit * grade, censored_normal(unit, 5 * unit))
+    expect_same_fit(fit, reference, sum(grade %in% 2:3) * log(unit))
   }
   expect_same_fit(fit_values(signif(grade + log(50), 7), censored_normal(1 + log(50), 5 + log(50))), reference)
 
@@ -107,7 +108,8 @@ test_that("probabilities of the same values can be compared, but not with a dens
   fits <- lapply(list(ordinal_logit(), nominal_logit(), poisson()), fit_values, values = grade, ng = 1)
   expect_equal(do.call(AIC, fits)$AIC, vapply(fits, AIC, 0))
   named <- list(ordered(grades[grade], grades), grades[grade])
-  expect_equal(do.call(AIC, Map(fit_values, named, list(ordinal_logit(), nominal_logit()), ng = 1)), do.call(AIC, fits[1:2]))
+  of_names <- Map(fit_values, named, list(ordinal_logit(), nominal_logit()), ng = 1)
+  expect_equal(do.call(AIC, of_names), do.call(AIC, fits[1:2]))
   expect_refused(AIC(fits[[3]], fit_values(grade, censored_normal(1, 5))), "not_comparable", "density")
   expect_refused(AIC(fits[[1]], fit_values(pmin(grade, 3), ordinal_logit())), "not_comparable", "different rows")
 })
@@ -125,4 +127,17 @@ test_that("new data may have one level only, or levels in another order, but no 
   censored <- fit_values(grade, censored_normal(1, 5))
   pair <- rbind(new(5), transform(new(1:2), id = 2))
   expect_equal(class_probs(censored, new(5)), class_probs(censored, pair)[1, ])
+})
+
+test_that("a likelihood ratio test needs nested families", {
+  fit <- function(family, ...) fit_values(grade - 1, family, ng = 1, ...)
+  expect_identical(anova(fit(zi_neg_binomial()), fit(poisson()), fit(zi_poisson()))$Df, c(NA, 1L, 1L))
+  expect_refused(anova(fit(ordinal_logit()), fit(ordinal_probit(), order = 3)), "not_comparable", "families")
+  expect_refused(anova(fit(zi_poisson()), fit(neg_binomial(), order = 3)), "not_comparable", "families")
+})
+
+test_that("a spreadsheet's row of totals is no subject, and a mistyped number no category", {
+  fit <- function(data) fit_case(family_cases$binary, data)
+  expect_refused(fit(altered(id = replace(id, 360, "Total"), data = coded)), "id", "\"Total\" in row 360")
+  expect_refused(fit(altered(dose = replace(dose, 4, "about 1"), data = coded)), "not_numeric", "\"about 1\", in row 4")
 })
