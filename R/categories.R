@@ -39,7 +39,7 @@ yes_last <- function(categories) {
 check_has_order <- function(values, found, label) {
   names <- as.character(found$levels)
   is_alphabetical <- !is.unsorted(names) || identical(names, sort(names, method = "radix"))
-  if (is_text(values) && !is.ordered(values) && is_alphabetical && length(names) > 2 && !all(is_r_number(names))) {
+  if (all(is_text(values), !is.ordered(values), is_alphabetical, length(names) > 2, !all(is_r_number(names)))) {
     abort(
       "not_ordered", "The order of the categories of `", label, "` is not known: ", a_few(names, most = 8),
       ". Give it with `ordered(", label, ", levels = )`."

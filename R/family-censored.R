@@ -3,8 +3,7 @@
 #' @rdname families
 #' @export
 censored_normal <- function(min = -Inf, max = Inf) {
-  is_limit <- function(value) is.numeric(value) && length(value) == 1 && !is.na(value)
-  if (!is_limit(min) || !is_limit(max) || min >= max || !any(is.finite(c(min, max)))) {
+  if (!is.numeric(min) || !is.numeric(max) || !isTRUE(min < max) || !any(is.finite(c(min, max)))) {
     abort("argument", "`censored_normal()` needs the scale's `min`, its `max`, or both, with `min` below `max`.")
   }
   limits <- c(if (is.finite(min)) paste("below at", min), if (is.finite(max)) paste("above at", max))
