@@ -25,16 +25,27 @@ redundant_cells.trajmix_event <- function(part, table) {
   is_redundant & row(table) == constant & col(table) == which.max(table[constant, ])
 }
 
-# The log hazard ratio that each class has with covariates of zero.
+# The values of the predictor's columns at which baselines are reported: zero, unless that is as far from
+# the data as it is for calendar years, where a hazard would be unreadable and might overflow.
+baseline_profile <- function(block, x) {
+  x <- x[, block$predictor$kept, drop = FALSE]
+  is_far <- abs(colMeans(x)) > 10 * apply(x, 2, stats::sd)
+  is_far[seq_len(block$predictor$specific * (block$sharing == "common"))] <- FALSE
+  profile <- stats::setNames(numeric(ncol(x)), colnames(x))
+  for (j in which(is_far)) profile[j] <- stats::quantile(x[, j], 0.5, type = 1)
+  replace(profile, block$predictor$kept == 1, 1)
+}
+
+# The log hazard ratio that each class has at that profile.
 hazard_levels <- function(block, table) {
-  rows <- event_rows(block)
-  original_coefficients(block$predictor, table[rows$predictor, , drop = FALSE])[rows$constant, ]
+  cells <- table[seq_along(block$profile), , drop = FALSE]
+  drop(block$profile %*% original_coefficients(block$predictor, cells))
 }
 
 with_hazard_levels <- function(block, table, levels) {
   rows <- event_rows(block)
   coefficients <- original_coefficients(block$predictor, table[rows$predictor, , drop = FALSE])
-  coefficients[rows$constant, ] <- levels
+  coefficients[rows$constant, ] <- coefficients[rows$constant, ] + levels - hazard_levels(block, table)
   table[rows$predictor, ] <- conditioned_cells(block$predictor, coefficients)
   table
 }
@@ -55,7 +66,8 @@ parameter_groups.trajmix_event <- function(part, table, reference) {
   )
   is_own <- part$sharing == "class" && part$ng > 1
   group <- if (part$hazard == "weibull") weibull_group else basis_group
-  c(effects, list(between, group(part, if (is_own) seq_len(part$ng) else 0L, if (is_own) seq_len(part$ng) else reference)))
+  baseline <- if (is_own) group(part, seq_len(part$ng), seq_len(part$ng)) else group(part, 0L, reference)
+  c(effects, list(between, baseline))
 }
 
 # The baseline is that of the classes in `columns`. Any others keep their ratios to it.
@@ -67,7 +79,13 @@ weibull_group <- function(block, classes, columns) {
     link = "log", tag = "baseline:", may_saturate = TRUE,
     value = function(table) {
       shape <- exp(-table[shape_row, columns])
-      rbind(shape, unit * exp(-hazard_levels(block, table)[columns] / shape))
+      scale <- unit * exp(-hazard_levels(block, table)[columns] / shape)
+      rbind(shape, pmin.int(pmax.int(scale, 1e-300), 1e300))
+    },
+    gauge = function(table) {
+      gauges <- rbind(table[shape_row, columns], hazard_levels(block, table)[columns])
+      gauges[, gauges[1, ] > -log(least_shape)] <- Inf
+      gauges
     },
     assign = function(table, values) {
       table[shape_row, ] <- -log(values[1, ])
@@ -79,7 +97,9 @@ weibull_group <- function(block, classes, columns) {
 
 basis_group <- function(block, classes, columns) {
   rows <- event_rows(block)
-  unit <- function(table) rep(block$baseline$rate * exp(hazard_levels(block, table)[columns]), each = length(rows$extras))
+  unit <- function(table) {
+    rep(block$baseline$rate * exp(hazard_levels(block, table)[columns]), each = length(rows$extras))
+  }
   parameter_group(
     "baseline", baseline_terms(block$baseline), classes,
     link = "log", tag = "baseline:", may_saturate = TRUE,

@@ -60,13 +60,14 @@ fit_cautions <- function(fit) {
   if (fit$evaluated_only) {
     return(fit$cautions)
   }
-  problem <- solution_caution(fit)
+  problem <- for_hazards(fit, weibull_caution)
+  if (is.null(problem)) problem <- solution_caution(fit)
   c(
-    fit$cautions, weibull_caution(fit), problem,
+    fit$cautions, problem,
     if (is.null(problem)) {
       c(
         estimate_cautions(fit), size_caution(fit), if (!is.null(fit$model$other)) size_caution(swap_variables(fit)),
-        event_caution(fit), replication_caution(fit)
+        for_hazards(fit, event_cautions), replication_caution(fit)
       )
     },
     cluster_caution(fit)

@@ -16,7 +16,8 @@ new_baseline <- function(block, spells) {
   order <- spline_orders[[block$hazard]]
   span <- c(min(spells$entry[differs_from_last(spells$subject)]), max(spells$stop))
   knots <- place_knots(if (is.null(block$knots)) c(3, 1)[1 + (order > 1)] else block$knots, times, span)
-  list(knots = knots, order = order, rate = sum(ended) / at_risk(identity), origin = 0, extras = rep(1, length(knots) + order - 2))
+  extras <- rep(1, length(knots) + order - 2)
+  list(knots = knots, order = order, rate = sum(ended) / at_risk(identity), origin = 0, extras = extras)
 }
 
 place_knots <- function(knots, times, span) {
@@ -31,16 +32,6 @@ place_knots <- function(knots, times, span) {
     )
   }
   knots
-}
-
-check_knots <- function(knots) {
-  if (length(knots) == 1) {
-    return(check_count(knots, "knots", least = 0, most = 40))
-  }
-  if (!is.numeric(knots) || length(knots) > 42 || !all(is.finite(knots) & knots >= 0) || is.unsorted(knots, strictly = TRUE)) {
-    abort_argument("knots", "a count, or up to 42 increasing times", knots)
-  }
-  as.double(knots)
 }
 
 # Each function's value at the `times`. A piece includes its upper end, and the last value goes on.
@@ -78,7 +69,8 @@ baseline_data <- function(baseline, ending, start, stop) {
   if (is.null(baseline$knots)) {
     return(cbind(ending, log(stop / baseline$unit), log(ifelse(start > 0, start / baseline$unit, 1)), start > 0))
   }
-  cbind(ending, pmax(basis_integrals(baseline, stop) - basis_integrals(baseline, start), 0), basis_rates(baseline, stop))
+  exposure <- pmax(basis_integrals(baseline, stop) - basis_integrals(baseline, start), 0)
+  cbind(ending, exposure, basis_rates(baseline, stop))
 }
 
 # A function of the baseline's cells, with a column for each class, that gives the `cumulative` baseline
@@ -91,11 +83,23 @@ baseline_function <- function(baseline, times, cumulative = TRUE) {
   times <- times / baseline$unit
   function(cells) {
     shape <- exp(-c(cells))
-    if (cumulative) outer(times, shape, `^`) else outer(times, shape - 1, `^`) * rep(shape / baseline$unit, each = length(times))
+    if (cumulative) {
+      return(outer(times, shape, `^`))
+    }
+    outer(times, shape - 1, `^`) * rep(shape / baseline$unit, each = length(times))
   }
 }
 
+# With as many digits as tell the knots apart.
+knot_labels <- function(knots) {
+  digits <- Find(function(digits) !anyDuplicated(signif(knots, digits)), 4:15, nomatch = 15)
+  trimws(formatC(signif(knots, digits), digits, format = "fg"))
+}
+
 baseline_terms <- function(baseline) {
-  knots <- signif(baseline$knots, 4)
-  if (baseline$order > 1) paste0("weight", seq_along(baseline$extras)) else paste0("rate(", knots[-length(knots)], " to ", knots[-1], ")")
+  if (baseline$order > 1) {
+    return(paste0("weight", seq_along(baseline$extras)))
+  }
+  knots <- knot_labels(baseline$knots)
+  paste0("rate(", knots[-length(knots)], " to ", knots[-1], ")")
 }

@@ -14,9 +14,13 @@
 #' | `"piecewise"` | Constant between knots | The `rate` in each interval, per unit of time |
 #' | `"splines"` | Cubic M-splines | A `weight` for each, rescaled to be a rate near its peak |
 #'
-#' These are for covariates of zero. [predict.trajmix_joint()] gives curves at any covariates. A Weibull
-#' hazard depends on the origin of time. The others are zero before the first knot, which by default is
-#' the earliest entry.
+#' These are for covariates of zero. One whose mean is over ten standard deviations from zero, such as a
+#' calendar year, is at its median instead, and the summary says so. [predict.trajmix_joint()] gives curves
+#' at any covariates. A Weibull hazard depends on the origin of time. The others are zero before the first
+#' knot, which by default is the earliest entry.
+#'
+#' A class without events has a hazard at zero. Its parameters are marked as at a boundary, with a warning,
+#' and the others keep their standard errors.
 #'
 #' # Event data
 #' | `survival` | Meaning |

@@ -61,7 +61,7 @@ read_table <- function(model, data, visit_rows) {
 # and, for each subject, anything `lacking` that makes it leave them out.
 read_outcome <- function(block, table, keep_unmeasured) {
   gap <- visit_gaps(if (keep_unmeasured) covariate_designs(block) else block$designs, table$values, block$time)
-  gap[table$late[is.na(gap[table$late])]] <- "after the end of follow-up"
+  gap[table$late[is.na(gap[table$late])]] <- "after the event"
   rows <- table$groups$rows
   subject <- table$groups$subject
   used <- which(is.na(gap)[rows] & rows <= table$visit_rows)

@@ -5,10 +5,11 @@
 # are derived. Intervals are built on the `link` scale. `needs` lists, for each term, other terms
 # whose being at a boundary puts it there too. A `hidden` one is shown only when at a boundary.
 # One that `may_saturate` is at a boundary when it runs off to infinity. A `tag` keeps names apart.
+# Where that is hard to see from the values, `gauge(table)` gives others that run off when they do.
 # Regression coefficients, which alone are tested against zero, name their `source` in the formula.
 parameter_group <- function(part, terms, classes, value, assign = NULL, link = "identity",
                             source = NA_character_, needs = list(NULL), hidden = FALSE,
-                            may_saturate = FALSE, name = "class%s:%s", tag = "") {
+                            may_saturate = FALSE, name = "class%s:%s", tag = "", gauge = NULL) {
   size <- length(terms) * length(classes)
   if (size == 0) {
     return(NULL)
@@ -20,7 +21,7 @@ parameter_group <- function(part, terms, classes, value, assign = NULL, link = "
     name = ifelse(class == 0, paste0(tag, term), sprintf(name, class, paste0(tag, term))), link = link, source = source,
     free = !is.null(assign), hidden = hidden, may_saturate = may_saturate, needs = needs
   )
-  list(labels = lapply(labels, rep_len, size), terms = length(terms), value = value, assign = assign)
+  list(labels = lapply(labels, rep_len, size), terms = length(terms), value = value, assign = assign, gauge = gauge)
 }
 
 # Parameters that are `unit` times the square of their cells.
@@ -61,8 +62,8 @@ group_labels <- function(groups) {
   labels
 }
 
-group_values <- function(groups, table) {
-  unlist(lapply(groups, function(group) group$value(table[group$rows, group$columns, drop = FALSE])))
+group_values <- function(groups, table, what = "value") {
+  unlist(lapply(groups, function(group) group[[what]](table[group$rows, group$columns, drop = FALSE])))
 }
 
 # A data frame of all reported parameters, and the covariance of the free ones.
@@ -70,7 +71,8 @@ report_parameters <- function(model, parameters) {
   groups <- model_groups(model, parameters$table)
   report <- group_labels(groups)
   delta <- propagate(parameters, function(table) group_values(groups, table), keep_loadings = TRUE)
-  edge <- nearest_edge(delta$estimate, report$link)
+  delta <- with_gauges(delta, groups, parameters)
+  edge <- replace(nearest_edge(delta$estimate, report$link), delta$is_gauged, NA)
   at_edge <- (abs(delta$estimate - edge) <= 0.01 * delta$spread) %in% TRUE
   report$boundary <- at_edge | inherits_boundary(report, at_edge) | has_run_off(report, delta)
   # Only rounding error is removed: a variance far below its standard error stays as it is.
@@ -82,6 +84,17 @@ report_parameters <- function(model, parameters) {
   rownames(loadings) <- report$name[report$free]
   report[c("needs", "may_saturate")] <- NULL
   list(table = as_frame(report), vcov = tcrossprod(loadings))
+}
+
+with_gauges <- function(delta, groups, parameters) {
+  has_gauge <- !vapply(groups, function(group) is.null(group$gauge), NA)
+  gauged <- delta$is_gauged <- rep(has_gauge, vapply(groups, function(group) length(group$labels$term), 0L))
+  if (any(gauged)) {
+    gauges <- propagate(parameters, function(table) group_values(groups[has_gauge], table, "gauge"), keep_loadings = TRUE)
+    delta$std.error[gauged] <- replace(delta$spread[gauged], is.na(gauges$std.error), NA)
+    delta$is_saturated[gauged] <- gauges$is_saturated | is.infinite(gauges$estimate)
+  }
+  delta
 }
 
 nearest_edge <- function(estimate, link) {

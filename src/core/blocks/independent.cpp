@@ -129,7 +129,9 @@ Pass Independent::cell_pass(const Pass& pass, int index) const {
 void Independent::begin(const Pass& pass) const {
   const int classes = pass.parameters.classes;
   for (int k = 0; k < classes && is_spread(width() - 1); ++k) {
-    pass.least_variance[k].fill(std::exp(2 * pass.parameters.of(k)[width() - 1]));
+    const double variance = std::exp(2 * pass.parameters.of(k)[width() - 1]);
+    pass.least_variance[k].fill(shape_.family->extra == Extra::kLogWidth ? std::min(variance, 1.0)
+                                                                         : variance);
   }
   Row* const log_density = class_rows(pass);
   tally_->clear(tables(pass), classes);
@@ -206,7 +208,8 @@ void Independent::reach(const double* parameters, double* distance) const {
 }
 
 bool Independent::is_spread(int row) const {
-  return shape_.family->extra == Extra::kLogSd && row >= width() - shape_.extras();
+  const Extra extra = shape_.family->extra;
+  return (extra == Extra::kLogSd || extra == Extra::kLogWidth) && row >= width() - shape_.extras();
 }
 
 void Independent::revive(double* parameters) const {

@@ -25,7 +25,7 @@ inline constexpr Family kFamilies[] = {
     family<Ordinal<ProbitLink>>("ordinal_probit"),
     family<Nominal>("nominal"),
     family<Beta>("beta", Extra::kLogSd),
-    family<Weibull>("weibull", Extra::kLogSd),
+    family<Weibull>("weibull", Extra::kLogWidth),
     family<BasisHazard>("basis_hazard", Extra::kRoot),
 };
 

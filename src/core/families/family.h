@@ -12,8 +12,9 @@ namespace trajmix {
 constexpr int kMostCategories = 50;
 
 // What a family's parameters beside the linear predictors are. A root has a free sign, which makes
-// zero an ordinary stationary point of its square.
-enum class Extra : std::uint8_t { kLogSd, kRoot, kLog };
+// zero an ordinary stationary point of its square. A width is like a standard deviation, but all
+// above 1 count as equally far from degenerate.
+enum class Extra : std::uint8_t { kLogSd, kLogWidth, kRoot, kLog };
 
 // One observation of each subject of a chunk, in one class. A channel is a linear predictor or,
 // after those, an extra parameter.

@@ -75,7 +75,8 @@ class BasisHazard {
     }
     const Vec risk = capped_exp(cell.eta(0));
     const Exposure spell(cell.data(0), risk * cumulative);
-    rate = spell.event > 0 ? rate : all(1);
+    // An event that a class rules out must still leave finite scores.
+    rate = spell.event > 0 ? rate + 1e-100 : all(1);
     const Vec pull = spell.slope * risk;
     const Vec push = spell.event / rate;
     cell.density(spell.log_part + spell.event * cell.eta(0) + log(rate), all(1));
