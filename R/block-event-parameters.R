@@ -79,8 +79,7 @@ weibull_group <- function(block, classes, columns) {
     link = "log", tag = "baseline:", may_saturate = TRUE,
     value = function(table) {
       shape <- exp(-table[shape_row, columns])
-      scale <- unit * exp(-hazard_levels(block, table)[columns] / shape)
-      rbind(shape, pmin.int(pmax.int(scale, 1e-300), 1e300))
+      rbind(shape, unit * exp(-hazard_levels(block, table)[columns] / shape))
     },
     gauge = function(table) {
       gauges <- rbind(table[shape_row, columns], hazard_levels(block, table)[columns])
@@ -90,7 +89,8 @@ weibull_group <- function(block, classes, columns) {
     assign = function(table, values) {
       table[shape_row, ] <- -log(values[1, ])
       levels <- hazard_levels(block, table)
-      with_hazard_levels(block, table, levels - levels[columns] - values[1, ] * log(values[2, ] / unit))
+      given <- pmax(-values[1, ] * log(values[2, ] / unit), never)
+      with_hazard_levels(block, table, levels - levels[columns] + given)
     }
   )
 }

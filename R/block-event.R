@@ -58,7 +58,8 @@ condition_part.trajmix_event <- function(part, matrices, units, counts) {
   part$has_entry <- any(spells$entry > 0)
   part$counts <- list(
     events = tabulate(units$cause[counts], length(part$coding$causes)), subjects = length(unique(spells$subject)),
-    late = sum(units$late[counts]), intervals = sum(spells$ending == endings[["within"]])
+    late = sum(units$late[counts]), no_visits = sum(units$no_visits[counts]),
+    intervals = sum(spells$ending == endings[["within"]])
   )
   part$time_range <- c(min(spells$entry[differs_from_last(spells$subject)]), max(spells$stop))
   part
@@ -99,6 +100,7 @@ describe_events <- function(block) {
   paste0(
     block$written, "; ", toString(events), if (counts$intervals > 0) paste0(" (", counts$intervals, " in intervals)"),
     ", ", counts$subjects - sum(counts$events), " censored", if (block$has_entry) "; delayed entry",
+    if (counts$no_visits > 0) paste0("; ", counted(counts$no_visits, "subject"), " without measurements, kept"),
     if (counts$late > 0) paste0("; ", counted(counts$late, "measurement"), " after the event, kept")
   )
 }

@@ -5,7 +5,8 @@
 #'
 #' @param fit A fit from trajmix.
 #' @return A data frame with the subject column, the `unit` left out (`"subject"`, `"measurement"`,
-#'   a visit's `"dropout record"` or an empty `"row"`), its `row` number in the data (`NA` for a subject), and the `reason`.
+#'   a visit's `"dropout record"`, a `"spell"` or an empty `"row"`), its `row` number in the data or the
+#'   `event_data` (`NA` for a subject), and the `reason`.
 #' @examples
 #' fit <- fit_lcmm(log(chol) ~ day, survival::pbcseq, "id")
 #' head(left_out(fit))
@@ -15,6 +16,7 @@ left_out <- function(fit) {
   table <- fit$left_out
   subjects <- take_rows(fitted_ids(fit), table$row)
   table$row[table$unit == "subject"] <- NA
+  table$row <- table$row - nrow(fit$data) * (table$row > nrow(fit$data))
   beside(subjects, table)
 }
 

@@ -142,7 +142,8 @@ match_coefficients <- function(values, labels) {
     )
   }
   values <- if (is_named) values[wanted] else values
-  invalid <- !is.finite(values) | labels$link == "log" & values < 0
+  has_overflowed <- values %in% Inf & labels$term == "scale" & labels$part == "baseline"
+  invalid <- !is.finite(values) & !has_overflowed | labels$link == "log" & values < 0
   if (any(invalid)) {
     abort("start", "In `start`, ", ticked(wanted[invalid]), " must be finite, and not a negative variance.")
   }

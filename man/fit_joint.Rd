@@ -99,9 +99,13 @@ terms inside \code{mixture()}. Every cause has its own baseline and its own effe
 }
 
 
-These are for covariates of zero. \code{\link[=predict.trajmix_joint]{predict.trajmix_joint()}} gives curves at any covariates. A Weibull
-hazard depends on the origin of time. The others are zero before the first knot, which by default is
-the earliest entry.
+These are for covariates of zero. One whose mean is over ten standard deviations from zero, such as a
+calendar year, is at its median instead, and the summary says so. \code{\link[=predict.trajmix_joint]{predict.trajmix_joint()}} gives curves
+at any covariates. A Weibull hazard depends on the origin of time. The others are zero before the first
+knot, which by default is the earliest entry.
+
+A class without events has a hazard at zero. Its parameters are marked as at a boundary, with a warning,
+and the others keep their standard errors.
 }
 
 \section{Event data}{

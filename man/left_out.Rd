@@ -11,7 +11,8 @@ left_out(fit)
 }
 \value{
 A data frame with the subject column, the \code{unit} left out (\code{"subject"}, \code{"measurement"},
-a visit's \code{"dropout record"} or an empty \code{"row"}), its \code{row} number in the data (\code{NA} for a subject), and the \code{reason}.
+a visit's \code{"dropout record"}, a \code{"spell"} or an empty \code{"row"}), its \code{row} number in the data or the
+\code{event_data} (\code{NA} for a subject), and the \code{reason}.
 }
 \description{
 A missing outcome, time or time-varying covariate costs only that measurement. A subject is left

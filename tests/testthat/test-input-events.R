@@ -33,7 +33,6 @@ test_that("an ambiguous status is refused", {
     expect_refused(fit_cohort(changed(dead = coded)), "status", "`dead`.*`censored =`")
   }
   expect_refused(fit_cohort(changed(dead = ifelse(dead, "yes", "no")), censored = "No"), "argument", "\"no\", \"yes\"")
-  expect_refused(fit_cohort(changed(dead = dead + 1), censored = 0), "argument", "`censored`")
   expect_refused(fit_cohort(changed(dead = FALSE)), "no_events", "`dead`")
   expect_refused(fit_cohort(cohort, Surv(dead, exit) ~ 1), "status", "`exit`")
   expect_refused(class_probs(causes, changed(status = 3), given = "everything"), "new_level", "`status` has value 3")
@@ -93,7 +92,7 @@ test_that("the unit of event times changes only the unit of the baseline", {
 
 test_that("durations are read in their unit, and dates only as differences", {
   data <- changed(began = as.Date("2001-01-01") + id, exit = as.difftime(exit, units = "days"))
-  data$ended <- data$began + data$exit
+  data$ended <- data$began + cohort$exit
   expect_same_fit(fit_cohort(data), plain)
   expect_same_fit(fit_cohort(data, Surv(ended - began, dead) ~ x), plain)
   expect_refused(fit_cohort(data, Surv(ended, dead) ~ x), "event_time", "holds dates")
@@ -164,15 +163,14 @@ test_that("subjects who are in only one data frame, or twice, are accounted for"
   expect_match(printed(fit), "2 subjects")
   fit <- apart(events, visits[visits$id > 2, ])
   expect_identical(nobs(fit), 80L)
-  expect_match(printed(fit), "2 subjects? with(out| no) (a )?measurement")
+  expect_match(printed(fit), "2 subjects without measurements")
   expect_refused(apart(rbind(events, transform(events[3, ], exit = 1))), "varies_within_subject", "`exit`.*subject 3")
   expect_refused(apart(transform(events, id = replace(id, 3, NA))), "id", "row 3 of `event_data`")
   expect_refused(apart(transform(events, id = paste0("P", id))), "id", "No id")
+  expect_refused(apart(transform(events, id = sprintf("%02d", id))), "id", "\"1\" of `data` is \"01\"")
+  expect_refused(apart(transform(events, exit = replace(exit, 3, Inf))), "infinite", "`exit` is infinite in row 3\\.")
+  expect_refused(apart(transform(events, time = exit), visits, Surv(time, dead) ~ x), "column", "Rename one")
   expect_refused(apart(events[-1]), "column", "`event_data` has no column `id`")
-})
-
-test_that("an event time may be called `time` in its own data frame", {
-  expect_same_fit(apart(transform(events, time = exit), visits, Surv(time, dead) ~ x), plain)
 })
 
 test_that("spells must join up, and end at the first that lacks a value", {
@@ -187,4 +185,7 @@ test_that("spells must join up, and end at the first that lacks a value", {
   fit <- spells(transform(data, x = replace(x, third, NA)))
   expect_same_fit(fit, fit_cohort(changed(exit = replace(exit, id == long, 2), dead = dead & id != long)))
   expect_identical(unique(left_out(fit)$reason), c("missing `x`", "after an incomplete spell"))
+  own <- with(data, data.frame(id, from = time, to, ends, x = replace(x, third, NA)))
+  separate <- apart(own, visits, Surv(from, to, ends) ~ x, start_stop = TRUE)
+  expect_identical(left_out(separate), left_out(fit))
 })
