@@ -31,3 +31,23 @@ growth_data <- function(subjects, seed, shares = growth_shares, visits = 4, irre
   data$y <- stats::rnorm(nrow(data), rowSums(own[data$id, ] * powers(data$time)), sqrt(0.5))
   data
 }
+
+# Four groups without random effects: low, late rise, early rise and high.
+group_curves <- cbind(c(-3, -2.5, -2, 1.2), c(0.3, 0.6, 3.2, 0.8), c(0, 0.2, -0.6, -0.2))
+group_shares <- c(46, 26, 13, 15)
+
+# Each draws an outcome from the value of a curve.
+group_outcomes <- list(
+  logit = function(curve) stats::rbinom(length(curve), 1, stats::plogis(curve)),
+  cnorm = function(curve) pmax(pmin(stats::rnorm(length(curve), 5 + 1.6 * curve, 2), 10), 0),
+  zip = function(curve) stats::rpois(length(curve), exp(0.5 + 0.6 * curve)) * stats::rbinom(length(curve), 1, 0.8)
+)
+
+group_data <- function(subjects, seed, outcome, visits, irregular = FALSE) {
+  set.seed(seed)
+  truth <- sample(seq_along(group_shares), subjects, replace = TRUE, prob = group_shares)
+  data <- schedule(subjects, visits, 2.5, irregular)
+  data$truth <- truth[data$id]
+  data$y <- group_outcomes[[outcome]](rowSums(group_curves[data$truth, ] * powers(data$time)))
+  data
+}
