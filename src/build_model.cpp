@@ -74,9 +74,11 @@ BlockReader read_independent(const Rcpp::List& spec) {
   std::vector<Channel> predictors(first.size());
   for (std::size_t p = 0; p < first.size(); ++p) predictors[p] = {first[p], sizes[p]};
   const double* offset = Rf_isNull(spec["offset"]) ? nullptr : REAL(spec["offset"]);
+  const Rcpp::IntegerVector offsets = spec["offsets"];
   return reader_of<Independent>(
-      IndependentData{spec["family"], INTEGER(spec["offsets"]), glue::view(spec["data"]),
-                      glue::view(spec["x"]), predictors, spec["extras"], offset, spec["origin"]});
+      Observations({spec["family"], INTEGER(spec["offsets"]), glue::view(spec["data"]),
+                    glue::view(spec["x"]), predictors, spec["extras"], offset, spec["origin"]},
+                   static_cast<int>(offsets.size()) - 1));
 }
 
 BlockReader read_block(const Rcpp::List& spec) {

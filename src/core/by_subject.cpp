@@ -32,7 +32,7 @@ void add_out(const Row* cells, const Layout& layout, const Subjects& subjects, i
 
 void for_chunks(const SweepPlan& plan, const Table& table, Worker& worker,
                 const std::function<void(Sweep&, int)>& action) {
-  const Segments segments(plan.model->subjects().chunks());
+  const Segments segments(*plan.model);
   worker.for_each(segments.size(), [&](int segment, Worker& helper) {
     Sweep sweep(plan, table.data(), helper);
     for (int chunk = segments.begin(segment); chunk < segments.end(segment); ++chunk) {

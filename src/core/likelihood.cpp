@@ -40,7 +40,7 @@ Evaluation Likelihood::evaluate(Eigen::VectorXd theta, bool with_information, Wo
 Eigen::VectorXd Likelihood::sum_over_subjects(const SweepPlan& plan, const Table& table,
                                               Worker& worker, const Assignment& assignment) const {
   const Subjects& subjects = model_->subjects();
-  const Segments segments(subjects.chunks());
+  const Segments segments(*model_);
   Eigen::MatrixXd partial(plan.sums, segments.size());
   worker.for_each(segments.size(), [&](int segment, Worker& helper) {
     Sweep sweep(plan, table.data(), helper);

@@ -15,6 +15,8 @@ namespace trajmix {
 using InformationSink =
     std::function<void(int row_a, int class_a, int row_b, int class_b, double value)>;
 
+constexpr int kLeastSegmentChunks = 8;
+
 // A factor of each class's likelihood. A part sees a full set of parameters for every class; which
 // of them are shared or held is the business of the Layout.
 class Part {
@@ -29,6 +31,8 @@ class Part {
   // Before the first chunk of a sweep, and after the last one's scores: for work that chunks share.
   virtual void begin(const Pass& /*pass*/) const {}
   virtual void end(const Pass& /*pass*/) const {}
+  // How many chunks it takes for that work to pay.
+  virtual int least_segment_chunks() const { return kLeastSegmentChunks; }
   // Adds to `log_density`, a row for each class.
   virtual void add_log_density(const Pass& pass, Row* log_density) const = 0;
   // Adds the derivatives of the log densities, each times its entry of `weight`.

@@ -24,6 +24,9 @@ struct MatrixView {
 struct DesignKey {
   int visits = 0;
   std::uint64_t hash = 0;
+  // Independent observations (see Observations): a chunk costs as much as its longest lane.
+  int singles = 0;
+  int cells = 0;
 
   void add(double value);
 };

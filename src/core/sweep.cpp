@@ -7,8 +7,15 @@
 namespace trajmix {
 namespace {
 
-constexpr int kLeastSegmentChunks = 8;
 constexpr int kMostSegments = 128;
+
+int least_segment_chunks(const Model& model) {
+  int least = 1;
+  for (const Model::Member& member : model.members()) {
+    least = std::max(least, member.part->least_segment_chunks());
+  }
+  return least;
+}
 
 }  // namespace
 
@@ -151,8 +158,11 @@ void Sweep::flush(double* totals) {
   }
 }
 
-Segments::Segments(int chunks)
-    : chunks_(chunks), count_(std::clamp(chunks / kLeastSegmentChunks, 1, kMostSegments)) {}
+Segments::Segments(int chunks, int least_chunks)
+    : chunks_(chunks), count_(std::clamp(chunks / least_chunks, 1, kMostSegments)) {}
+
+Segments::Segments(const Model& model)
+    : Segments(model.subjects().chunks(), least_segment_chunks(model)) {}
 
 int Segments::begin(int segment) const {
   return static_cast<int>(static_cast<std::int64_t>(segment) * chunks_ / count_);

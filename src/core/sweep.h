@@ -75,7 +75,8 @@ class Sweep {
 // in order, so that no result depends on the number of threads.
 class Segments {
  public:
-  explicit Segments(int chunks);
+  Segments(int chunks, int least_chunks);
+  explicit Segments(const Model& model);
 
   int size() const { return count_; }
   int begin(int segment) const;

@@ -5,14 +5,10 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "core/math/frequent.h"
 #include "core/sweep.h"
 
 namespace trajmix {
 namespace {
-
-constexpr int kLeastCellUses = 2;
-constexpr int kMostCells = 2048;
 
 // Root mean squares of a linear predictor: what one step may add, where it has run off to a
 // boundary, and where it starts again.
@@ -48,67 +44,49 @@ double length(const double* values, int size) {
 
 }  // namespace
 
-Independent::Independent(const IndependentData& data, const Subjects& subjects,
+Independent::Independent(const Observations& observations, const Subjects& subjects,
                          const Kernels& kernels, Worker& worker)
-    : data_(data), kernels_(kernels), shape_(shape_of(data, kernels)), singles_(subjects.chunks()) {
-  const std::vector<int> cell = find_cells(Segments(subjects.chunks()).size());
-  tally_.emplace(cell_count_, cell, data.offsets, subjects, kernels);
+    : data_(observations.data()),
+      kernels_(kernels),
+      shape_(shape_of(data_, kernels)),
+      least_segment_chunks_(observations.least_segment_chunks()),
+      cell_count_(static_cast<int>(observations.cells().first.size())),
+      tally_(cell_count_, observations.cells().number, data_.offsets, subjects,
+             Segments(subjects.chunks(), least_segment_chunks_).size(), kernels),
+      singles_(subjects.chunks()) {
+  const Frequent& cells = observations.cells();
+  for (int index = 0; index * kChunk < cell_count_; ++index) {
+    cells_.push_back(pack([&](int lane, std::vector<int>& list) {
+      if (lane < cells_in(index)) list.push_back(cells.first[index * kChunk + lane]);
+    }));
+  }
   worker.for_each(subjects.chunks(), [&](int index, Worker& /*helper*/) {
-    std::vector<std::vector<int>> observations(kChunk);
-    for (int lane = 0; lane < kChunk; ++lane) {
+    singles_[index] = pack([&](int lane, std::vector<int>& list) {
       const int subject = subjects.at(index, lane);
-      for (int i = data.offsets[subject]; i < data.offsets[subject + 1]; ++i) {
-        if (cell[i] < 0) observations[lane].push_back(i);
+      for (int i = data_.offsets[subject]; i < data_.offsets[subject + 1]; ++i) {
+        if (cells.number[i] < 0) list.push_back(i);
       }
-    }
-    singles_[index] = pack(observations);
+    });
   });
 }
 
-double Independent::value(int observation, int row) const {
-  if (row < shape_.data())
-    return row == IndependentShape::observed() ? 1 : data_.offset[observation];
-  const int column = row - shape_.data();
-  return column < data_.data.columns ? data_.data(observation, column)
-                                     : data_.x(observation, column - data_.data.columns);
-}
-
-// Gives each observation's cell, or -1.
-std::vector<int> Independent::find_cells(int segments) {
-  const auto hash = [this](int observation) {
-    double sum = 0;
-    for (int row = 1; row < shape_.visit_rows; ++row)
-      sum = 1.1234567 * sum + value(observation, row);
-    DesignKey key;
-    key.add(sum);
-    return key.hash;
-  };
-  Frequent frequent = find_frequent(measurements(), hash, kLeastCellUses * segments, kMostCells);
-  for (int i = 0; i < measurements(); ++i) {
-    int& cell = frequent.number[i];
-    for (int row = 1; cell >= 0 && row < shape_.visit_rows; ++row) {
-      if (value(i, row) != value(frequent.first[cell], row)) cell = -1;
-    }
-  }
-  cell_count_ = static_cast<int>(frequent.first.size());
-  for (int index = 0; index * kChunk < cell_count_; ++index) {
-    std::vector<std::vector<int>> observations(kChunk);
-    for (int lane = 0; lane < cells_in(index); ++lane)
-      observations[lane] = {frequent.first[index * kChunk + lane]};
-    cells_.push_back(pack(observations));
-  }
-  return frequent.number;
-}
-
-// From the observations of each lane.
-Rows Independent::pack(const std::vector<std::vector<int>>& observations) const {
+// `list` adds the observations of a lane.
+Rows Independent::pack(const std::function<void(int, std::vector<int>&)>& list) const {
+  std::vector<int> observations;
+  std::array<std::size_t, kChunk + 1> starts{};
   std::size_t visits = 0;
-  for (const std::vector<int>& own : observations) visits = std::max(visits, own.size());
+  for (int lane = 0; lane < kChunk; ++lane) {
+    list(lane, observations);
+    starts[lane + 1] = observations.size();
+    visits = std::max(visits, starts[lane + 1] - starts[lane]);
+  }
+  const std::vector<const double*> columns = data_.columns();
   Rows rows(visits * shape_.visit_rows);
   for (int lane = 0; lane < kChunk; ++lane) {
     Row* row = rows.data();
-    for (const int observation : observations[lane]) {
-      for (int i = 0; i < shape_.visit_rows; ++i) (*row++)[lane] = value(observation, i);
+    for (std::size_t i = starts[lane]; i < starts[lane + 1]; ++i) {
+      (*row++)[lane] = 1;
+      for (const double* column : columns) (*row++)[lane] = column[observations[i]];
     }
   }
   return rows;
@@ -116,7 +94,7 @@ Rows Independent::pack(const std::vector<std::vector<int>>& observations) const 
 
 int Independent::scratch_rows(int classes) const {
   return static_cast<int>(1 + cells_.size()) * shape_.class_scratch(classes) + classes +
-         tally_->rows(classes);
+         tally_.rows(classes);
 }
 
 Pass Independent::cell_pass(const Pass& pass, int index) const {
@@ -134,7 +112,7 @@ void Independent::begin(const Pass& pass) const {
                                                                          : variance);
   }
   Row* const log_density = class_rows(pass);
-  tally_->clear(tables(pass), classes);
+  tally_.clear(tables(pass), classes);
   for (int index = 0; index < static_cast<int>(cells_.size()); ++index) {
     kernels_.clear(log_density, classes);
     kernels_.independent_density(shape_, view(cells_[index]), cell_pass(pass, index), log_density);
@@ -143,22 +121,22 @@ void Independent::begin(const Pass& pass) const {
       for (int k = 0; k < classes; ++k) entry[k] = log_density[k][lane];
     }
   }
-  tally_->combine(tables(pass), classes);
+  tally_.combine(tables(pass), classes);
 }
 
 void Independent::add_log_density(const Pass& pass, Row* log_density) const {
-  tally_->add_log_density(tables(pass), pass.parameters.classes, pass.chunk, log_density);
+  tally_.add_log_density(tables(pass), pass.parameters.classes, pass.chunk, log_density);
   kernels_.independent_density(shape_, view(singles_[pass.chunk]), pass, log_density);
 }
 
 void Independent::add_scores(const Pass& pass, const Row* weight) const {
   if (!singles_[pass.chunk].empty()) kernels_.independent_scores(shape_, pass, weight);
   if (pass.subject_scores != nullptr) return add_subject_scores(pass, weight);
-  tally_->add_counts(tables(pass), pass.parameters.classes, pass.chunk, weight);
+  tally_.add_counts(tables(pass), pass.parameters.classes, pass.chunk, weight);
 }
 
 void Independent::add_subject_scores(const Pass& pass, const Row* weight) const {
-  tally_->for_cells(pass.chunk, [&](int lane, int cell) {
+  tally_.for_cells(pass.chunk, [&](int lane, int cell) {
     const Row* scratch = cell_pass(pass, cell / kChunk).scratch;
     for (int k = 0; k < pass.parameters.classes; ++k) {
       const Row* own = scratch + shape_.class_scratch(k) + 1;
@@ -171,11 +149,11 @@ void Independent::add_subject_scores(const Pass& pass, const Row* weight) const 
 void Independent::end(const Pass& pass) const {
   const int classes = pass.parameters.classes;
   Row* const weight = class_rows(pass);
-  tally_->spread_counts(tables(pass), classes);
+  tally_.spread_counts(tables(pass), classes);
   for (int index = 0; index < static_cast<int>(cells_.size()); ++index) {
     kernels_.clear(weight, classes);
     for (int lane = 0; lane < cells_in(index); ++lane) {
-      const double* count = tally_->count(tables(pass), index * kChunk + lane, classes);
+      const double* count = tally_.count(tables(pass), index * kChunk + lane, classes);
       for (int k = 0; k < classes; ++k) weight[k][lane] = count[k];
     }
     kernels_.independent_scores(shape_, cell_pass(pass, index), weight);

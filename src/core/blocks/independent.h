@@ -2,45 +2,26 @@
 #ifndef TRAJMIX_BLOCKS_INDEPENDENT_H
 #define TRAJMIX_BLOCKS_INDEPENDENT_H
 
-#include <optional>
 #include <vector>
 
+#include "core/blocks/observations.h"
 #include "core/blocks/tally.h"
 #include "core/part.h"
 #include "core/workers.h"
 
 namespace trajmix {
 
-// Observations ordered by subject, in memory that the caller keeps alive.
-struct IndependentData {
-  const char* family;
-  // Subject i has the observations from offsets[i] up to offsets[i + 1].
-  const int* offsets;
-  // What the family reads, the outcome first.
-  MatrixView data;
-  MatrixView x;
-  // Columns of `x`, orthogonal and with a mean square of 1, for each linear predictor.
-  std::vector<Channel> predictors;
-  int extras;
-  // Of the first predictor. `offset` may be null.
-  const double* offset;
-  double origin;
-
-  void describe(int subject, DesignKey& key) const {
-    key.visits += offsets[subject + 1] - offsets[subject];
-  }
-};
-
 // Observations that recur with the same design are evaluated once for a segment of subjects, as
 // cells of a Tally. The rest are evaluated one by one. The same kernels serve both.
 class Independent final : public Block {
  public:
-  Independent(const IndependentData& data, const Subjects& subjects, const Kernels& kernels,
+  Independent(const Observations& observations, const Subjects& subjects, const Kernels& kernels,
               Worker& worker);
 
   int width() const override { return shape_.width; }
   int scratch_rows(int classes) const override;
   int information_sums(int classes) const override { return classes * shape_.information_sums; }
+  int least_segment_chunks() const override { return least_segment_chunks_; }
   void begin(const Pass& pass) const override;
   void add_log_density(const Pass& pass, Row* log_density) const override;
   void add_scores(const Pass& pass, const Row* weight) const override;
@@ -49,14 +30,12 @@ class Independent final : public Block {
   void reach(const double* parameters, double* distance) const override;
   bool is_spread(int row) const override;
   void revive(double* parameters) const override;
-  int measurements() const override { return static_cast<int>(data_.x.rows); }
+  int measurements() const override { return data_.size(); }
   void simulate(const double* parameters, int subject, Random& random,
                 double* values) const override;
 
  private:
-  double value(int observation, int row) const;
-  std::vector<int> find_cells(int segments);
-  Rows pack(const std::vector<std::vector<int>>& observations) const;
+  Rows pack(const std::function<void(int lane, std::vector<int>&)>& list) const;
   IndependentChunk view(const Rows& rows) const {
     return {rows.data(), static_cast<int>(rows.size()) / shape_.visit_rows};
   }
@@ -73,10 +52,11 @@ class Independent final : public Block {
   IndependentData data_;
   const Kernels& kernels_;
   IndependentShape shape_;
-  int cell_count_ = 0;
+  int least_segment_chunks_;
+  int cell_count_;
   // Cells in the lanes of chunks of one visit.
   std::vector<Rows> cells_;
-  std::optional<Tally> tally_;
+  Tally tally_;
   // For each chunk of subjects, the observations that are no cells.
   std::vector<Rows> singles_;
 };

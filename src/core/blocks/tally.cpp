@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/math/frequent.h"
-#include "core/sweep.h"
 
 namespace trajmix {
 namespace {
@@ -16,7 +15,7 @@ constexpr int kMostPairs = 768;
 }  // namespace
 
 Tally::Tally(int size, const std::vector<int>& cells, const int* offsets, const Subjects& subjects,
-             const Kernels& kernels)
+             int segments, const Kernels& kernels)
     : kernels_(kernels), cells_(size) {
   std::vector<int> lists;
   std::vector<int> starts{0};
@@ -26,8 +25,7 @@ Tally::Tally(int size, const std::vector<int>& cells, const int* offsets, const 
     }
     starts.push_back(static_cast<int>(lists.size()));
   }
-  const int least = kLeastPairUses * Segments(subjects.chunks()).size();
-  while (pair_up(lists, starts, least)) {
+  while (pair_up(lists, starts, kLeastPairUses * segments)) {
   }
   pack(lists, starts, subjects);
 }

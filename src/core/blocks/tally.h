@@ -20,7 +20,7 @@ class Tally {
   // Subject i has the cells from offsets[i] up to offsets[i + 1], of which negative ones are
   // skipped. Cells are numbered below `size`, which is less than kMostEntries.
   Tally(int size, const std::vector<int>& cells, const int* offsets, const Subjects& subjects,
-        const Kernels& kernels);
+        int segments, const Kernels& kernels);
 
   // The scratch for the log densities and the counts.
   int rows(int classes) const { return 2 * table_rows(classes); }
