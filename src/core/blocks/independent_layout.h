@@ -8,6 +8,9 @@
 
 namespace trajmix {
 
+// As many as keep their rows in the fastest cache.
+constexpr int kVisitsAtOnce = 4;
+
 // The rows of a visit that multiply some consecutive parameters.
 struct Channel {
   int first;
@@ -34,10 +37,11 @@ struct IndependentShape {
   int channel_count() const { return static_cast<int>(channels.size()); }
   int extras() const { return channel_count() - predictors; }
 
-  // Scratch: predictors, slopes and curvatures; then for each class the product, and each
-  // subject's scores and information.
+  // Scratch: predictors, slopes and curvatures for each of a few visits; then for each class the
+  // product, and each subject's scores and information.
+  int term_rows() const { return predictors + 2 * channel_count(); }
   int class_scratch(int k) const {
-    return predictors + 2 * channel_count() + k * (1 + width + information_sums);
+    return kVisitsAtOnce * term_rows() + k * (1 + width + information_sums);
   }
 };
 

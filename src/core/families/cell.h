@@ -34,9 +34,16 @@ class Cell {
 // A Kind is built from the FamilyRows, is called with each Cell, and has a static `draw`.
 template <typename Kind>
 void family_terms(const FamilyRows& given) {
-  const FamilyRows rows = given;
+  FamilyRows rows = given;
   const Kind kind(rows);
-  for (int v = 0; v < kVecs; ++v) kind(Cell(rows, v));
+  for (int visit = 0; visit < rows.visits; ++visit) {
+    for (int v = 0; v < kVecs; ++v) kind(Cell(rows, v));
+    rows.observed += rows.data_step;
+    rows.data += rows.data_step;
+    rows.eta += rows.term_step;
+    rows.slope += rows.term_step;
+    rows.curvature += rows.term_step;
+  }
 }
 
 template <typename Kind>

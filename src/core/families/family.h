@@ -16,7 +16,7 @@ constexpr int kMostCategories = 50;
 // above 1 count as equally far from degenerate.
 enum class Extra : std::uint8_t { kLogSd, kLogWidth, kRoot, kLog };
 
-// One observation of each subject of a chunk, in one class. A channel is a linear predictor or,
+// A few observations of each subject of a chunk, in one class. A channel is a linear predictor or,
 // after those, an extra parameter.
 struct FamilyRows {
   int predictors;
@@ -31,6 +31,10 @@ struct FamilyRows {
   // For each channel, the derivative of the log density and a guess at its curvature.
   Row* slope;
   Row* curvature;
+  // Those of the next visit follow so many rows on: the data, and the predictors and their terms.
+  int visits;
+  int data_step;
+  int term_step;
 };
 
 // One observation that is to be simulated.

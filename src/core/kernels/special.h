@@ -13,10 +13,12 @@ TRAJMIX_INLINE Vec abs(Vec x) { return max(x, -x); }
 TRAJMIX_INLINE Vec capped_exp(Vec x) { return exp(min(x, all(100))); }
 
 TRAJMIX_INLINE bool any_nonzero(Vec x) {
-  bool found = false;
-  TRAJMIX_UNROLL
-  for (int lane = 0; lane < kLanes; ++lane) found |= x[lane] != 0;
-  return found;
+  const auto found = x != 0;
+#if TRAJMIX_LANES == 4
+  return __builtin_ia32_movmskpd256(reinterpret_cast<Vec>(found)) != 0;
+#else
+  return (found[0] | found[1]) != 0;
+#endif
 }
 
 // p = 1 / (1 + exp(-x)) and q = 1 - p. Then q = exp(-excess) * larger and p = exp(x) * q.
