@@ -6,12 +6,15 @@ assemble_fit <- function(engine, model, frame, spec, maximum) {
   parameters$saturated <- saturated_directions(maximum$undetermined, maximum$information_if_known)
   robust <- !is.null(model$weights) || !is.null(model$cluster)
   selects <- any(vapply(spec$blocks, `[[`, NA, "selects"))
-  found <- subject_results(engine, parameters, c("posterior", if (!selects) "prior", if (robust) "scores"))
+  found <- subject_results(engine, parameters, c("posterior", if (robust) "scores"))
   parameters$information_root <- parameters$root
   if (robust) parameters <- with_sandwich(parameters, found$scores, frame)
   design <- spec$structure$design
-  if (selects) found$prior <- prior_probabilities(design, parameters$table[seq_len(ncol(design)), , drop = FALSE])
-  model$structure <- with_shares(model$structure, design, found$prior, frame$weights)
+  prior <- prior_probabilities(design, parameters$table[seq_len(ncol(design)), , drop = FALSE])
+  model$structure <- with_shares(model$structure, design, prior, frame$weights)
+  # What has a class, where that is not the subject: each measured wave.
+  units <- if (is.null(frame$waves)) frame else lapply(frame[c("weights", "counts")], function(x) x[frame$waves$subject] * frame$waves$is_measured)
+  first_units <- if (is.null(frame$waves)) seq_along(frame$ids) else which(differs_from_last(frame$waves$subject))
   maximum$starts$logLik <- maximum$starts$logLik + log_jacobian(spec)
   appearance <- order(frame$first)
   fit <- list(
@@ -20,9 +23,9 @@ assemble_fit <- function(engine, model, frame, spec, maximum) {
     convergence = maximum[c("converged", "fate", "promised_gain", "upward")],
     subjects = list(
       first = frame$first[appearance], weights = frame$weights[appearance],
-      posterior = found$posterior[appearance, , drop = FALSE]
+      posterior = found$posterior[first_units[appearance], , drop = FALSE]
     ),
-    classes = class_summary(model, model, found$posterior, frame),
+    classes = class_summary(model, model, found$posterior, units),
     other_classes = if (!is.null(model$other)) class_summary(model$other, model, found$posterior, frame)
   )
   if (selects) fit$classes[c("share", "entrant_error")] <- entrant_shares(engine, parameters, frame$weights)
@@ -48,6 +51,7 @@ for_variables <- function(fit, change) {
 order_by_size <- function(fit) {
   is_held <- initial_parameters(fit$model)$index[, class_columns(fit$model), drop = FALSE] == 0
   kind <- apply(is_held, 2, function(held) toString(which(held)))
+  if (chain_number(fit$model) > 0) kind <- seq_along(kind) * !is.null(fit$model$blocks[[chain_number(fit$model)]]$forbidden)
   share <- class_shares(fit)
   permute_fit(fit, stats::ave(seq_along(share), kind, FUN = function(places) places[order(-share[places])]))
 }
@@ -62,9 +66,9 @@ class_summary <- function(variable, model, posterior, frame) {
   uncertainty <- -sum(weights * posterior * log(posterior), na.rm = TRUE)
   list(
     share = drop(by_class(variable, t(model$structure$shares))),
-    assigned = totals(weights > 0), expected = drop(crossprod(posterior, weights > 0)),
+    assigned = totals(frame$counts), expected = drop(crossprod(posterior, frame$counts)),
     mean_posterior = totals(weights * highest) / totals(weights),
-    events = if (!is.null(frame$events)) crossprod(posterior, frame$events * (weights > 0)),
+    events = if (!is.null(frame$events)) crossprod(posterior, frame$events * frame$counts),
     entropy = if (ncol(posterior) > 1) 1 - uncertainty / (sum(weights) * log(ncol(posterior))) else NA_real_
   )
 }

@@ -95,7 +95,7 @@ read_follow_up.trajmix_dropout <- function(part, table, outcomes) {
   if (part$given == "outcomes") {
     return(list(rows = integer(), subject = integer(), informs = FALSE, lacking = lacking))
   }
-  visits <- outcomes[[1]]
+  visits <- if (length(outcomes) == 1) outcomes[[1]] else answered_waves(outcomes, table)
   measured <- measured_units(c(visits["rows"], visits$marks))
   rows <- visits$rows[measured]
   subject <- visits$subject[measured]

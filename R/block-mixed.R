@@ -35,7 +35,7 @@ part_matrices.trajmix_mixed <- function(part, units) {
   y[measured] <- outcome_values(part, take_rows(units$data, measured), units$rows[measured])
   list(
     y = y, x = x, z = if (same_design) x else design_matrix(designs$random, units$data, units$rows),
-    offset = offset_of(x), time = as.double(units$data[[part$time]])
+    offset = offset_of(x), time = as.double(unlist(units$data[part$time], use.names = FALSE))
   )
 }
 

@@ -12,6 +12,9 @@ check_classes_differ <- function(model) {
 # Covariance parameters are identified only if the subjects' scores for them are linearly
 # independent. That depends on the visits, so one class at a rough guess will do.
 check_identified <- function(engine, model, spec, parameters, control) {
+  if (isTRUE(model$blocks[[1]]$is_item)) {
+    return(invisible())
+  }
   parameters <- permute_classes(hold_one_scale(model, parameters), which.max(colSums(parameters$index > 0)))
   parameters$index <- renumber(parameters$index)
   of_spread <- setdiff(parameters$index[covariance_rows(model), ], 0L)

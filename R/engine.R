@@ -25,11 +25,16 @@ with_matrices <- function(frame, model) {
 # A block's spec may hold that of its `entry`, which selects the sample and follows it in the core.
 engine_spec <- function(model, frame) {
   specs <- Map(part_spec, model_parts(model), frame$matrices, part_units(frame))
+  chain <- chain_number(model)
+  own <- if (chain > 0) specs_by_wave(specs[-c(1, chain + 1)], model, frame) else specs[-1]
   blocks <- Map(function(spec, block) {
     margin <- list(margin = if (is.null(model$other)) c(1L, 0L) else c(block$step, block$ng))
     c(list(c(spec, margin, selects = FALSE)), if (!is.null(spec$entry)) list(c(spec$entry, margin, selects = TRUE)))
-  }, specs[-1], model$blocks)
-  list(structure = specs[[1]], blocks = unlist(unname(blocks), recursive = FALSE), weights = frame$weights)
+  }, own, model$blocks[seq_along(own)])
+  units <- if (chain > 0) length(frame$visits[[chain]]$rows) else length(frame$ids)
+  spec <- list(structure = specs[[1]], blocks = merge_items(unlist(unname(blocks), FALSE), units), weights = frame$weights)
+  if (chain > 0) spec$chain <- specs[[chain + 1]]
+  spec
 }
 
 # Calls `action(engine)`. The engine lives only for that call, so no fit holds a pointer.
@@ -71,7 +76,7 @@ fit_frame <- function(fit, newdata = NULL) {
   if (is.null(newdata)) {
     return(with_matrices(own_frame(fit), model))
   }
-  model[c("weights", "cluster")] <- list(NULL)
+  model <- without_sampling(model)
   data <- new_history(model, newdata)
   with_matrices(read_frame(model, data, fitting = FALSE), model)
 }
@@ -95,7 +100,7 @@ model_designs <- function(model) {
 
 new_columns <- function(model, newdata, names, designs, argument = "newdata") {
   check_rowwise(designs)
-  data <- take_columns(newdata, names, argument)
+  data <- take_columns(with_row_numbers(model, newdata), names, argument)
   check_column_kinds(data[setdiff(names, model$subject)], model$codes)
   data
 }

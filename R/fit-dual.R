@@ -52,16 +52,13 @@ fit_dual <- function(outcomes, data, subject, time = NULL, ng = 2, ..., classmb 
   with_recipe(fit, "fit_dual", match.call(), c(list(outcomes = outcomes, ng = ng), settings, formulas))
 }
 
-# How many of each outcome's best maxima are combined.
-margin_maxima <- 3
-
 search_two_variables <- function(engine, model, spec, parameters, supplied, control) {
   combined <- if (control$starts > 0) {
     margins <- lapply(1:2, search_margin, model, spec, control)
     pairs <- expand.grid(lapply(margins, seq_along))
     Map(function(i, j) independent_table(model, margins[[1]][[i]], margins[[2]][[j]]), pairs[[1]], pairs[[2]])
   }
-  runs <- search_with_progress(engine, parameters, c(supplied, combined), control)
+  runs <- search_with_progress(engine, parameters, c(supplied, combined), control, is_nearby = TRUE)
   runs$kind[length(supplied) + seq_along(combined)] <- "each outcome alone"
   runs
 }
@@ -76,10 +73,7 @@ search_margin <- function(number, model, spec, control) {
   runs <- with_engine(spec, control, function(engine) {
     search_one_variable(engine, alone, spec, initial_parameters(alone), list(), control)
   })
-  best <- order(runs$rank, -runs$loglik)
-  best <- best[runs$rank[best] == runs$rank[best[1]]]
-  is_distinct <- c(TRUE, -diff(runs$loglik[best]) > runs$same_maximum)
-  runs$tables[utils::head(best[which(is_distinct)], margin_maxima)]
+  best_tables(runs)
 }
 
 independent_table <- function(model, first, second) {

@@ -6,7 +6,7 @@ fit_format <- 1L
 # `model` has the `structure`, the `blocks`, `ng`, the names of the special columns, its `title` and
 # the `class` of its fit. `event_data` has further rows about the subjects, which are no visits.
 fit_model <- function(model, data, start, control, event_data = NULL) {
-  given <- model_data(model, data, event_data)
+  given <- model_data(model, with_row_numbers(model, data), event_data)
   rows <- with_event_rows(given$data, given$event_data, model$subject)
   model <- settle_model(model, rows)
   frame <- read_frame(model, rows, visit_rows = nrow(data))
@@ -21,9 +21,13 @@ fit_model <- function(model, data, start, control, event_data = NULL) {
   spec <- engine_spec(model, frame)
   events <- event_indicators(model, frame)
   # The matrices of a million subjects are worth freeing before the search.
+  if (chain_number(model) > 0) frame$waves <- frame$visits[[chain_number(model)]][c("subject", "is_measured")]
   frame[c("matrices", "visits")] <- NULL
   fit <- with_engine(spec, settled, function(engine) {
-    assemble_fit(engine, model, c(frame, events), spec, find_maximum(engine, model, spec, start, settled))
+    find <- function(engine) find_maximum(engine, model, spec, start, settled)
+    collapsed <- collapsed_spec(spec)
+    maximum <- if (is.null(collapsed)) find(engine) else with_engine(collapsed, settled, find)
+    assemble_fit(engine, model, c(frame, events), spec, maximum)
   })
   fit <- c(fit, given, list(
     format = fit_format, left_out = frame$left_out, sample = sample, control = control,
@@ -50,7 +54,7 @@ check_class_count <- function(ng) {
 
 # Fills in what a declaration may leave out.
 settle_model <- function(model, data) {
-  if (is.null(model$time)) model$time <- find_time(model, data)
+  if (is.null(model$time) && !isTRUE(model$is_timeless)) model$time <- find_time(model, data)
   model$codes <- c(column_codes(data, model$time), list(unbounded = unlist(lapply(model$blocks, `[[`, "unbounded"))))
   model[c("step", "labels", "reference", "focus")] <- list(1L, NULL, 1L, 1L)
   model$structure[c("ng", "step")] <- list(table_columns(model), 1L)
@@ -75,7 +79,7 @@ find_time <- function(model, data) {
 }
 
 check_sample <- function(model, frame) {
-  subjects <- sum(frame$weights > 0)
+  subjects <- sum(frame$counts)
   ng <- max(model$ng, model$other$ng)
   if (ng > subjects) abort("too_many_classes", "`ng` is ", ng, ", but there are only ", counted(subjects, "subject"), ".")
   for (name in names(Filter(function(visits) !any(frame$weights[visits$subject] > 0), frame$visits))) {
@@ -113,10 +117,13 @@ describe_sample <- function(model, frame) {
     c(sum(weight * y), sum(weight * y^2), sum((weight * y)^2), sum(diff(visits$offsets)^2 * frame$weights))
   }, frame$matrices[-1], frame$visits, weights)
   list(
-    subjects = sum(frame$weights > 0), measurements = sum(vapply(weights[outcomes], function(w) sum(w > 0), 0)),
+    subjects = as.integer(sum(frame$counts)),
+    measurements = sum(vapply(frame$visits[outcomes], function(visits) sum(frame$counts[visits$subject]), 0)),
     unweighted = sum(frame$weights == 0), clusters = if (!is.null(frame$cluster)) cluster_count(frame),
     left_out = describe_left_out(frame$left_out),
-    time_range = Map(function(block, visits) range(visits$data[[block$time]]), outcome_blocks(model), frame$visits[outcomes]),
+    time_range = Map(function(block, visits) {
+      if (!is.null(block$time)) range(visits$data[[block$time]])
+    }, outcome_blocks(model), frame$visits[outcomes]),
     fingerprint = do.call(cbind, unname(fingerprint)),
     masses = sum(unlist(Map(function(matrices, weight) sum(matrices$is_mass & weight > 0), frame$matrices[-1], weights)))
   )

@@ -61,9 +61,9 @@ fitted_curves <- function(fit, newdata = NULL, type = "subject") {
   if (!is.null(block$category)) y[!is.na(y)] <- matrices$code == block$category - 1
   list(
     rows = visits$rows, size = nrow(if (is.null(newdata)) fit$data else newdata),
-    subject = visits$subject, time = visits$data[[block$time]], y = y,
+    subject = visits$subject, time = if (!is.null(block$time)) visits$data[[block$time]], y = y,
     weight = frame$weights[visits$subject], own = state$mean,
-    posterior = state$posterior[visits$subject, , drop = FALSE]
+    posterior = state$posterior[class_units(fit$model, frame, fit$model$focus), , drop = FALSE]
   )
 }
 

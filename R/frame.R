@@ -2,7 +2,7 @@
 
 subject_level_columns <- function(model) {
   of_blocks <- unlist(lapply(model$blocks, `[[`, "subject_level"), use.names = FALSE)
-  unique(c(part_columns(model$structure), model$weights, model$cluster, of_blocks))
+  unique(c(part_columns(model$structure), model$weights, model$freq, model$cluster, of_blocks))
 }
 
 time_columns <- function(model) {
@@ -46,8 +46,11 @@ read_frame <- function(model, data, fitting = TRUE, keep_unmeasured = FALSE, vis
 read_table <- function(model, data, visit_rows) {
   key <- subject_keys(data[[model$subject]], model$subject)
   values <- read_values(model, data)
+  # Subjects who have no ids are put in an order that does not depend on that of the rows.
+  if (isTRUE(model$numbers_rows)) key <- order(do.call(order, c(unname(values), method = "radix")))
   groups <- group_rows(key, values, model$time, model$subject)
   ids <- data[[model$subject]][groups$first]
+  if (isTRUE(model$is_timeless)) check_one_row_each(groups, ids)
   subjects <- subject_columns(values, subject_level_columns(model), groups, ids, model$if_varying)
   for (name in names(Filter(anyNA, values[names(subjects)]))) {
     values[[name]][groups$rows] <- subjects[[name]][groups$subject]
@@ -65,7 +68,7 @@ read_outcome <- function(block, table, keep_unmeasured) {
   rows <- table$groups$rows
   subject <- table$groups$subject
   used <- which(is.na(gap)[rows] & rows <= table$visit_rows)
-  if (block$time != table$time) used <- used[order(subject[used], table$values[[block$time]][rows[used]])]
+  if (!identical(block$time, table$time)) used <- used[order(subject[used], table$values[[block$time]][rows[used]])]
   if (length(used) < length(rows) || is.unsorted(used)) {
     rows <- rows[used]
     subject <- subject[used]
@@ -80,12 +83,12 @@ read_outcome <- function(block, table, keep_unmeasured) {
 
 read_values <- function(model, data) {
   of_parts <- unlist(lapply(model_parts(model), function(part) c(part_columns(part), part$subject_level)))
-  values <- plain_columns(data[unique(c(time_columns(model), of_parts, model$weights))], model$codes)
+  values <- plain_columns(data[unique(c(time_columns(model), of_parts, model$weights, model$freq))], model$codes)
   for (name in setdiff(model$cluster, names(values))) {
     values[[name]] <- subject_keys(data[[name]], name)
   }
   for (name in time_columns(model)) check_numeric(values[[name]], name, "The time")
-  for (name in model$weights) check_numeric(values[[name]], name, "The weight")
+  for (name in c(model$weights, model$freq)) check_numeric(values[[name]], name, "The weight")
   for (part in c(list(model$structure), model$blocks)) check_values(part, values)
   values
 }
@@ -125,8 +128,8 @@ subject_exclusions <- function(model, subjects, readings, fitting) {
   reason <- rep(NA_character_, nrow(subjects))
   for (reading in readings) reason[!is.na(reading$lacking)] <- reading$lacking[!is.na(reading$lacking)]
   lacking <- Reduce(`|`, lapply(model$structure$designs, has_missing, subjects))
-  for (name in rev(c(part_columns(model$structure), model$weights, model$cluster))) {
-    is_needed <- lacking | name %in% c(model$weights, model$cluster)
+  for (name in rev(c(part_columns(model$structure), model$weights, model$freq, model$cluster))) {
+    is_needed <- lacking | name %in% c(model$weights, model$freq, model$cluster)
     reason[is_needed & is.na(subjects[[name]])] <- paste0("no value of `", name, "`")
   }
   if (fitting) {
@@ -145,20 +148,4 @@ block_visits <- function(reading, values, number) {
 
 subject_offsets <- function(subject, subjects) {
   c(0L, cumsum(tabulate(subject, subjects)))
-}
-
-sampling_design <- function(model, frame) {
-  weights <- rep(1, length(frame$ids))
-  if (!is.null(model$weights)) {
-    weights <- as.double(frame$subjects[[model$weights]])
-    if (any(weights < 0)) {
-      abort(
-        "weights", "The weight `", model$weights, "` is negative for ",
-        naming("subject", frame$ids[weights < 0]), "."
-      )
-    }
-    if (all(weights == 0)) abort("weights", "The weight `", model$weights, "` is zero for everyone.")
-    weights <- weights / mean(weights[weights > 0])
-  }
-  list(weights = weights, cluster = if (!is.null(model$cluster)) frame$subjects[[model$cluster]])
 }

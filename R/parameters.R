@@ -73,10 +73,11 @@ report_parameters <- function(model, parameters) {
   delta <- propagate(parameters, function(table) group_values(groups, table), keep_loadings = TRUE)
   delta <- with_gauges(delta, groups, parameters)
   edge <- replace(nearest_edge(delta$estimate, report$link), delta$is_gauged, NA)
-  at_edge <- (abs(delta$estimate - edge) <= 0.01 * delta$spread) %in% TRUE
+  is_certain <- report$may_saturate & report$link == "logit" & abs(delta$estimate - edge) < 1e-7
+  at_edge <- (abs(delta$estimate - edge) <= 0.01 * delta$spread | is_certain) %in% TRUE
   report$boundary <- at_edge | inherits_boundary(report, at_edge) | has_run_off(report, delta)
   # Only rounding error is removed: a variance far below its standard error stays as it is.
-  is_exact <- at_edge & abs(delta$estimate - edge) <= 1e-3 * delta$spread
+  is_exact <- at_edge & (abs(delta$estimate - edge) <= 1e-3 * delta$spread | is_certain)
   report$estimate <- ifelse(is_exact, edge, delta$estimate)
   report$std.error <- ifelse(report$boundary, NA_real_, delta$std.error)
   loadings <- delta$loadings[report$free, , drop = FALSE]

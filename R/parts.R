@@ -70,6 +70,14 @@ redundant_cells.default <- function(part, table) {
   array(FALSE, dim(table))
 }
 
+# Which of its rows take the place of each, when the classes are put in another `order`.
+permuted_rows <- function(part, order) UseMethod("permuted_rows")
+
+#' @export
+permuted_rows.default <- function(part, order) {
+  TRUE
+}
+
 # What it reports: a list made by parameter_group().
 parameter_groups <- function(part, table, reference) UseMethod("parameter_groups")
 

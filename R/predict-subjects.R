@@ -9,7 +9,7 @@ with_smoother <- function(fit, frame, action) {
   visits <- frame$visits[[number]]
   if (is.null(visits$unmeasured)) frame$visits[[number]]$unmeasured <- logical(length(visits$rows))
   columns <- class_columns(fit$model)
-  is_mixed <- inherits(block, "trajmix_mixed")
+  is_mixed <- inherits(block, "trajmix_mixed") && is.null(block$is_item)
   mean_of <- if (!is_mixed) visit_means(fit, visits)
   with_engine(engine_spec(fit$model, frame), fit$control, function(engine) {
     action(function(table, with_densities = FALSE) {
@@ -43,8 +43,9 @@ predict_subjects <- function(fit, newdata, history, given) {
   frame <- curve_frame(fit, newdata, history)
   visits <- frame$visits[[fit$model$focus]]
   shown <- if (is.null(newdata)) fit$data else newdata
+  unit <- class_units(fit$model, frame, fit$model$focus)
   with_smoother(fit, frame, function(at) {
-    mixed <- function(state, values) mix_classes(values, state$posterior[visits$subject, , drop = FALSE])
+    mixed <- function(state, values) mix_classes(values, state$posterior[unit, , drop = FALSE])
     curve <- propagate(fit$parameters, function(table) {
       state <- at(table)
       mixed(state, state$mean)
@@ -66,7 +67,7 @@ curve_frame <- function(fit, newdata, history) {
     return(fit_frame(fit))
   }
   if (is.null(newdata)) abort("argument", "With `history`, give the rows to predict as `newdata`.")
-  model[c("weights", "cluster")] <- list(NULL)
+  model <- without_sampling(model)
   if (is.null(history) && has_outcomes(model, newdata)) {
     data <- plain_frame(model, new_history(model, newdata))
   } else {

@@ -69,6 +69,8 @@ permute_fit <- function(fit, order) {
   class <- class_values(model, table_columns(model))
   columns <- seq_along(class) + model$step * (order[class] - class)
   fit$parameters <- permute_classes(fit$parameters, columns)
+  rows <- unlist(Map(function(part, rows) rows[permuted_rows(part, order)], model_parts(model), table_rows(model)))
+  fit$parameters[c("table", "index")] <- lapply(fit$parameters[c("table", "index")], repeat_rows, rows)
   model$structure <- permute_shares(model$structure, columns)
   is_moved <- vapply(model$blocks, function(block) block$step == model$step, NA)
   model$blocks[is_moved] <- permute_orders(model$blocks[is_moved], order)
@@ -87,6 +89,8 @@ permute_orders <- function(settings, order) {
     is_by_class <- is.numeric(settings[[i]]) && length(settings[[i]]) == length(order)
     if (is_by_class && isTRUE(names(settings)[i] %in% c("order", "orders", "lags"))) {
       settings[[i]] <- settings[[i]][order]
+    } else if (identical(names(settings)[i], "forbidden") && is.matrix(settings[[i]])) {
+      settings[[i]] <- settings[[i]][order, order]
     } else if (is.list(settings[[i]]) && !isTRUE(names(settings)[i] %in% c("designs", "response"))) {
       settings[[i]] <- permute_orders(settings[[i]], order)
     }

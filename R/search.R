@@ -5,7 +5,8 @@ most_finishes <- 4
 
 find_maximum <- function(engine, model, spec, start, control) {
   parameters <- initial_parameters(model)
-  search <- if (is.null(model$other)) search_one_variable else search_two_variables
+  search <- if (is.null(model$blocks[[1]]$by) || model$ng == 1) search_one_variable else search_from_invariance
+  if (!is.null(model$other)) search <- search_two_variables
   runs <- search(engine, model, spec, parameters, start_tables(start, model, parameters$table), control)
   best <- NULL
   tried <- rep(FALSE, length(runs$loglik))
@@ -29,11 +30,20 @@ find_maximum <- function(engine, model, spec, start, control) {
 # The core adds classes from the first on, so those with most parameters are put first.
 search_one_variable <- function(engine, model, spec, parameters, supplied, control) {
   check_identified(engine, model, spec, parameters, control)
-  places <- order(-colSums(parameters$index > 0))
+  # The columns of a chain cannot move without its rows.
+  places <- order(-colSums(parameters$index > 0) * (chain_number(model) == 0))
   move <- function(tables, columns) lapply(tables, function(table) table[, columns, drop = FALSE])
   runs <- search_with_progress(engine, permute_classes(parameters, places), move(supplied, places), control)
   runs$tables <- move(runs$tables, order(places))
   runs
+}
+
+# Those of the best few distinct maxima, from which the search of a larger model starts.
+best_tables <- function(runs, count = 3) {
+  best <- order(runs$rank, -runs$loglik)
+  best <- best[runs$rank[best] == runs$rank[best[1]]]
+  is_distinct <- c(TRUE, -diff(runs$loglik[best]) > runs$same_maximum)
+  runs$tables[utils::head(best[which(is_distinct)], count)]
 }
 
 # Rank 0 is a proper maximum, and a higher rank is a worse fate.
@@ -64,7 +74,7 @@ starts_table <- function(runs, best) {
   ))
 }
 
-search_with_progress <- function(engine, parameters, supplied, control) {
+search_with_progress <- function(engine, parameters, supplied, control, is_nearby = FALSE) {
   frame <- environment()
   began <- proc.time()[["elapsed"]]
   bar <- NULL
@@ -81,7 +91,7 @@ search_with_progress <- function(engine, parameters, supplied, control) {
     }
     cli::cli_progress_update(id = bar, set = started, total = max(planned, started + 1))
   }
-  engine_search(engine$pointer, parameters, supplied, control, report)
+  engine_search(engine$pointer, parameters, supplied, c(control, is_nearby = is_nearby), report)
 }
 
 #' The starts of the search

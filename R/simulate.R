@@ -23,9 +23,11 @@ simulate.trajmix_fit <- function(object, nsim = 1, seed = NULL, ..., outcome = N
   nsim <- check_count(nsim, "nsim")
   seed <- if (is.null(seed)) draw_seed() else check_count(seed, "seed", least = 0)
   frame <- fit_frame(object)
-  draws <- with_engine(engine_spec(object$model, frame), object$control, function(engine) {
+  spec <- engine_spec(object$model, frame)
+  draws <- with_engine(spec, object$control, function(engine) {
     lapply(stats::setNames(seq_len(nsim), paste0("sim_", seq_len(nsim))), function(i) {
-      lapply(views, drawn_outcome, frame, engine_simulate(engine$pointer, object$parameters, seed, i, engine$threads))
+      drawn <- engine_simulate(engine$pointer, object$parameters, seed, i, engine$threads)
+      lapply(views, drawn_outcome, frame, replace(drawn, "values", list(unmerge_items(drawn$values, spec))))
     })
   })
   gather <- function(name) {
@@ -42,6 +44,6 @@ drawn_outcome <- function(fit, frame, drawn) {
   visits <- frame$visits[[focus]]
   number <- match(seq_len(nrow(fit$data)), visits$rows)
   values <- to_outcome_scale(focused_block(fit), frame$matrices[[focus + 1]], drawn$values[[focus]])
-  class <- class_values(fit$model, table_columns(fit$model))[drawn$class[visits$subject[number]] + 1]
+  class <- class_values(fit$model, table_columns(fit$model))[drawn$class[class_units(fit$model, frame, focus)[number]] + 1]
   list(values = repeat_rows(values, number), class = class_column(fit, class))
 }

@@ -56,7 +56,7 @@ proc_traj_criteria <- function(fit) {
 describe_model <- function(fit) {
   model <- fit$model
   units <- unlist(lapply(stats::setNames(nm = names(model$codes$kinds)), column_unit, model$codes))
-  times <- vapply(outcome_blocks(model), `[[`, "", "time")
+  times <- unlist(lapply(outcome_blocks(model), `[[`, "time"))
   spans <- vapply(unique(times), function(time) {
     span <- paste(signif(range(fit$sample$time_range[times == time]), 5), collapse = " to ")
     paste0(time, ", ", span, if (time %in% names(units)) paste0(" ", units[[time]]))
@@ -64,7 +64,7 @@ describe_model <- function(fit) {
   others <- setdiff(names(units), c(times, model$subject))
   c(
     unlist(lapply(unname(model$blocks), describe_block)), describe_part(model$structure),
-    Time = paste(spans, collapse = "; "),
+    Time = if (length(spans) > 0) paste(spans, collapse = "; "),
     Units = if (length(others) > 0) paste(others, "in", units[others], collapse = "; ")
   )
 }

@@ -101,7 +101,9 @@ cut_limits <- function(estimate, error, bounds, level) {
 with_sandwich <- function(parameters, scores, frame) {
   whitened <- (scores %*% parameters$root) * frame$weights
   factor <- 1
-  if (!is.null(frame$cluster)) {
+  if (is.null(frame$cluster)) {
+    whitened <- whitened / sqrt(pmax(frame$counts, 1))
+  } else {
     whitened <- rowsum(whitened, match(frame$cluster, frame$cluster), reorder = FALSE)
     clusters <- cluster_count(frame)
     factor <- clusters / (clusters - 1)

@@ -104,7 +104,7 @@ expand_dots <- function(changes, arguments) {
 data_for_update <- function(fit, arguments, caller) {
   wanted <- setdiff(c("data", intersect("event_data", names(fit$call))), names(arguments))
   if (length(wanted) > 0) check_has_data(fit)
-  named <- unlist(arguments[c("subject", "time", "weights", "cluster", "clock", "entry")])
+  named <- unlist(arguments[c("subject", "time", "weights", "cluster", "clock", "entry", "items", "group", "freq")])
   map_formulas(arguments, function(formula) named <<- c(named, all.vars(formula)))
   known <- c(names(fit$data), names(fit$event_data), names(arguments$data), names(arguments$event_data))
   map_formulas(fit$recipe$arguments, function(formula) known <<- c(known, names(attr(formula, "scope"))))

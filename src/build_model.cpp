@@ -1,10 +1,12 @@
 // Builds a model of the core from its description in R.
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "core/blocks/filtered_mixed.h"
 #include "core/blocks/independent.h"
+#include "core/blocks/items.h"
 #include "core/blocks/reduced_mixed.h"
 #include "core/structures/mixture.h"
 #include "glue.h"
@@ -81,9 +83,26 @@ BlockReader read_independent(const Rcpp::List& spec) {
                    static_cast<int>(offsets.size()) - 1));
 }
 
+BlockReader read_items(const Rcpp::List& spec) {
+  const SEXP answers = spec["answers"];
+  return reader_of<Items>(ItemsData{spec["categories"], INTEGER(answers), Rf_nrows(answers),
+                                    Rf_ncols(answers), spec["nodes"]});
+}
+
+ChainData read_chain(const Rcpp::List& spec) {
+  const MatrixView x = glue::view(spec["x"]);
+  const int own = spec["own"];
+  const double* gap = Rf_isNull(spec["gap"]) ? nullptr : REAL(spec["gap"]);
+  return {{spec["statuses"], spec["movers"], spec["types"], spec["sets"], own, x.columns - own,
+           gap != nullptr, spec["log_node_weights"], 0},
+          INTEGER(spec["offsets"]),
+          x,
+          gap};
+}
+
 BlockReader read_block(const Rcpp::List& spec) {
   const std::map<std::string, BlockReader (*)(const Rcpp::List&)> readers = {
-      {"mixed", read_mixed}, {"independent", read_independent}};
+      {"mixed", read_mixed}, {"independent", read_independent}, {"items", read_items}};
   return readers.at(spec["kind"])(spec);
 }
 
@@ -106,7 +125,13 @@ SEXP engine_build(const Rcpp::List& spec, bool baseline, int threads) {
   std::vector<BlockReader> readers;
   for (const Rcpp::List block : blocks) readers.push_back(read_block(block));
 
-  Subjects subjects = arrange(readers, spec["weights"]);
+  std::optional<ChainData> waves;
+  if (spec.containsElementNamed("chain")) waves = read_chain(spec["chain"]);
+  const BlockReader of_waves{[&](int subject, DesignKey& key) { waves->describe(subject, key); },
+                             nullptr};
+
+  Subjects subjects = arrange(waves ? std::vector{of_waves} : readers, spec["weights"]);
+  auto chain = waves ? std::make_unique<Chain>(*waves, subjects, kernels) : nullptr;
   auto mixture = std::make_unique<Mixture>(glue::view(structure["design"]), subjects, kernels);
   auto model = std::make_unique<Model>(std::move(subjects), kernels, std::move(mixture));
   {
@@ -114,10 +139,12 @@ SEXP engine_build(const Rcpp::List& spec, bool baseline, int threads) {
     for (int i = 0; i < blocks.size(); ++i) {
       const Rcpp::List block = blocks[i];
       const Rcpp::IntegerVector margin = block["margin"];
-      model->add(readers[i].build(model->subjects(), kernels, workers.main()), block["selects"],
-                 {margin[0], margin[1]});
+      model->add(
+          readers[i].build(chain ? chain->units() : model->subjects(), kernels, workers.main()),
+          block["selects"], {margin[0], margin[1]});
     }
   }
+  if (chain) model->add(std::move(chain));
   return Rcpp::XPtr<Model>(model.release(), true, R_NilValue, spec);
 }
 

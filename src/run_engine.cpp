@@ -6,6 +6,7 @@
 #include "core/math/gram_schmidt.h"
 #include "core/search/newton.h"
 #include "core/search/search.h"
+#include "core/simulation.h"
 #include "glue.h"
 
 using namespace trajmix;
@@ -55,7 +56,8 @@ Rcpp::List engine_search(SEXP engine, const Rcpp::List& parameters, const Rcpp::
   std::vector<Table> tables;
   for (SEXP table : supplied) tables.push_back(Rcpp::as<Table>(table));
   const SearchOptions options{control["starts"], control["max_iterations"],
-                              Rcpp::as<unsigned int>(control["seed"]), bounds_of(control)};
+                              Rcpp::as<unsigned int>(control["seed"]), bounds_of(control),
+                              control["is_nearby"]};
   Progress progress;
   std::vector<Run> runs;
   {
@@ -110,16 +112,23 @@ Rcpp::List engine_subjects(SEXP engine, const Rcpp::List& parameters,
   const Layout layout = glue::layout(parameters);
   const Model& model = glue::model(engine);
   Rcpp::List result;
-  const auto allocate = [&](const char* name, int columns) -> double* {
+  const auto allocate = [&](const char* name, const Subjects& rows, int columns) -> double* {
     if (std::find(wanted.begin(), wanted.end(), name) == wanted.end()) return nullptr;
-    Rcpp::NumericMatrix values(model.subjects().size(), columns);
+    Rcpp::NumericMatrix values(rows.size(), columns);
     result[name] = values;
     return values.begin();
   };
-  const SubjectResults results{allocate("loglik", 1), allocate("posterior", layout.classes()),
-                               allocate("prior", layout.classes()),
-                               allocate("log_density", layout.classes()),
-                               allocate("scores", layout.size())};
+  const int classes = layout.classes();
+  SubjectResults results{allocate("loglik", model.subjects(), 1),
+                         allocate("posterior", model.units(), classes),
+                         allocate("prior", model.units(), classes),
+                         allocate("log_density", model.units(), classes * model.nodes()),
+                         allocate("scores", model.subjects(), layout.size())};
+  if (model.chain() != nullptr) {
+    const ChainShape& shape = model.chain()->shape();
+    results.components = allocate("components", model.subjects(), shape.components());
+    results.transitions = allocate("transitions", model.units(), shape.types * classes * classes);
+  }
   evaluate_subjects(model, layout, layout.values(), results,
                     Workers(threads, glue::poll_interrupt).main());
   return result;

@@ -28,6 +28,18 @@ void add_out(const Row* cells, const Layout& layout, const Subjects& subjects, i
   }
 }
 
+void copy_transitions(const Model& model, const Pass& pass, int wave, double* matrix) {
+  const Subjects& units = model.units();
+  const int unit = units.first_wave(pass.chunk) + wave;
+  const int side = pass.parameters.classes;
+  for (int i = 0; i < model.chain()->shape().types * side * side; ++i) {
+    for (int lane = 0; lane < units.filled(unit); ++lane) {
+      column(matrix, units, i)[units.at(unit, lane)] =
+          model.chain()->transition(pass, i / (side * side), wave, i % side, i / side % side, lane);
+    }
+  }
+}
+
 }  // namespace
 
 void for_chunks(const SweepPlan& plan, const Table& table, Worker& worker,
@@ -47,47 +59,39 @@ void evaluate_subjects(const Model& model, const Layout& layout, const Table& ta
   const int classes = layout.classes();
   Row ones;
   ones.fill(1);
-  const SweepPlan plan(model, classes, false, results.scores != nullptr);
+  const Subjects& units = model.units();
+  const SweepPlan plan(model, classes, false,
+                       results.scores != nullptr || results.wave_scores != nullptr);
   for_chunks(plan, table, worker, [&](Sweep& sweep, int chunk) {
-    if (results.prior != nullptr) {
-      copy_out(sweep.priors(chunk), classes, subjects, chunk, results.prior);
+    const int first = units.first_wave(chunk);
+    const auto copy_waves = [&](const Row* rows, double* matrix) {
+      for (int wave = 0; wave < units.waves(chunk); ++wave) {
+        copy_out(sweep.by_class(rows, wave), classes, units, first + wave, matrix);
+      }
+    };
+    if (results.prior != nullptr) copy_waves(sweep.priors(chunk), results.prior);
+    const Row* densities = results.log_density == nullptr ? nullptr : sweep.densities(chunk);
+    for (int wave = 0; densities != nullptr && wave < units.waves(chunk);
+         ++wave, densities += plan.columns) {
+      copy_out(densities, plan.columns, units, first + wave, results.log_density);
     }
-    if (results.log_density != nullptr) {
-      copy_out(sweep.densities(chunk), classes, subjects, chunk, results.log_density);
-    }
-    copy_out(sweep.posteriors(chunk), classes, subjects, chunk, results.posterior);
+    copy_waves(sweep.posteriors(chunk), results.posterior);
     copy_out(&sweep.log_likelihood(), 1, subjects, chunk, results.log_likelihood);
+    if (results.components != nullptr) {
+      copy_out(model.chain()->components(sweep.chain_pass(chunk)),
+               model.chain()->shape().components(), subjects, chunk, results.components);
+    }
+    for (int wave = 0; wave < units.waves(chunk); ++wave) {
+      if (results.transitions != nullptr && wave > 0)
+        copy_transitions(model, sweep.chain_pass(chunk), wave, results.transitions);
+      if (results.wave_scores == nullptr) continue;
+      sweep.find_wave_scores(chunk, wave);
+      add_out(sweep.subject_scores(), layout, units, first + wave, results.wave_scores);
+    }
     if (results.scores == nullptr) return;
     sweep.add_scores(chunk, ones);
     add_out(sweep.subject_scores(), layout, subjects, chunk, results.scores);
   });
-}
-
-Simulation simulate(const Model& model, const Layout& layout, std::uint64_t seed, Worker& worker) {
-  const Subjects& subjects = model.subjects();
-  Simulation result{std::vector<int>(subjects.size()), {}};
-  std::vector<Model::Member> outcomes;
-  for (const Model::Member& member : model.members()) {
-    if (member.block == nullptr || member.selects) continue;
-    outcomes.push_back(member);
-    result.values.emplace_back(member.block->measurements());
-  }
-  const Parameters table{layout.values().data(), layout.width(), layout.classes()};
-  const SweepPlan plan(model, table.classes, false, false);
-  for_chunks(plan, layout.values(), worker, [&](Sweep& sweep, int chunk) {
-    const Row* prior = sweep.priors(chunk);
-    for (int lane = 0; lane < subjects.filled(chunk); ++lane) {
-      const int subject = subjects.at(chunk, lane);
-      Random random(seed, subject);
-      const int drawn = random.pick(table.classes, [&](int k) { return prior[k][lane]; });
-      result.classes[subject] = drawn;
-      for (std::size_t b = 0; b < outcomes.size(); ++b) {
-        outcomes[b].block->simulate(table.of(drawn) + outcomes[b].first_row, subject, random,
-                                    result.values[b].data());
-      }
-    }
-  });
-  return result;
 }
 
 }  // namespace trajmix

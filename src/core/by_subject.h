@@ -1,8 +1,7 @@
-// Results for each subject, and data simulated for each.
+// Results for each subject.
 #ifndef TRAJMIX_BY_SUBJECT_H
 #define TRAJMIX_BY_SUBJECT_H
 
-#include <cstdint>
 #include <functional>
 #include <vector>
 
@@ -11,27 +10,26 @@
 
 namespace trajmix {
 
-// Column-major arrays with a row for each subject, in input order. Null ones are not computed.
+// Column-major arrays with a row for each subject, in input order. With a chain, those by class
+// have a row for each wave. Null ones are not computed.
 struct SubjectResults {
   double* log_likelihood = nullptr;
   double* posterior = nullptr;
   double* prior = nullptr;
-  // Of the subject's data in each class.
+  // Of the subject's data in each class, and at each node.
   double* log_density = nullptr;
   // Unweighted, a column for each free parameter. Must arrive as zeros.
   double* scores = nullptr;
+  // The same for each wave's own data.
+  double* wave_scores = nullptr;
+  // Of a chain: the posterior of each component, and for each wave and type the matrix into it,
+  // column by column.
+  double* components = nullptr;
+  double* transitions = nullptr;
 };
 
 void evaluate_subjects(const Model& model, const Layout& layout, const Table& table,
                        const SubjectResults& results, Worker& worker);
-
-struct Simulation {
-  std::vector<int> classes;
-  // For each block that does not select.
-  std::vector<std::vector<double>> values;
-};
-
-Simulation simulate(const Model& model, const Layout& layout, std::uint64_t seed, Worker& worker);
 
 // Runs action(sweep, chunk) for every chunk.
 void for_chunks(const SweepPlan& plan, const Table& table, Worker& worker,

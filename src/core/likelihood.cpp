@@ -44,11 +44,9 @@ Eigen::VectorXd Likelihood::sum_over_subjects(const SweepPlan& plan, const Table
   Eigen::MatrixXd partial(plan.sums, segments.size());
   worker.for_each(segments.size(), [&](int segment, Worker& helper) {
     Sweep sweep(plan, table.data(), helper);
-    Rows assumed(assignment ? plan.classes : 0);
     for (int chunk = segments.begin(segment); chunk < segments.end(segment); ++chunk) {
       if (assignment) {
-        assignment(chunk, assumed.data());
-        sweep.assume(chunk, assumed.data());
+        sweep.assume(chunk, assignment);
       } else {
         sweep.posteriors(chunk);
       }

@@ -26,9 +26,6 @@ struct Evaluation {
   double variance_ratio = 1;
 };
 
-// Writes the class probabilities that a start assumes for a chunk, a row for each class.
-using Assignment = std::function<void(int chunk, Row* probabilities)>;
-
 class Likelihood {
  public:
   Likelihood(const Model& model, const Layout& layout) : model_(&model), layout_(&layout) {}

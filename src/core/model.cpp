@@ -15,6 +15,16 @@ void Model::add(std::unique_ptr<Block> block, bool selects, Margin margin) {
   has_selection_ = has_selection_ || selects;
 }
 
+void Model::add(std::unique_ptr<Chain> chain) {
+  append(*chain, nullptr, false, {});
+  chain_ = std::move(chain);
+}
+
+void Model::set_shares(const std::vector<double>& shares, std::vector<double>& table) const {
+  structure_->set_shares(shares, table.data(), width());
+  if (chain_) chain_->set_shares(shares, table.data() + members_.back().first_row, width());
+}
+
 void Model::append(const Part& part, const Block* block, bool selects, Margin margin) {
   members_.push_back(
       {&part, block, selects ? members_.back().first_row : width(), selects, margin});

@@ -7,6 +7,7 @@
 
 #include "core/kernels/kernels.h"
 #include "core/part.h"
+#include "core/structures/chain.h"
 
 namespace trajmix {
 
@@ -25,7 +26,7 @@ class Model {
   // A part and its place in the parameter table.
   struct Member {
     const Part* part;
-    const Block* block;  // null for the structure
+    const Block* block;  // null for the structure and the chain
     int first_row;
     bool selects;
     Margin margin;
@@ -38,19 +39,27 @@ class Model {
   // its mixture over classes.
   void add(std::unique_ptr<Block> block, bool selects, Margin margin);
 
+  // After the blocks, which must have been built on its units.
+  void add(std::unique_ptr<Chain> chain);
+
   const Subjects& subjects() const { return subjects_; }
+  // What has a class: each subject or, with a chain, each of their waves.
+  const Subjects& units() const { return chain_ ? chain_->units() : subjects_; }
+  // Null if classes never change.
+  const Chain* chain() const { return chain_.get(); }
+  int nodes() const { return chain_ ? chain_->shape().nodes() : 1; }
   const Kernels& kernels() const { return *kernels_; }
   const Structure& structure() const { return *structure_; }
-  // The structure first, then the blocks.
+  // The structure first, then the blocks, then any chain.
   const std::vector<Member>& members() const { return members_; }
   int width() const { return static_cast<int>(spread_.size()); }
   bool has_selection() const { return has_selection_; }
-  bool has_margins() const { return members_.back().margin.size > 0; }
   bool is_spread(int row) const { return spread_[row]; }
 
   // These apply the methods of Part to a whole table.
   std::vector<double> reach(const std::vector<double>& table) const;
   void revive(std::vector<double>& table) const;
+  void set_shares(const std::vector<double>& shares, std::vector<double>& table) const;
 
  private:
   void append(const Part& part, const Block* block, bool selects, Margin margin);
@@ -59,6 +68,7 @@ class Model {
   const Kernels* kernels_;
   std::unique_ptr<Structure> structure_;
   std::vector<std::unique_ptr<Block>> blocks_;
+  std::unique_ptr<Chain> chain_;
   std::vector<Member> members_;
   std::vector<bool> spread_;
   bool has_selection_ = false;

@@ -33,8 +33,6 @@ class Part {
   virtual void end(const Pass& /*pass*/) const {}
   // How many chunks it takes for that work to pay.
   virtual int least_segment_chunks() const { return kLeastSegmentChunks; }
-  // Adds to `log_density`, a row for each class.
-  virtual void add_log_density(const Pass& pass, Row* log_density) const = 0;
   // Adds the derivatives of the log densities, each times its entry of `weight`.
   virtual void add_scores(const Pass& pass, const Row* weight) const = 0;
   // Reads its sums as the information there would be if classes were known. This only scales the
@@ -50,9 +48,22 @@ class Part {
   virtual void revive(double* /*parameters*/) const {}
 };
 
-// log f(data of a subject | class).
-class Block : public Part {
+// A Part that is a term of each class's log density.
+class Term : public Part {
  public:
+  // Adds to `log_density`, a row for each class.
+  virtual void add_log_density(const Pass& pass, Row* log_density) const = 0;
+};
+
+// log f(data of a subject | class).
+class Block : public Term {
+ public:
+  // With a random intercept, densities and weights have a row for each node and, within it, class.
+  virtual int nodes() const { return 1; }
+  // Changes one class's parameters to what `simulate` needs at a node.
+  virtual void move_to_node(int /*node*/, double* /*parameters*/) const {}
+  // Whether `add_scores` reads what `add_log_density` left for the same chunk.
+  virtual bool keeps_chunk() const { return true; }
   // The number of values that `simulate` writes over all subjects.
   virtual int measurements() const = 0;
   // Draws the data of a subject, numbered as in the input, from one class.
@@ -60,8 +71,9 @@ class Block : public Part {
                         double* values) const = 0;
 };
 
-// How classes arise. As a Part, it gives the log prior probability of each class.
-class Structure : public Part {
+// How classes arise. It gives the log prior probability of each class or, before a Chain, of each
+// first status.
+class Structure : public Term {
  public:
   // Turns log joint densities into posterior probabilities, and gives the log-likelihoods.
   virtual void infer(const Pass& pass, Row* joint, Row& log_likelihood) const = 0;

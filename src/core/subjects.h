@@ -34,18 +34,29 @@ struct DesignKey {
 class Subjects {
  public:
   Subjects(const std::vector<DesignKey>& keys, const double* weights);
+  // The waves of `subjects`, as subjects of their own: those of subject i are numbered from
+  // offsets[i] up to offsets[i + 1]. Each chunk of subjects becomes one for each wave.
+  Subjects(const Subjects& subjects, const int* offsets);
 
-  int size() const { return static_cast<int>(order_.size()); }
+  int size() const { return size_; }
   int chunks() const { return static_cast<int>(weight_.size()); }
+  // Where the waves of a chunk of subjects start, and how many there are.
+  int first_wave(int chunk) const { return first_wave_.empty() ? chunk : first_wave_[chunk]; }
+  int waves(int chunk) const { return first_wave(chunk + 1) - first_wave(chunk); }
   // How many lanes of a chunk hold a subject of their own.
-  int filled(int chunk) const { return std::min(kChunk, size() - chunk * kChunk); }
+  int filled(int chunk) const { return filled_[chunk]; }
   // The input number of the subject in a lane. Spare lanes repeat the last one, at zero weight.
-  int at(int chunk, int lane) const { return order_[std::min(chunk * kChunk + lane, size() - 1)]; }
+  int at(int chunk, int lane) const { return order_[std::size_t{kChunk} * chunk + lane]; }
   const Row& weight(int chunk) const { return weight_[chunk]; }
   double total_weight() const { return total_weight_; }
 
  private:
+  void add_chunk(const int* numbers, const double* weights, int count);
+
+  int size_;
   std::vector<int> order_;
+  std::vector<int> filled_;
+  std::vector<int> first_wave_;
   Rows weight_;
   double total_weight_ = 0;
 };

@@ -22,6 +22,7 @@ int least_segment_chunks(const Model& model) {
 SweepPlan::SweepPlan(const Model& model, int classes, bool with_information, bool by_subject)
     : model(&model),
       classes(classes),
+      columns(classes * model.nodes()),
       with_information(with_information),
       by_subject(by_subject),
       log_likelihood_sum(model.width() * classes),
@@ -29,7 +30,7 @@ SweepPlan::SweepPlan(const Model& model, int classes, bool with_information, boo
       minima(size_sums + classes),
       minima_end(minima + static_cast<int>(model.members().size()) * classes),
       sums(minima_end),
-      subject_score_rows(3 * classes + 2),
+      subject_score_rows((model.units().waves(0) + 1) * columns + classes + 2),
       rows(subject_score_rows + (by_subject ? model.width() * classes : 0)) {
   for (const Model::Member& member : model.members()) {
     information_sums.push_back(sums);
@@ -48,11 +49,11 @@ Sweep::Sweep(const SweepPlan& plan, const double* table, Worker& worker)
   for (int i = plan.minima; i < plan.minima_end; ++i) {
     sums_[i].fill(std::numeric_limits<double>::infinity());
   }
-  joint_ = rows_;
-  entered_ = joint_ + plan.classes;
+  entered_ = rows_;
   margin_ = entered_ + plan.classes;
-  log_likelihood_ = margin_ + plan.classes;
+  log_likelihood_ = margin_ + plan.columns;
   log_entry_ = log_likelihood_ + 1;
+  joint_ = log_entry_ + 1;
   for (int i = 0; i < members(); ++i) plan.model->members()[i].part->begin(pass(i, 0));
 }
 
@@ -70,53 +71,73 @@ Pass Sweep::pass(int member, int chunk) const {
           sums_ + minima};
 }
 
+// An action gets the block, its pass, and the number of rows that it has for the plan's columns.
 template <typename Action>
-void Sweep::for_parts(Factor factor, int chunk, Action action) {
-  for (int i = 0; i < members(); ++i) {
+void Sweep::for_blocks(bool selects, int unit, Action action) {
+  for (int i = 1; i < members(); ++i) {
     const Model::Member& member = plan_.model->members()[i];
-    const Factor of_block = member.selects ? Factor::kSelection : Factor::kOutcomes;
-    if (factor == (i == 0 ? Factor::kStructure : of_block)) action(member, pass(i, chunk));
+    if (member.block == nullptr || member.selects != selects) continue;
+    action(member, pass(i, unit), member.margin.count(plan_.classes) * member.block->nodes());
   }
 }
 
-void Sweep::add_log_densities(Factor factor, int chunk, Row* into) {
+void Sweep::add_log_densities(bool selects, int unit, Row* into) {
   const Kernels& kernels = plan_.model->kernels();
-  for_parts(factor, chunk, [&](const Model::Member& member, const Pass& pass) {
-    if (member.margin.size == 0) return member.part->add_log_density(pass, into);
-    kernels.clear(margin_, member.margin.size);
-    member.part->add_log_density(pass, margin_);
-    for (int k = 0; k < plan_.classes; ++k) kernels.add(margin_[member.margin.value(k)], into[k]);
+  for_blocks(selects, unit, [&](const Model::Member& member, const Pass& pass, int rows) {
+    if (rows == plan_.columns) return member.block->add_log_density(pass, into);
+    kernels.clear(margin_, rows);
+    member.block->add_log_density(pass, margin_);
+    for (int k = 0; k < plan_.columns; ++k)
+      kernels.add(margin_[member.margin.value(k) % rows], into[k]);
   });
 }
 
-void Sweep::add_scores(Factor factor, int chunk, const Row* weight) {
+void Sweep::add_block_scores(bool selects, int unit, const Row* weight) {
   const Kernels& kernels = plan_.model->kernels();
-  for_parts(factor, chunk, [&](const Model::Member& member, const Pass& pass) {
-    if (member.margin.size == 0) return member.part->add_scores(pass, weight);
-    kernels.clear(margin_, member.margin.size);
-    for (int k = 0; k < plan_.classes; ++k) kernels.add(weight[k], margin_[member.margin.value(k)]);
-    member.part->add_scores(pass, margin_);
+  for_blocks(selects, unit, [&](const Model::Member& member, const Pass& pass, int rows) {
+    // Other waves have passed through the block since this one's densities.
+    if (plan_.model->chain() != nullptr && member.block->keeps_chunk()) {
+      kernels.clear(margin_, rows);
+      member.block->add_log_density(pass, margin_);
+    }
+    if (rows == plan_.columns) return member.block->add_scores(pass, weight);
+    kernels.clear(margin_, rows);
+    for (int k = 0; k < plan_.columns; ++k)
+      kernels.add(weight[k], margin_[member.margin.value(k) % rows]);
+    member.block->add_scores(pass, margin_);
   });
+}
+
+void Sweep::infer(int chunk, Row* joint, Row& log_likelihood) {
+  const Model& model = *plan_.model;
+  for (int node = 0; node < model.nodes(); ++node) {
+    model.structure().add_log_density(pass(0, chunk), joint + std::ptrdiff_t{node} * plan_.classes);
+  }
+  if (model.chain() != nullptr)
+    return model.chain()->infer(chain_pass(chunk), joint, log_likelihood);
+  model.structure().infer(pass(0, chunk), joint, log_likelihood);
 }
 
 const Row* Sweep::densities(int chunk) {
-  plan_.model->kernels().clear(joint_, plan_.classes);
-  add_log_densities(Factor::kOutcomes, chunk, joint_);
+  const Subjects& units = plan_.model->units();
+  plan_.model->kernels().clear(joint_, units.waves(chunk) * plan_.columns);
+  for (int wave = 0; wave < units.waves(chunk); ++wave) {
+    add_log_densities(false, units.first_wave(chunk) + wave, wave_rows(wave));
+  }
   return joint_;
 }
 
 const Row* Sweep::priors(int chunk) {
-  plan_.model->kernels().clear(entered_, plan_.classes);
-  add_log_densities(Factor::kStructure, chunk, entered_);
-  add_log_densities(Factor::kSelection, chunk, entered_);
-  plan_.model->structure().infer(pass(0, chunk), entered_, *log_entry_);
-  return entered_;
+  Row* const rows = plan_.model->chain() != nullptr ? joint_ : entered_;
+  plan_.model->kernels().clear(rows, plan_.model->units().waves(chunk) * plan_.columns);
+  add_log_densities(true, chunk, rows);
+  infer(chunk, rows, *log_entry_);
+  return rows;
 }
 
 const Row* Sweep::posteriors(int chunk) {
   densities(chunk);
-  add_log_densities(Factor::kStructure, chunk, joint_);
-  plan_.model->structure().infer(pass(0, chunk), joint_, *log_likelihood_);
+  infer(chunk, joint_, *log_likelihood_);
   if (plan_.model->has_selection()) {
     priors(chunk);
     for (int lane = 0; lane < kChunk; ++lane) (*log_likelihood_)[lane] -= (*log_entry_)[lane];
@@ -124,30 +145,68 @@ const Row* Sweep::posteriors(int chunk) {
   return joint_;
 }
 
-void Sweep::assume(int chunk, const Row* probabilities) {
-  densities(chunk);
-  priors(chunk);
-  std::copy_n(probabilities, plan_.classes, joint_);
+void Sweep::assume(int chunk, const Assignment& assignment) {
+  const Subjects& units = plan_.model->units();
+  if (plan_.model->chain() == nullptr) {
+    densities(chunk);
+    priors(chunk);
+    assignment(chunk, joint_);
+  } else {
+    // A chain takes them as strong evidence, and so finds the transitions that go with them.
+    constexpr double kEvidence = 4;
+    for (int wave = 0; wave < units.waves(chunk); ++wave) {
+      assignment(units.first_wave(chunk) + wave, margin_);
+      for (int k = 0; k < plan_.columns; ++k) {
+        const Row& given = margin_[k % plan_.classes];
+        std::transform(given.begin(), given.end(), wave_rows(wave)[k].begin(),
+                       [](double p) { return kEvidence * p; });
+      }
+    }
+    infer(chunk, joint_, *log_likelihood_);
+  }
   log_likelihood_->fill(0);
 }
 
+const Row* Sweep::by_class(const Row* rows, int wave) {
+  rows += std::ptrdiff_t{wave} * plan_.columns;
+  if (plan_.columns == plan_.classes) return rows;
+  plan_.model->kernels().clear(margin_, plan_.classes);
+  for (int k = 0; k < plan_.columns; ++k)
+    plan_.model->kernels().add(rows[k], margin_[k % plan_.classes]);
+  return margin_;
+}
+
+void Sweep::clear_subject_scores() {
+  plan_.model->kernels().clear(rows_ + plan_.subject_score_rows,
+                               plan_.model->width() * plan_.classes);
+}
+
 void Sweep::add_scores(int chunk, const Row& weight) {
-  const Kernels& kernels = plan_.model->kernels();
-  if (plan_.by_subject) {
-    kernels.clear(rows_ + plan_.subject_score_rows, plan_.model->width() * plan_.classes);
+  const Model& model = *plan_.model;
+  if (plan_.by_subject) clear_subject_scores();
+  model.kernels().weigh(weight, log_likelihood_, 1, sums_ + plan_.log_likelihood_sum);
+  for (int wave = 0; wave < model.units().waves(chunk); ++wave) {
+    for (int first = 0; first < plan_.columns; first += plan_.classes) {
+      model.kernels().weigh(weight, wave_rows(wave) + first, plan_.classes,
+                            sums_ + plan_.size_sums);
+    }
+    add_block_scores(false, model.units().first_wave(chunk) + wave, wave_rows(wave));
   }
-  kernels.weigh(weight, log_likelihood_, 1, sums_ + plan_.log_likelihood_sum);
-  kernels.weigh(weight, joint_, plan_.classes, sums_ + plan_.size_sums);
-  add_scores(Factor::kStructure, chunk, joint_);
-  add_scores(Factor::kOutcomes, chunk, joint_);
-  if (!plan_.model->has_selection()) return;
+  model.structure().add_scores(pass(0, chunk), by_class(joint_, 0));
+  if (model.chain() != nullptr) model.chain()->add_scores(chain_pass(chunk), &weight);
+  if (!model.has_selection()) return;
   for (int k = 0; k < plan_.classes; ++k) {
     for (int lane = 0; lane < kChunk; ++lane) entered_[k][lane] *= -weight[lane];
   }
   Pass uninformative = pass(0, chunk);
   uninformative.information = nullptr;
-  plan_.model->structure().add_scores(uninformative, entered_);
-  add_scores(Factor::kSelection, chunk, entered_);
+  model.structure().add_scores(uninformative, entered_);
+  add_block_scores(true, chunk, entered_);
+}
+
+void Sweep::find_wave_scores(int chunk, int wave) {
+  clear_subject_scores();
+  add_block_scores(false, plan_.model->units().first_wave(chunk) + wave, wave_rows(wave));
 }
 
 void Sweep::flush(double* totals) {

@@ -15,6 +15,8 @@ struct SweepPlan {
 
   const Model* model;
   int classes;
+  // Rows for one wave: one for each node and class.
+  int columns;
   bool with_information;
   bool by_subject;
   int log_likelihood_sum;
@@ -30,10 +32,14 @@ struct SweepPlan {
   std::vector<int> scratch_rows;
 };
 
+// Writes the class probabilities that a start assumes for a chunk of units, a row for each class.
+using Assignment = std::function<void(int chunk, Row* probabilities)>;
+
 class Sweep {
  public:
   Sweep(const SweepPlan& plan, const double* table, Worker& worker);
 
+  // These give `columns` rows for each wave of a chunk of subjects.
   // The log density of each subject's data in each class.
   const Row* densities(int chunk);
   // Class probabilities before the outcomes are seen, among those who entered the sample.
@@ -41,22 +47,30 @@ class Sweep {
   // Class probabilities given everything. Also sets `log_likelihood()`.
   const Row* posteriors(int chunk);
   // Takes class probabilities as given, in place of `posteriors`.
-  void assume(int chunk, const Row* probabilities);
+  void assume(int chunk, const Assignment& assignment);
+  // The rows of one wave among those, summed over nodes.
+  const Row* by_class(const Row* rows, int wave);
+
   // Adds the chunk whose probabilities were found last to the sums, or to `subject_scores()`.
   void add_scores(int chunk, const Row& weight);
+  // In place of that, sets `subject_scores()` to those of one wave's data alone.
+  void find_wave_scores(int chunk, int wave);
 
+  Pass chain_pass(int chunk) const { return pass(members() - 1, chunk); }
   const Row& log_likelihood() const { return *log_likelihood_; }
   const Row* subject_scores() const { return rows_ + plan_.subject_score_rows; }
   // Ends the sweep, and writes the plan's sums.
   void flush(double* totals);
 
  private:
-  enum class Factor { kStructure, kOutcomes, kSelection };
-
+  // Those that select, or the others. `unit` is a chunk of the model's units.
   template <typename Action>
-  void for_parts(Factor factor, int chunk, Action action);
-  void add_log_densities(Factor factor, int chunk, Row* into);
-  void add_scores(Factor factor, int chunk, const Row* weight);
+  void for_blocks(bool selects, int unit, Action action);
+  void add_log_densities(bool selects, int unit, Row* into);
+  void add_block_scores(bool selects, int unit, const Row* weight);
+  void infer(int chunk, Row* joint, Row& log_likelihood);
+  Row* wave_rows(int wave) const { return joint_ + std::ptrdiff_t{wave} * plan_.columns; }
+  void clear_subject_scores();
   Pass pass(int member, int chunk) const;
   int members() const { return static_cast<int>(plan_.model->members().size()); }
 

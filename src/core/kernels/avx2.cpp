@@ -1,10 +1,12 @@
 // Every header with inline functions comes before the target changes: a copy of one that held AVX2
 // instructions could be linked into the baseline code.
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <cstring>
 #include <limits>
 #include <type_traits>
+#include <utility>
 
 #include "core/kernels/kernels.h"
 

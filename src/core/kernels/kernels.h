@@ -5,6 +5,7 @@
 #include "core/blocks/independent_layout.h"
 #include "core/blocks/mixed_layout.h"
 #include "core/pass.h"
+#include "core/structures/chain_layout.h"
 
 // Windows g++ misaligns AVX spills.
 #if defined(__x86_64__) && !defined(_WIN32)
@@ -29,6 +30,8 @@ struct Kernels {
   void (*softmax)(Row* rows, int count, Row& log_total);
   void (*membership_density)(const MembershipChunk&, const Pass&, Row*);
   void (*membership_scores)(const MembershipChunk&, const Pass&, const Row*);
+  void (*chain_infer)(const ChainShape&, const ChainChunk&, const Pass&, Row*, Row&);
+  void (*chain_scores)(const ChainShape&, const ChainChunk&, const Pass&, const Row&);
   void (*reduced_density)(const MixedShape&, const MixedChunk&, const Pass&, Row*);
   void (*reduced_scores)(const MixedShape&, const MixedChunk&, const Pass&, const Row*);
   void (*filter_density)(const MixedShape&, const MixedChunk&, const Pass&, Row*);

@@ -4,6 +4,7 @@
 #define TRAJMIX_KERNELS_TABLE_H
 
 #include "core/families/all.h"
+#include "core/kernels/chain.h"
 #include "core/kernels/filter_density.h"
 #include "core/kernels/filter_scores.h"
 #include "core/kernels/independent.h"
@@ -24,6 +25,8 @@ constexpr Kernels kernel_table(const char* name) {
           softmax,
           membership_density,
           membership_scores,
+          chain_infer,
+          chain_scores,
           reduced_density,
           reduced_scores,
           filter_density,

@@ -58,7 +58,7 @@ class Search {
     if (options_.starts == 0) return runs_;
     if (layout_.classes() == 1) {
       search_one_class();
-    } else if (model_.has_margins()) {
+    } else if (options_.is_nearby) {
       search_nearby();
     } else {
       search_classes();
@@ -111,7 +111,7 @@ class Search {
     run_round();
   }
 
-  // Two class variables start from the searches of each alone, which are supplied.
+  // The supplied starts come from searches of simpler models.
   void search_nearby() {
     summaries_ = std::make_unique<Summaries>();
     bool improved = true;

@@ -19,6 +19,8 @@ struct SearchOptions {
   int max_iterations;
   std::uint64_t seed;
   Bounds bounds;
+  // Whether new starts only perturb the best of those supplied.
+  bool is_nearby;
 };
 
 // Written by the search and read by the thread that reports on it.

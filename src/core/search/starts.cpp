@@ -31,13 +31,18 @@ Parent::Parent(const Likelihood& likelihood, const Eigen::VectorXd& theta,
                const Summaries& summaries, Worker& worker)
     : table(likelihood.layout().table(theta)),
       posterior(summaries.values().rows(), likelihood.layout().classes()) {
+  const Subjects& units = likelihood.model().units();
   const SweepPlan plan(likelihood.model(), classes(), false, false);
   for_chunks(plan, table, worker, [&](Sweep& sweep, int chunk) {
-    const Row* rows = sweep.posteriors(chunk);
-    for (int k = 0; k < classes(); ++k) {
-      // The floor keeps subnormal floats, which are slow, out of all that follows.
-      std::transform(rows[k].begin(), rows[k].end(), &posterior(Eigen::Index{chunk} * kChunk, k),
-                     [](double value) { return static_cast<float>(std::max(1e-12, value)); });
+    const Row* waves = sweep.posteriors(chunk);
+    for (int wave = 0; wave < units.waves(chunk); ++wave) {
+      const Row* rows = sweep.by_class(waves, wave);
+      const Eigen::Index first = Eigen::Index{units.first_wave(chunk) + wave} * kChunk;
+      for (int k = 0; k < classes(); ++k) {
+        // The floor keeps subnormal floats, which are slow, out of all that follows.
+        std::transform(rows[k].begin(), rows[k].end(), &posterior(first, k),
+                       [](double value) { return static_cast<float>(std::max(1e-12, value)); });
+      }
     }
   });
   const Eigen::MatrixXf& values = summaries.values();
@@ -63,7 +68,7 @@ StartMaker::StartMaker(const Likelihood& likelihood, const Summaries& summaries,
       source_(classes_) {}
 
 int StartMaker::draw_subject(const Eigen::ArrayXf& weight) {
-  const Subjects& subjects = likelihood_.model().subjects();
+  const Subjects& subjects = likelihood_.model().units();
   const auto lanes = [&](int chunk) {
     return weight.segment<kChunk>(Eigen::Index{chunk} * kChunk).cast<double>() *
            Eigen::Map<const Eigen::Array<double, kChunk, 1>>(subjects.weight(chunk).data());
@@ -162,15 +167,15 @@ void StartMaker::gather_misfits(const Parent& parent, int added) {
 Eigen::VectorXd StartMaker::maximise(const Parent& parent, int steps) {
   const Model& model = likelihood_.model();
   const Layout& layout = likelihood_.layout();
-  const Eigen::VectorXf weights = weights_of(model.subjects());
+  const Eigen::VectorXf weights = weights_of(model.units());
   Table table;
   std::vector<double> shares;
   for (int k = 0; k < classes_; ++k) {
     const auto column = parent.table.begin() + Eigen::Index{source_[k]} * layout.width();
     table.insert(table.end(), column, column + layout.width());
-    shares.push_back((assignment_.col(k).dot(weights) + 0.5) / model.subjects().total_weight());
+    shares.push_back((assignment_.col(k).dot(weights) + 0.5) / model.units().total_weight());
   }
-  model.structure().set_shares(shares, table.data(), layout.width());
+  model.set_shares(shares, table);
   model.revive(table);
 
   const Assignment assumed = [this](int chunk, Row* probabilities) {

@@ -48,20 +48,23 @@ Eigen::MatrixXd influence(const Eigen::MatrixXd& scores, const Eigen::MatrixXd& 
 Summaries::Summaries(const Likelihood& one_class, const Eigen::VectorXd& theta,
                      const Layout& layout, Worker& worker) {
   const Model& model = one_class.model();
-  const Subjects& subjects = model.subjects();
+  const Subjects& subjects = model.units();
   Eigen::MatrixXd scores = Eigen::MatrixXd::Zero(subjects.size(), theta.size());
   SubjectResults wanted;
-  wanted.scores = scores.data();
+  (model.chain() == nullptr ? wanted.scores : wanted.wave_scores) = scores.data();
   evaluate_subjects(model, one_class.layout(), one_class.layout().table(theta), wanted, worker);
   const Eigen::MatrixXd information =
       damped_information(one_class, one_class.evaluate(theta, true, worker));
 
   std::vector<int> level_parameters;
   std::vector<int> spread_parameters;
-  for (int row = model.structure().width(); row < model.width(); ++row) {
+  const int end = model.width() - (model.chain() == nullptr ? 0 : model.chain()->width());
+  for (int row = model.structure().width(); row < end; ++row) {
     const int parameter = one_class.layout().index(row);
     if (parameter < 0 || !layout.is_specific(row)) continue;
-    (model.is_spread(row) ? spread_parameters : level_parameters).push_back(parameter);
+    std::vector<int>& chosen = model.is_spread(row) ? spread_parameters : level_parameters;
+    if (std::find(chosen.begin(), chosen.end(), parameter) == chosen.end())
+      chosen.push_back(parameter);
   }
   const Components levels =
       principal(influence(scores, information, level_parameters), kMostLevels);

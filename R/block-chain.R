@@ -1,0 +1,173 @@
+# The transitions of a Markov chain, as the last of a model's blocks. The structure gives the first
+# status. Its rows of the table are those of ChainShape in the core, and columns are destinations.
+
+new_chain <- function(arguments, data) {
+  check_has_intercept(arguments$transition, "transition")
+  design <- new_design(with_factors(arguments$transition, arguments$group), data)
+  is_own <- arguments$effects == "origin" | vapply(labels(design$terms), function(label) {
+    all(all.vars(str2lang(label)) %in% c(arguments$group, arguments$time))
+  }, NA)
+  moves <- arguments$ng > 1
+  block <- c(arguments[c("continuous", "covariates_at", "forbidden")], list(
+    name = "transition", designs = list(transition = design), own_terms = c(0, which(is_own)),
+    stationary = arguments$stationary || arguments$continuous, movers = if (moves) arguments$chains else 1L,
+    stayers = arguments$stayers && moves, nodes = if (arguments$random_intercept) normal_nodes(arguments$nodes)
+  ))
+  structure(block, class = "trajmix_chain")
+}
+
+normal_nodes <- function(count) {
+  stats::setNames(statmod::gauss.quad.prob(count, "normal"), c("values", "weights"))
+}
+
+#' @export
+check_values.trajmix_chain <- function(part, values) {
+  check_covariates(part$designs$transition, values)
+}
+
+#' @export
+restrict_block.trajmix_chain <- function(part, given) {
+  part
+}
+
+#' @export
+freeze_part.trajmix_chain <- function(part, units, counts) {
+  moves <- transition_units(part, units)
+  if (length(moves$into) == 0) abort("time", "No subject has two visits. For one, use `fit_lca()`.")
+  part$designs$transition <- freeze_design(part$designs$transition, moves$data, counts[moves$into])
+  if (part$continuous) {
+    part$gap <- typical_gap(units$time, units$subject)
+  } else {
+    part$waves <- units$time[units$subject == 1]
+  }
+  is_ahead <- rev(running_sums(cbind(rev(units$is_measured)), max(units$subject) + 1L - rev(units$subject))) > 0
+  part$carried <- sum(units$is_carried[moves$source] & is_ahead[moves$into])
+  check_covariates_present(part, units, moves$source)
+  part
+}
+
+# Carrying a covariate to a wave where nobody has it would shift all of it by one wave.
+check_covariates_present <- function(block, units, source) {
+  is_absent <- if (!block$continuous) tapply(units$is_carried[source], units$time[source], all)
+  if (isTRUE(is_absent[if (block$covariates_at == "origin") 1 else length(is_absent)])) {
+    abort(
+      "column", "A covariate of `transition` has no values at `", block$time, "` = ", names(which(is_absent))[1],
+      ". Say with `covariates_at` whether a transition's covariates are in the row of its origin or its destination."
+    )
+  }
+}
+
+#' @export
+part_matrices.trajmix_chain <- function(part, units) {
+  moves <- transition_units(part, units)
+  list(x = if (length(moves$into) > 0) design_matrix(part$designs$transition, moves$data, moves$rows), into = moves$into, y = 0)
+}
+
+#' @export
+condition_part.trajmix_chain <- function(part, matrices, units, counts) {
+  x <- matrices$x
+  if (!part$stationary && part$time %in% part_columns(part)) {
+    abort("formula", "Each interval has its own transitions already. With `", part$time, "` in `transition`, use `stationary = TRUE`.")
+  }
+  is_own <- attr(x, "assign") %in% part$own_terms
+  part$basis <- orthogonal_basis(x, counts[matrices$into], order(!is_own))
+  part$own <- sum(is_own[part$basis$kept])
+  part$aliased <- part$basis$aliased
+  part
+}
+
+chain_sets <- function(block) {
+  if (block$stationary) 1L else length(block$waves) - 1L
+}
+
+chain_types <- function(block) {
+  block$movers + block$stayers
+}
+
+#' @export
+part_spec.trajmix_chain <- function(part, matrices, units) {
+  x <- matrix(0, length(units$rows), length(part$basis$kept))
+  if (length(matrices$into) > 0) x[matrices$into, ] <- matrices$x %*% part$basis$transform
+  gap <- replace(numeric(nrow(x)), matrices$into, units$time[matrices$into] - units$time[matrices$into - 1])
+  list(
+    kind = "chain", offsets = units$offsets, x = x, gap = if (part$continuous) gap / part$gap, own = part$own,
+    statuses = part$ng, movers = part$movers, types = chain_types(part), sets = chain_sets(part),
+    log_node_weights = if (is.null(part$nodes)) 0 else log(part$nodes$weights)
+  )
+}
+
+# For each row of the table: its `type`, its `set` (0 for the logit of a type), its `origin` (0 if
+# origins share it) and its `column` of the design.
+chain_rows <- function(block) {
+  shared <- seq_along(block$basis$kept)[-seq_len(block$own)]
+  origin <- c(rep(seq_len(block$ng), each = block$own), 0L * shared)
+  sets <- block$movers * chain_sets(block)
+  of_types <- seq_len(chain_types(block))[chain_types(block) > 1]
+  list(
+    type = c(of_types, rep(seq_len(block$movers), each = length(origin) * chain_sets(block))),
+    set = c(0L * of_types, rep(seq_len(chain_sets(block)), each = length(origin), times = block$movers)),
+    origin = c(0L * of_types, rep(origin, sets)),
+    column = c(0L * of_types, rep(c(rep(seq_len(block$own), block$ng), shared), sets))
+  )
+}
+
+# A logical matrix of the moves that have parameters. Staying has none in continuous time.
+allowed_moves <- function(block) {
+  allowed <- if (is.null(block$forbidden)) matrix(TRUE, block$ng, block$ng) else !block$forbidden
+  allowed & !(block$continuous & row(allowed) == col(allowed))
+}
+
+#' @export
+part_rows.trajmix_chain <- function(part) {
+  rows <- chain_rows(part)
+  allowed <- allowed_moves(part)
+  is_free <- rbind(colSums(allowed) > 0, allowed)[rows$origin + 1, , drop = FALSE] | rows$set == 0
+  list(
+    sharing = rep("class", nrow(is_free)), cells = col(is_free) * is_free,
+    guess = (rows$column == 1) * ifelse(is_free, -2 * (rows$origin != col(is_free)), never)
+  )
+}
+
+# Each logit is held at its likeliest outcome.
+#' @export
+redundant_cells.trajmix_chain <- function(part, table) {
+  rows <- chain_rows(part)
+  redundant <- array(FALSE, dim(table))
+  of_types <- which(rows$set == 0)
+  if (length(of_types) > 0) redundant[cbind(max.col(t(table[of_types, ]), "first"), seq_len(ncol(table)))] <- TRUE
+  if (part$continuous) {
+    return(redundant)
+  }
+  moves <- which(rows$set > 0)
+  first <- match(paste(rows$type, rows$set, rows$origin), paste(rows$type, rows$set, rows$origin))
+  redundant[cbind(moves, ifelse(rows$origin == 0, 1L, max.col(table, "first")[first])[moves])] <- TRUE
+  redundant
+}
+
+# The origins move with the destinations.
+#' @export
+permuted_rows.trajmix_chain <- function(part, order) {
+  rows <- chain_rows(part)
+  seq_along(rows$origin) + part$own * (c(0L, order)[rows$origin + 1] - rows$origin)
+}
+
+#' @export
+describe_part.trajmix_chain <- function(part) {
+  forbidden <- which(t(if (is.null(part$forbidden)) FALSE else part$forbidden), arr.ind = TRUE)
+  covariates <- part$designs$transition
+  c(
+    Transitions = paste(c(
+      if (part$continuous) "in continuous time" else paste(counted(length(part$waves), "wave")),
+      if (!part$continuous) if (part$stationary) "the same in every interval" else "a matrix for each interval",
+      if (length(covariates$columns) > 0) paste0("depend on ", deparse1(covariates$terms[[2]]), ", at the ", part$covariates_at),
+      if (part$carried > 0) paste(counted(part$carried, "missing covariate value"), "carried from another wave"),
+      if (nrow(forbidden) > 0) paste("never", toString(paste(forbidden[, 2], "to", forbidden[, 1])))
+    ), collapse = "; "),
+    Types = if (chain_types(part) > 1) toString(type_names(part)),
+    Trait = if (!is.null(part$nodes)) paste("a random intercept, integrated at", length(part$nodes$values), "nodes")
+  )
+}
+
+type_names <- function(block) {
+  c(if (block$movers > 1) paste("chain", seq_len(block$movers)) else "movers", if (block$stayers) "stayers")
+}

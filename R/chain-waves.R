@@ -1,0 +1,152 @@
+# The waves of a chain: one unit for each subject and wave, whether or not the data have a row for it.
+
+# Subjects times waves.
+most_waves <- 5e7
+
+# The marks are each unit's `time`, its `own_row` in the data or NA, whether it `is_measured`, and the
+# covariates there.
+#' @export
+read_follow_up.trajmix_chain <- function(part, table, outcomes) {
+  timed <- !is.na(table$values[[part$time]][table$groups$rows])
+  visits <- list(rows = table$groups$rows[timed], subject = table$groups$subject[timed])
+  visits$time <- as.double(table$values[[part$time]][visits$rows])
+  is_measured <- replace(logical(nrow(table$values)), answered_waves(Filter(function(x) x$informs, outcomes), table)$rows, TRUE)
+  visits$is_measured <- is_measured[visits$rows]
+  units <- if (part$continuous) visit_units(visits, length(table$ids)) else wave_units(part, visits, length(table$ids))
+  check_no_repeated_wave(part, visits, units$place, table$ids)
+  own_row <- replace(rep(NA_integer_, length(units$time)), units$place[!is.na(units$place)], visits$rows[!is.na(units$place)])
+  marks <- list(time = units$time, own_row = own_row, is_measured = is_measured[own_row] %in% TRUE, is_carried = logical(length(own_row)))
+  lacking <- rep(NA_character_, length(table$ids))
+  for (name in setdiff(part_columns(part), part$time)) {
+    source <- carried_rows(table$values[[name]], own_row, units$subject)
+    lacking[units$subject[is.na(source)]] <- paste0("no value of `", name, "`")
+    marks[[paste0("value:", name)]] <- table$values[[name]][source]
+    varies <- length(subject_values(table$values[[name]], table$groups)$varying) > 0
+    if (varies) marks$is_carried <- marks$is_carried | !(source == own_row) %in% TRUE
+  }
+  rows <- ifelse(is.na(own_row), table$groups$first[units$subject], own_row)
+  list(rows = rows, subject = units$subject, marks = marks, informs = FALSE, lacking = lacking)
+}
+
+# Both give the units' `subject` and `time`, and each visit's `place` among them, or NA.
+wave_units <- function(block, visits, subjects) {
+  waves <- if (is.null(block$waves)) find_waves(block, visits) else extended_waves(block, visits$time)
+  if (as.double(subjects) * length(waves) > most_waves) {
+    abort("limit", counted(subjects, "subject"), " by ", counted(length(waves), "wave"), " is past the limit of ", most_waves, ". Use `continuous = TRUE`.")
+  }
+  wave <- findInterval(visits$time, (waves[-1] + waves[-length(waves)]) / 2) + 1L
+  is_off <- abs(visits$time - waves[wave]) > 1e-6 * min(diff(waves))
+  if (any(is_off & visits$is_measured)) {
+    abort(
+      "irregular_times", "The fit has no wave at `", block$time, "` = ", a_few(unique(visits$time[is_off & visits$is_measured])),
+      ". Its waves are ", a_few(waves, most = 12), "."
+    )
+  }
+  list(
+    subject = rep(seq_len(subjects), each = length(waves)), time = rep(waves, subjects),
+    place = replace((visits$subject - 1L) * length(waves) + wave, is_off, NA)
+  )
+}
+
+# A subject without any time gets one unit, for the first status.
+visit_units <- function(visits, subjects) {
+  has_begun <- running_sums(cbind(visits$is_measured), visits$subject)[, 1] > 0
+  kept <- which(has_begun | !visits$subject %in% visits$subject[has_begun])
+  subject <- c(visits$subject[kept], setdiff(seq_len(subjects), visits$subject))
+  sorted <- order(subject)
+  list(
+    subject = subject[sorted], time = visits$time[kept][sorted],
+    place = replace(rep(NA_integer_, length(visits$rows)), kept, order(sorted)[seq_along(kept)])
+  )
+}
+
+find_waves <- function(block, visits) {
+  distinct <- sort(unique(visits$time[visits$is_measured]))
+  waves <- distinct[c(TRUE, diff(distinct) > 1e-9 * diff(range(distinct, 0)))[seq_along(distinct)]]
+  if (length(waves) < 2) abort("time", "`", block$time, "` must have two or more waves with answers. For one, use `fit_lca()`.")
+  remedy <- " Give the planned wave as `time`, or use `continuous = TRUE`."
+  if (!block$stationary) {
+    sparse <- tabulate(findInterval(visits$time[visits$is_measured], waves)) < least_per_occasion
+    if (any(sparse)) {
+      abort(
+        "irregular_times", "Each interval has its own transitions, but ", sum(sparse), " of the ", length(waves), " values of `",
+        block$time, "` have fewer than ", least_per_occasion, " subjects: ", a_few(signif(waves[sparse], 6)), ".", remedy
+      )
+    }
+    return(waves)
+  }
+  steps <- (waves - waves[1]) / min(diff(waves))
+  if (any(abs(steps - round(steps)) > 1e-6 * pmax(steps, 1)) || max(steps) > 10 * max(tabulate(visits$subject[visits$is_measured]))) {
+    abort(
+      "irregular_times", "Stationary transitions need equal steps, but the gaps in `", block$time, "` are ",
+      a_few(unique(signif(diff(waves), 6))), ".", remedy
+    )
+  }
+  seq(waves[1], waves[length(waves)], length.out = round(max(steps)) + 1)
+}
+
+# A stationary chain can go on to later waves.
+extended_waves <- function(block, time) {
+  waves <- block$waves
+  step <- (waves[length(waves)] - waves[1]) / (length(waves) - 1)
+  further <- if (block$stationary) max(0, round((time - waves[length(waves)]) / step)) else 0
+  c(waves, waves[length(waves)] + step * seq_len(min(further, most_waves)))
+}
+
+check_no_repeated_wave <- function(block, visits, place, ids) {
+  is_repeated <- !differs_from_last(visits$subject) & !(differs_from_last(visits$time) & differs_from_last(place) %in% c(TRUE, NA))
+  if (any(is_repeated)) {
+    abort(
+      "repeated_wave", "`", block$time, "` is repeated within ", naming("subject", ids[unique(visits$subject[is_repeated])]),
+      ". Keep one row for each subject and wave."
+    )
+  }
+}
+
+# For each unit, the row of the subject's last known value up to then, or else of the first.
+carried_rows <- function(column, own_row, subject) {
+  known <- which(!is.na(column[own_row]))
+  last <- findInterval(seq_along(subject), known)
+  before <- c(NA, known)[last + 1]
+  source <- ifelse((subject[before] == subject) %in% TRUE, before, known[last + 1])
+  own_row[ifelse(subject[source] == subject, source, NA)]
+}
+
+# The transitions: the units that they go `into`, and the `data` and `rows` of their covariates.
+transition_units <- function(block, units) {
+  into <- which(!differs_from_last(units$subject))
+  source <- into - (block$covariates_at == "origin")
+  columns <- lapply(stats::setNames(nm = part_columns(block)), function(name) {
+    units[[if (name == block$time) "time" else paste0("value:", name)]][source]
+  })
+  list(into = into, source = source, data = as_frame(columns, length(into)), rows = units$rows[source])
+}
+
+chain_number <- function(model) {
+  Position(function(block) inherits(block, "trajmix_chain"), model$blocks, nomatch = 0L)
+}
+
+# For each visit of a block, the number of what has a class: its subject or, in a chain, its wave.
+class_units <- function(model, frame, number) {
+  visits <- frame$visits[[number]]
+  if (chain_number(model) == 0) visits$subject else match(visits$rows, frame$visits[[chain_number(model)]]$own_row)
+}
+
+# Gives the blocks' specs waves for subjects.
+specs_by_wave <- function(specs, model, frame) {
+  waves <- length(frame$visits[[chain_number(model)]]$rows)
+  Map(function(spec, number) {
+    unit <- class_units(model, frame, number)
+    if (spec$kind != "mixed") unit <- unit[measured_units(frame$visits[[number]])]
+    spec[c("unit", "offsets")] <- list(unit, if (spec$kind != "item") subject_offsets(unit, waves))
+    spec
+  }, specs, seq_along(specs))
+}
+
+# The visits at which any of the `outcomes` was measured.
+answered_waves <- function(outcomes, table) {
+  is_measured <- logical(nrow(table$values))
+  for (outcome in outcomes) is_measured[outcome$rows[measured_units(c(outcome["rows"], outcome$marks))]] <- TRUE
+  kept <- which(is_measured[table$groups$rows])
+  list(rows = table$groups$rows[kept], subject = table$groups$subject[kept])
+}

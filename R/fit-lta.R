@@ -1,0 +1,123 @@
+#' Fit a latent transition analysis
+#'
+#' At each wave a subject has one of `ng` unobserved statuses, which the items measure as in
+#' [fit_lca()]. The status moves from wave to wave as a Markov chain. The model is also known as a
+#' latent or hidden Markov model.
+#'
+#' @details
+#' # Waves
+#' The waves are the distinct values of `time`, and every subject's chain starts at the first. A wave
+#' that is absent for a subject, or a row of `NA`, is integrated over. Each interval has its own
+#' transition matrix, unless `stationary = TRUE`. That needs equal steps: where the gaps are multiples
+#' of the shortest, as with months 0, 3, 6 and 12, it is the step, and otherwise it is an error.
+#'
+#' With `continuous = TRUE` visits may come at any times. There is a constant rate for each move, and a
+#' subject's chain starts at their own first measurement.
+#'
+#' # Transitions
+#' From each origin, the destination follows a multinomial logit against staying. In continuous time,
+#' the log of each rate is linear in the covariates. Unless `stationary`, effects differ by interval; for
+#' one effect beside free intervals, write `stationary = TRUE, transition = ~ factor(time) + x`. A
+#' covariate that is missing at a wave takes the subject's last known value, or else the first, and the
+#' summary counts how often.
+#'
+#' Statuses are numbered by decreasing prevalence at the first wave, unless some moves are `forbidden`
+#' or some statuses `absorbing`. Then they keep their places, and the search tries which takes which.
+#'
+#' # Mixtures of chains, and a random intercept
+#' With `chains` above 1, or with `stayers`, subjects are of several unobserved types that share the
+#' statuses and differ in their transitions. Each first status has its own shares of the types.
+#'
+#' With `random_intercept`, a standard normal trait that never changes adds to the log odds of every
+#' binary or ordinal item, times the item's loading, for each step up its categories (Muthen and
+#' Asparouhov 2022). It is integrated by Gauss-Hermite quadrature.
+#'
+#' @inheritSection fit_lca Items
+#' @inheritSection fit_lcmm Standard errors
+#' @inheritParams fit_lca
+#' @inheritParams fit_lcmm
+#' @param data Data frame with one row for each subject and wave.
+#' @param subject String: the column of subject ids.
+#' @param time String: the column of waves, or of visit times.
+#' @param ng Whole number of statuses, up to 20.
+#' @param classmb One-sided formula: subject-level covariates of the first status.
+#' @param transition One-sided formula: covariates of the transitions, which may vary by wave.
+#' @param effects String: each `"origin"` has its own effects on a destination, or they are `"shared"`.
+#' @param covariates_at String: a transition uses the covariates of the wave that is its `"origin"`, or of
+#'   its `"destination"`.
+#' @param invariant Logical: are the item parameters the same at every wave?
+#' @param stationary Logical: are the transitions the same in every interval?
+#' @param continuous Logical: do statuses change in continuous time?
+#' @param forbidden Logical matrix, `ng` by `ng`: the moves, from row to column, that never happen.
+#' @param absorbing Whole numbers: the statuses that nobody leaves.
+#' @param group String: a column of observed groups, each with its own first statuses and transitions.
+#' @param group_invariant Logical: do the groups share their item parameters?
+#' @param chains Whole number of types of subjects who move, up to 5.
+#' @param stayers Logical: is there a further type who never move?
+#' @param random_intercept Logical: do the items share a stable trait?
+#' @param nodes Whole number of quadrature nodes for the random intercept.
+#' @param dropout The result of [dropout_model()], without `lags`: a chance of leaving the study after a
+#'   wave, which depends on the status there.
+#' @return A list of class `trajmix_lta` and `trajmix_fit`, with the methods that [fit_lcmm()] lists.
+#' @references Muthen B, Asparouhov T (2022). Latent transition analysis with random intercepts (RI-LTA).
+#'   *Psychological Methods* 27, 1-16.
+#' @examples
+#' pbc <- transform(survival::pbcseq, year = day / 365.25)
+#' set.seed(1)
+#' summary(fit_lta(c("ascites", "hepato", "spiders"), pbc, "id", "year", ng = 2, continuous = TRUE))
+#' @export
+fit_lta <- function(items, data, subject, time, ng = 1, ..., classmb = ~1, transition = ~1, family = "categorical",
+                    invariant = TRUE, stationary = FALSE, continuous = FALSE, effects = c("origin", "shared"),
+                    covariates_at = c("origin", "destination"), forbidden = NULL, absorbing = NULL,
+                    residual = c("equal", "class"), group = NULL, group_invariant = TRUE, chains = 1, stayers = FALSE,
+                    random_intercept = FALSE, nodes = 21, dropout = NULL, weights = NULL, freq = NULL, cluster = NULL,
+                    start = NULL, control = trajmix_control()) {
+  check_no_dots(...)
+  check_data_frame(data, "data")
+  settings <- c(check_settings(subject, time, weights, cluster), list(
+    ng = check_count(ng, "ng", most = 20), freq = check_column_name(freq, "freq"), group = check_column_name(group, "group")
+  ))
+  flags <- list(
+    invariant = invariant, stationary = stationary, continuous = continuous, group_invariant = group_invariant,
+    stayers = stayers, random_intercept = random_intercept
+  )
+  arguments <- c(list(items = check_items(items)), settings, Map(check_flag, flags, names(flags)), list(
+    classmb = check_formula(classmb, "classmb", sides = 1), transition = check_formula(transition, "transition", sides = 1),
+    family = item_families(family, items), effects = check_choice(effects), covariates_at = check_choice(covariates_at),
+    forbidden = forbidden_moves(forbidden, absorbing, settings$ng), residual = check_choice(residual),
+    chains = check_count(chains, "chains", most = 5), nodes = check_count(nodes, "nodes", least = 3, most = 201),
+    dropout = dropout
+  ))
+  check_chain_arguments(arguments)
+  chain <- new_chain(arguments, data)
+  blocks <- item_blocks(arguments, data, time, c(if (!group_invariant) group, if (!invariant) time), chain$nodes)
+  model <- c(settings, list(
+    title = "Latent transition analysis", class = "trajmix_lta",
+    structure = new_mixture(with_factors(arguments$classmb, group), data),
+    blocks = c(blocks, with_dropout(blocks[[1]], dropout, data, settings$ng)[-1], list(chain))
+  ))
+  with_recipe(fit_model(model, data, start, check_control(control)), "fit_lta", match.call(), arguments)
+}
+
+check_chain_arguments <- function(arguments) {
+  problems <- c(
+    "`invariant = FALSE` needs waves, and so `continuous = FALSE`." = arguments$continuous && !arguments$invariant,
+    "`group_invariant = FALSE` needs a `group`." = !arguments$group_invariant && is.null(arguments$group),
+    "Dropout depends on the status here, so `lags` must be 0, or -1 for a status that nobody drops out of." =
+      is.list(arguments$dropout) && any(arguments$dropout$lags > 0)
+  )
+  if (any(problems)) abort("argument", names(which(problems))[1])
+}
+
+# NULL if every move is allowed.
+forbidden_moves <- function(forbidden, absorbing, ng) {
+  if (is.null(forbidden)) forbidden <- matrix(FALSE, ng, ng)
+  if (!is.logical(forbidden) || !identical(dim(forbidden), c(ng, ng)) || anyNA(forbidden) || any(diag(forbidden))) {
+    abort_argument("forbidden", paste("a logical matrix,", ng, "by", ng, "with FALSE on its diagonal"), forbidden)
+  }
+  if (!is.null(absorbing) && (!is.numeric(absorbing) || !all(absorbing %in% seq_len(ng)))) {
+    abort_argument("absorbing", paste("statuses from 1 to", ng), absorbing)
+  }
+  forbidden <- unname(forbidden) | row(forbidden) %in% absorbing & row(forbidden) != col(forbidden)
+  if (any(forbidden)) forbidden
+}

@@ -1,0 +1,129 @@
+# The items of a latent class or transition analysis. Each is an outcome with a block of its own, and
+# the core takes the categorical ones together.
+
+# A table of the core has an entry for each category of each question.
+most_item_categories <- 8000
+
+check_items <- function(items) {
+  if (!is.character(items) || length(items) == 0 || anyNA(items) || anyDuplicated(items)) {
+    abort_argument("items", "the names of different columns of `data`, in quotes", items)
+  }
+  unname(items)
+}
+
+# The families of the items that are not categorical, by name.
+item_families <- function(family, items) {
+  is_one <- !is.list(family) && is.null(names(family)) || inherits(family, c("family", "trajmix_family"))
+  families <- if (is_one) stats::setNames(rep(list(family), length(items)), items) else as.list(family)
+  if (length(families) > 0 && (is.null(names(families)) || !all(names(families) %in% items))) {
+    abort_argument("family", "one family, or a list of families named by item", setdiff(names(families), items))
+  }
+  lapply(Filter(function(one) !identical(one, "categorical"), families), as_family)
+}
+
+factor_terms <- function(columns) {
+  lapply(columns, function(name) call("factor", as.symbol(name)))
+}
+
+# Adds columns to a one-sided formula as factors, unless it has them already.
+with_factors <- function(formula, columns) {
+  formula[[2]] <- Reduce(add_terms, c(
+    factor_terms(setdiff(columns, all.vars(formula))), if (!identical(formula[[2]], 1) || length(columns) == 0) formula[[2]]
+  ))
+  formula
+}
+
+# Item parameters differ between the combinations of the columns in `by`. `nodes` has the quadrature of
+# a random intercept.
+item_blocks <- function(arguments, data, time, by, nodes = NULL) {
+  take_columns(data, c(arguments$items, by))
+  is_categorical <- !arguments$items %in% names(arguments$family)
+  if (!is.null(nodes) && !any(is_categorical)) abort("argument", "A random intercept needs categorical items.")
+  if (arguments$residual == "class" && !any(vapply(arguments$family, `[[`, NA, "dispersion"))) {
+    abort("argument", "`residual = \"class\"` is for items with a variance. Give their `family`.")
+  }
+  sets <- if (length(by) == 0) 1 else call("+", 0, Reduce(function(a, b) call(":", a, b), factor_terms(by)))
+  lapply(arguments$items[order(is_categorical)], function(item) {
+    formula <- stats::as.formula(call("~", as.symbol(item), sets), baseenv())
+    family <- arguments$family[[item]]
+    block <- if (is.null(family)) {
+      new_item_block(formula, data, time, by, nodes)
+    } else {
+      residual <- if (family$dispersion) arguments$residual else "equal"
+      outcome_block(lcmm_outcome(formula, random = ~ -1, family = family, residual = residual), data, time, arguments$ng)
+    }
+    block[c("name", "by", "is_item", "shows_name")] <- list(item, by, TRUE, TRUE)
+    block
+  })
+}
+
+# One spec for the consecutive specs of kind "item", whose answers are of `unit`s out of so many.
+merge_items <- function(specs, units) {
+  is_item <- vapply(specs, function(spec) spec$kind == "item", NA)
+  if (!any(is_item)) {
+    return(specs)
+  }
+  items <- specs[is_item]
+  categories <- lapply(items, `[[`, "categories")
+  sizes <- vapply(categories, sum, 0L)
+  if (sum(sizes) > most_item_categories) {
+    abort("limit", "The items have ", sum(sizes), " categories over all waves and groups; the limit is ", most_item_categories, ".")
+  }
+  answers <- matrix(-1L, units, length(items))
+  for (j in seq_along(items)) answers[items[[j]]$unit, j] <- items[[j]]$cell + sum(sizes[seq_len(j - 1)])
+  merged <- list(kind = "items", answers = answers, categories = unlist(categories, use.names = FALSE))
+  append(specs[!is_item], list(c(merged, items[[1]][c("nodes", "margin", "selects")])), which.max(is_item) - 1)
+}
+
+# The core's simulated values, with those of its items split back by block.
+unmerge_items <- function(values, spec) {
+  place <- Position(function(block) block$kind == "items", spec$blocks)
+  if (is.na(place)) {
+    return(values)
+  }
+  answers <- spec$blocks[[place]]$answers
+  drawn <- matrix(values[[place]], nrow(answers))
+  append(values[-place], lapply(seq_len(ncol(answers)), function(j) drawn[answers[, j] >= 0, j]), place - 1)
+}
+
+# The spec with one subject for each pattern of answers and covariates, or NULL if that saves little.
+collapsed_spec <- function(spec) {
+  answers <- spec$blocks[[1]]$answers
+  if (length(spec$blocks) > 1 || is.null(answers) || !is.null(spec$chain)) {
+    return(NULL)
+  }
+  columns <- c(asplit(answers, 2), asplit(spec$structure$design, 2))
+  sorted <- do.call(order, c(columns, method = "radix"))
+  is_new <- Reduce(`|`, lapply(columns, function(column) differs_from_last(column[sorted])))
+  if (mean(is_new) > 0.9) {
+    return(NULL)
+  }
+  spec$weights <- c(rowsum(spec$weights[sorted], cumsum(is_new), reorder = FALSE))
+  spec$blocks[[1]]$answers <- answers[sorted[is_new], , drop = FALSE]
+  spec$structure$design <- spec$structure$design[sorted[is_new], , drop = FALSE]
+  spec
+}
+
+# Where item parameters differ by wave or group, the model in which they do not is searched first. That
+# also gives each class one meaning throughout.
+search_from_invariance <- function(engine, model, spec, parameters, supplied, control) {
+  starts <- if (control$starts > 0) {
+    best_tables(search_one_variable(engine, model, spec, tie_sets(model, parameters), list(), control))
+  }
+  runs <- search_with_progress(engine, parameters, c(supplied, starts), control, is_nearby = TRUE)
+  runs$kind[length(supplied) + seq_along(starts)] <- "invariant items"
+  runs
+}
+
+tie_sets <- function(model, parameters) {
+  source <- unlist(Map(function(part, rows) {
+    if (is.null(part$by)) {
+      return(rows)
+    }
+    sets <- if (is.null(part$sets)) length(part$fixed$kept) else length(part$sets)
+    each <- if (is.null(part$sets)) 1 else length(rows) / sets
+    replace(rows, seq_len(sets * each), rows[seq_len(each)])
+  }, model_parts(model), table_rows(model)))
+  parameters$index <- renumber(parameters$index[source, , drop = FALSE])
+  parameters
+}
