@@ -14,7 +14,8 @@ int least_segment_chunks(const Model& model) {
   for (const Model::Member& member : model.members()) {
     least = std::max(least, member.part->least_segment_chunks());
   }
-  return least;
+  // The parts count chunks of units.
+  return std::max(1, least / (model.units().chunks() / model.subjects().chunks()));
 }
 
 }  // namespace

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/sweep.h"
+
 namespace trajmix {
 namespace {
 
@@ -31,7 +33,8 @@ Items::Items(const ItemsData& data, const Subjects& subjects, const Kernels& ker
       cells[offsets[subject] + item] = data.answers[item * data.subjects + subject];
     }
   }
-  tally_.emplace(static_cast<int>(question_of_.size()), cells, offsets.data(), subjects, kernels);
+  tally_.emplace(static_cast<int>(question_of_.size()), cells, offsets.data(), subjects,
+                 Segments(subjects.chunks(), least_segment_chunks()).size(), kernels);
 }
 
 int Items::scratch_rows(int classes) const {

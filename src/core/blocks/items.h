@@ -36,6 +36,7 @@ class Items final : public Block {
   int nodes() const override { return std::max(1, static_cast<int>(data_.nodes.size())); }
   int scratch_rows(int classes) const override;
   int information_sums(int classes) const override { return classes * sums_; }
+  int least_segment_chunks() const override { return 8 * kLeastSegmentChunks; }
   bool keeps_chunk() const override { return false; }
   void begin(const Pass& pass) const override;
   void add_log_density(const Pass& pass, Row* log_density) const override;

@@ -14,14 +14,17 @@ namespace {
 template <bool Uniform>
 TRAJMIX_INLINE void transfer(const Row* matrix, int from_step, int to_step, int side,
                              const Row* from, Row* to) {
+  // As many vectors as stay in registers.
+  constexpr int kBatch = 8;
   for (int b = 0; b < side; ++b) {
     for (int first = 0; first < kVecs; first += kBatch) {
       Vec sum[kBatch]{};
       for (int a = 0; a < side; ++a) {
         const Row& entry = matrix[a * from_step + b * to_step];
-        TRAJMIX_BATCH(v) sum[v] += at(from[a], first + v) * at(entry, Uniform ? 0 : first + v);
+        TRAJMIX_EACH(v, kBatch)
+        sum[v] += at(from[a], first + v) * at(entry, Uniform ? 0 : first + v);
       }
-      TRAJMIX_BATCH(v) at(to[b], first + v) = sum[v];
+      TRAJMIX_EACH(v, kBatch) at(to[b], first + v) = sum[v];
     }
   }
 }
@@ -178,7 +181,9 @@ class Recursions {
       TRAJMIX_VECS(v)
       at(origin, v) = at(alpha[a], v) * at(weight, v) * at(*chunk_.wave[wave].present, v);
       Row* const row = slopes + std::ptrdiff_t{a} * side_;
-      if (!is_pooled) add_products(origin, nullptr, later, side_, row);
+      for (int b = 0; !is_pooled && b < side_; ++b) {
+        TRAJMIX_VECS(v) at(row[b], v) += at(origin, v) * at(later[b], v);
+      }
       for (int b = 0; is_pooled && b < side_; ++b) {
         at(row[b], 0) = weighted_sum(origin, later[b]) + (is_first ? Vec{} : at(row[b], 0));
       }
