@@ -9,7 +9,7 @@ parameter_groups.trajmix_chain <- function(part, table, reference) {
   rows <- chain_rows(part)
   matrices <- split(which(rows$set > 0), list(rows$set[rows$set > 0], rows$type[rows$set > 0]))
   c(type_groups(part), unlist(lapply(unname(matrices), function(own) {
-    waves <- signif(part$waves[rows$set[own[1]] + 0:1], 10)
+    waves <- if (!part$stationary) signif(part$waves[rows$set[own[1]] + 0:1], 10)
     place <- paste0("", if (!part$stationary) paste0(", ", part$time, " ", waves[1], " to ", waves[2]))
     if (part$movers > 1) place <- paste0(place, ", ", type_names(part)[rows$type[own[1]]])
     shared <- own[rows$origin[own] == 0]
