@@ -2,8 +2,9 @@
 #ifndef TRAJMIX_LAYOUT_H
 #define TRAJMIX_LAYOUT_H
 
-#include <Eigen/Core>
 #include <vector>
+
+#include "core/eigen.h"
 
 namespace trajmix {
 

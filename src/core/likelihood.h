@@ -2,10 +2,10 @@
 #ifndef TRAJMIX_LIKELIHOOD_H
 #define TRAJMIX_LIKELIHOOD_H
 
-#include <Eigen/Core>
 #include <functional>
 #include <vector>
 
+#include "core/eigen.h"
 #include "core/layout.h"
 #include "core/sweep.h"
 

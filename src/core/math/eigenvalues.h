@@ -2,7 +2,7 @@
 #ifndef TRAJMIX_MATH_EIGENVALUES_H
 #define TRAJMIX_MATH_EIGENVALUES_H
 
-#include <Eigen/Core>
+#include "core/eigen.h"
 
 namespace trajmix {
 

@@ -1,6 +1,6 @@
 #include "core/math/gram_schmidt.h"
 
-#include <Eigen/Core>
+#include "core/eigen.h"
 
 namespace trajmix {
 

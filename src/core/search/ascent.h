@@ -2,11 +2,10 @@
 #ifndef TRAJMIX_SEARCH_ASCENT_H
 #define TRAJMIX_SEARCH_ASCENT_H
 
-#include <Eigen/Cholesky>
-#include <Eigen/Core>
 #include <deque>
 #include <vector>
 
+#include "core/eigen.h"
 #include "core/likelihood.h"
 
 namespace trajmix {

@@ -2,8 +2,7 @@
 #ifndef TRAJMIX_SEARCH_NEWTON_H
 #define TRAJMIX_SEARCH_NEWTON_H
 
-#include <Eigen/Core>
-
+#include "core/eigen.h"
 #include "core/likelihood.h"
 
 namespace trajmix {

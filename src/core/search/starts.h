@@ -2,9 +2,9 @@
 #ifndef TRAJMIX_SEARCH_STARTS_H
 #define TRAJMIX_SEARCH_STARTS_H
 
-#include <Eigen/Core>
 #include <vector>
 
+#include "core/eigen.h"
 #include "core/search/summaries.h"
 
 namespace trajmix {

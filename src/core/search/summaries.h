@@ -2,8 +2,7 @@
 #ifndef TRAJMIX_SEARCH_SUMMARIES_H
 #define TRAJMIX_SEARCH_SUMMARIES_H
 
-#include <Eigen/Core>
-
+#include "core/eigen.h"
 #include "core/likelihood.h"
 #include "core/math/random.h"
 
