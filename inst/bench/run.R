@@ -11,14 +11,16 @@ installed <- function(packages) {
   all(vapply(packages, requireNamespace, NA, quietly = TRUE))
 }
 
+# Both sides have one thread, so they are compared on processor time, which other jobs disturb less.
 run_workload <- function(name, with_peer) {
+  clock <- c("user.self", "sys.self")
   workload <- workloads[[name]]
   data <- workload$data()
   workload$ours(data, threads(1))
-  ours <- timed(function(seed) workload$ours(data, threads(1)), repeats = 7)
+  ours <- timed(function(seed) workload$ours(data, threads(1)), repeats = 7, clock)
   lowest <- min(vapply(ours$results, loglik, 0))
   peer <- list(seconds = NA, results = list(NA))
-  if (with_peer && installed(workload$package)) peer <- timed(function(seed) workload$peer(data), repeats = 1)
+  if (with_peer && installed(workload$package)) peer <- timed(function(seed) workload$peer(data), repeats = 1, clock)
   data.frame(
     workload = name, seconds = ours$seconds, logLik = round(lowest, 3), at_best = lowest > workload$best - 0.01,
     peer = workload$package, peer_seconds = round(peer$seconds, 2), peer_logLik = round(peer$results[[1]], 3),

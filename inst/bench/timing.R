@@ -1,11 +1,11 @@
 # What the benchmark scripts share.
 
-# The median elapsed time of `call(seed)` over some seeds, and its results.
-timed <- function(call, repeats = 5) {
+# The median time of `call(seed)` over some seeds, and its results. `clock` names the parts of system.time() to add.
+timed <- function(call, repeats = 5, clock = "elapsed") {
   results <- vector("list", repeats)
   seconds <- vapply(seq_len(repeats), function(seed) {
     set.seed(seed)
-    system.time(results[[seed]] <<- call(seed))[["elapsed"]]
+    sum(system.time(results[[seed]] <<- call(seed))[clock])
   }, 0)
   list(seconds = stats::median(seconds), results = results)
 }
