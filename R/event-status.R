@@ -11,7 +11,8 @@ status_coding <- function(design, data, censored) {
   levels <- sort(unique(if (is.factor(values)) values else as.vector(values)), method = "radix")
   if (is.factor(levels)) levels <- as.character(levels)
   labels <- value_labels(design, data)
-  censored <- if (is.null(censored)) default_censored(levels, design$label) else check_censored(censored, levels, labels)
+  if (is.null(censored)) check_plain_status(levels, design$label)
+  censored <- if (is.null(censored)) 0 else check_censored(censored, levels, labels)
   causes <- levels[!levels %in% censored]
   if (length(causes) == 0) abort("no_events", "`", design$label, "` has no events.")
   if (length(causes) > 10) abort("status", "`", design$label, "` has ", length(causes), " causes. Is it the status?")
@@ -20,21 +21,21 @@ status_coding <- function(design, data, censored) {
   list(causes = causes, censored = censored, names = if (length(causes) == 1) "event" else names)
 }
 
-default_censored <- function(levels, label) {
+check_plain_status <- function(levels, label) {
   is_plain <- is.numeric(levels) && all(levels >= 0 & is_whole(levels)) && (0 %in% levels || all(levels == 1))
   if (!is.logical(levels) && !is_plain) {
     abort(
-      "status", "The status `", label, "` has ", naming("value", levels), ", and it is not clear which means no event. ",
-      "Name it with `censored =`, or write `censored = NA` if all are causes."
+      "status", "The status `", label, "` has ", naming("value", levels), ", and it is not clear which means ",
+      "no event. Name it with `censored =`, or write `censored = NA` if all are causes."
     )
   }
-  0
 }
 
 check_censored <- function(censored, levels, labels) {
   if (is.factor(censored)) censored <- as.character(censored)
   if (is.character(censored) && all(censored %in% names(labels))) censored <- unname(labels[censored])
-  if (!is.atomic(censored) || length(censored) == 0 || !all(censored %in% c(levels, NA, if (!is.character(levels)) 0))) {
+  allowed <- c(levels, NA, if (!is.character(levels)) 0)
+  if (!is.atomic(censored) || length(censored) == 0 || !all(censored %in% allowed)) {
     abort_argument("censored", paste("among the values of the status,", a_few(levels, most = 8)), censored)
   }
   censored[!is.na(censored)]

@@ -91,7 +91,8 @@ with_gauges <- function(delta, groups, parameters) {
   has_gauge <- !vapply(groups, function(group) is.null(group$gauge), NA)
   gauged <- delta$is_gauged <- rep(has_gauge, vapply(groups, function(group) length(group$labels$term), 0L))
   if (any(gauged)) {
-    gauges <- propagate(parameters, function(table) group_values(groups[has_gauge], table, "gauge"), keep_loadings = TRUE)
+    gauges_of <- function(table) group_values(groups[has_gauge], table, "gauge")
+    gauges <- propagate(parameters, gauges_of, keep_loadings = TRUE)
     delta$std.error[gauged] <- replace(delta$spread[gauged], is.na(gauges$std.error), NA)
     delta$is_saturated[gauged] <- gauges$is_saturated | is.infinite(gauges$estimate)
   }

@@ -79,7 +79,8 @@ dense_hazard <- function(values, k, data, covariates = ~x, hazard = "weibull", k
   frame <- model.frame(covariates, data)
   x <- model.matrix(covariates, frame)[, -1, drop = FALSE]
   effects <- vapply(sprintf("hazard:%s", colnames(x)), coefficient, 0, values = values, k = k)
-  ratio <- exp(drop(x %*% effects) + coefficient(values, k, "hazard:class", 0) + rowSums(cbind(0 * data$id, model.offset(frame))))
+  offset <- if (is.null(model.offset(frame))) 0 else model.offset(frame)
+  ratio <- exp(drop(x %*% effects) + coefficient(values, k, "hazard:class", 0) + offset)
   lapply(dense_baseline(values, k, hazard, knots), function(f) function(t) unname(ratio * f(t)))
 }
 

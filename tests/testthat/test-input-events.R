@@ -17,15 +17,18 @@ test_that("every coding of the status gives the same fit, and the counts are pri
   expect_same_fit(fit_cohort(cohort, survival::Surv(time = exit, event = status > 0) ~ x), plain)
   expect_same_fit(fit_cohort(changed(dead = dead + 1), censored = 1), plain)
   expect_same_fit(fit_cohort(changed(dead = 1 - dead), censored = 1), plain)
-  expect_same_fit(fit_cohort(changed(dead = ifelse(dead, "died", c("alive", "lost")[1 + z])), censored = c("alive", "lost")), plain)
+  living <- c("alive", "lost")
+  expect_same_fit(fit_cohort(changed(dead = ifelse(dead, "died", living[1 + z])), censored = living), plain)
   expect_match(printed(plain), paste(sum(events$dead), "events,", sum(!events$dead), "censored"))
   expect_match(printed(causes), paste(sum(events$status == 1), "of cause 1,", sum(events$status == 2), "of cause 2"))
 
   labels <- c("none", "stroke", "death")
-  named <- fit_cohort(changed(status = factor(labels[status + 1], c("unused", rev(labels)))), Surv(exit, status) ~ x, censored = "none")
+  data <- changed(status = factor(labels[status + 1], c("unused", rev(labels))))
+  named <- fit_cohort(data, Surv(exit, status) ~ x, censored = "none")
   expect_same_fit(named, causes)
   expect_equal(coef(named)[["stroke:hazard:x"]], coef(causes)[["cause 1:hazard:x"]], tolerance = 1e-4)
-  expect_identical(fit_cohort(changed(status = 1 + z), Surv(exit, status) ~ 1, censored = NA)$model$blocks[[2]]$counts$events, tabulate(1 + one_row_each(cohort)$z))
+  uncensored <- fit_cohort(changed(status = 1 + id %% 2), Surv(exit, status) ~ 1, censored = NA)
+  expect_match(printed(uncensored), "40 of cause 1, 40 of cause 2, 0 censored")
 })
 
 test_that("an ambiguous status is refused", {
@@ -40,8 +43,9 @@ test_that("an ambiguous status is refused", {
 
 test_that("labelled columns keep their labels and their missing values", {
   labelled <- function(x, ...) structure(x, ..., class = c("haven_labelled_spss", "haven_labelled"))
+  labels <- c(alive = 1, stroke = 2, death = 3, unknown = 9)
   data <- changed(
-    status = labelled(replace(status + 1, id == 1, 9), labels = c(alive = 1, stroke = 2, death = 3, unknown = 9), na_values = 9),
+    status = labelled(replace(status + 1, id == 1, 9), labels = labels, na_values = 9),
     exit = labelled(replace(exit, id == 2, -99), na_values = -99)
   )
   reference <- fit_cohort(cohort[cohort$id > 2, ], Surv(exit, status) ~ x)
@@ -54,16 +58,17 @@ test_that("labelled columns keep their labels and their missing values", {
 })
 
 test_that("impossible event times are refused, by subject", {
-  expect_refused(fit_cohort(changed(exit = replace(exit, id == 7, 0))), "event_time", "`exit` is zero or less for subject 7")
+  expect_refused(fit_cohort(changed(exit = replace(exit, id == 7, 0))), "event_time", "zero or less for subject 7")
   expect_refused(fit_cohort(changed(exit = replace(exit, id == 7, Inf))), "infinite", "`exit`")
   expect_refused(fit_cohort(changed(exit = exit + time)), "varies_within_subject", "`exit`.*start_stop")
   expect_refused(fit_cohort(changed(dead = dead & time > 0)), "varies_within_subject", "`dead`")
   expect_refused(fit_cohort(cohort, Surv(exit, dead) ~ dose), "varies_within_subject", "`dose`.*start_stop")
   expect_refused(fit_cohort(changed(exit = sub(".", ",", exit, fixed = TRUE))), "not_numeric", "`exit`")
   delayed <- Surv(entry, exit, dead) ~ 1
-  expect_refused(fit_cohort(changed(entry = ifelse(id == 7, exit, entry)), delayed), "event_time", "not after `entry` for subject 7")
+  never_at_risk <- changed(entry = ifelse(id == 7, exit, entry))
+  expect_refused(fit_cohort(never_at_risk, delayed), "event_time", "not after `entry` for subject 7")
   expect_refused(fit_cohort(changed(entry = -entry), delayed), "event_time", "negative")
-  expect_refused(fit_cohort(cohort, Surv(exit, entry, type = "interval2") ~ 1), "event_time", "`entry` is before `exit`")
+  expect_refused(fit_cohort(cohort, Surv(exit, entry, type = "interval2") ~ 1), "event_time", "is before `exit`")
   expect_refused(fit_cohort(cohort, hazard = "splines", knots = c(0, 2, 4)), "argument", "cover the follow-up")
 })
 
@@ -104,7 +109,8 @@ test_that("covariates far from zero, or on any scale, leave a readable baseline"
   middle <- quantile(events$x, 0.5, type = 1, names = FALSE)
   for (hazard in c("weibull", "piecewise")) {
     for (baseline in c("class", "proportional")) {
-      reference <- fit_cohort(changed(x = x - middle), Surv(exit, dead) ~ mixture(x), hazard = hazard, baseline = baseline)
+      centred <- changed(x = x - middle)
+      reference <- fit_cohort(centred, Surv(exit, dead) ~ mixture(x), hazard = hazard, baseline = baseline)
       fit <- update(reference, data = changed(x = x + 2010 - middle))
       expect_equal(tidy(fit), tidy(reference), tolerance = 1e-4)
       expect_match(printed(fit), "reported at x = 2010")

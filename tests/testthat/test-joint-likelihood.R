@@ -6,7 +6,9 @@ for (hazard in names(knots)) {
   for (baseline in c("class", "proportional", "common")) {
     test_that(paste("a", hazard, "hazard with a", baseline, "baseline has the plain likelihood"), {
       evaluate <- function(survival) {
-        evaluate_cohort(data, survival, ng = 3, hazard = hazard, baseline = baseline, knots = knots[[hazard]], classmb = ~z)
+        evaluate_cohort(data, survival,
+          ng = 3, hazard = hazard, baseline = baseline, knots = knots[[hazard]], classmb = ~z
+        )
       }
       event <- function(...) {
         dense_event(coef(fit), 3, subjects, ..., covariates = ~ x + z, hazard = hazard, knots = knots[[hazard]])
@@ -39,7 +41,8 @@ for (hazard in names(knots)) {
       entered <- own$entry * !is.null(entry)
       is_exact <- own$dead & own$id %% 3 == 2
       seen <- event(ifelse(is.na(own$left), entered, own$left), is_exact) - event(own$exit) * (own$dead & !is_exact)
-      expect_joint_likelihood(fit, dense_joint(coef(fit), data, 2) * seen, dense_prior(coef(fit), data, ~1, 2) * event(entered))
+      prior <- dense_prior(coef(fit), data, ~1, 2)
+      expect_joint_likelihood(fit, dense_joint(coef(fit), data, 2) * seen, prior * event(entered))
     }
   })
 
@@ -51,8 +54,11 @@ for (hazard in names(knots)) {
       data[c("id", "time", "y")], Surv(from, to, dead) ~ x + mixture(treated),
       hazard = hazard, knots = knots[[hazard]], start_stop = TRUE, event_data = rbind(late, early)
     )
-    event <- function(...) dense_event(coef(fit), 2, ..., covariates = ~ x + treated, hazard = hazard, knots = knots[[hazard]])
-    joint <- dense_joint(coef(fit), data, 2) * event(early, middle) * event(late, late$to, late$dead) / event(late, middle)
+    event <- function(...) {
+      dense_event(coef(fit), 2, ..., covariates = ~ x + treated, hazard = hazard, knots = knots[[hazard]])
+    }
+    followed <- event(early, middle) * event(late, late$to, late$dead) / event(late, middle)
+    joint <- dense_joint(coef(fit), data, 2) * followed
     expect_joint_likelihood(fit, joint, dense_prior(coef(fit), data, ~1, 2) * event(early, early$from))
   })
 }
@@ -63,7 +69,7 @@ test_that("competing causes each have their own hazard", {
     hazard = c("splines", "weibull"), baseline = c("proportional", "class"), knots = knots$splines
   )
   event <- function(times, status) {
-    dense_event(values_of(coef(fit), "cause 1"), 2, subjects, times, status == 1, hazard = "splines", knots = knots$splines) *
+    dense_event(values_of(coef(fit), "cause 1"), 2, subjects, times, status == 1, ~x, "splines", knots$splines) *
       dense_event(values_of(coef(fit), "cause 2"), 2, subjects, times, status == 2)
   }
   expect_joint_likelihood(

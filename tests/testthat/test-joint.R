@@ -5,7 +5,9 @@ visits <- data[c("id", "time", "y")]
 models <- list(
   `joint` = function() fit_cohort(data, classmb = ~z, clock = "time"),
   `joint, with causes and delayed entry` = function() {
-    fit_cohort(data, Surv(entry, exit, status) ~ x, hazard = c("piecewise", "weibull"), knots = 1, baseline = "proportional")
+    fit_cohort(data, Surv(entry, exit, status) ~ x,
+      hazard = c("piecewise", "weibull"), knots = 1, baseline = "proportional"
+    )
   },
   `joint, with groups` = function() {
     fit_cohort(data, Surv(exit, dead) ~ mixture(x), fixed = gbtm_outcome(y ~ x, order = 1), baseline = "common")
@@ -40,7 +42,9 @@ test_that("one Weibull class is survreg(), with exact times or intervals", {
 })
 
 test_that("one piecewise class is a Poisson regression on the time at risk", {
-  pieces <- survival::survSplit(data = subjects, cut = c(2, 4), start = "entry", end = "exit", event = "dead", episode = "piece")
+  pieces <- survival::survSplit(
+    data = subjects, cut = c(2, 4), start = "entry", end = "exit", event = "dead", episode = "piece"
+  )
   peer <- glm(dead ~ 0 + x + factor(piece) + offset(log(exit - entry)), poisson(), pieces, epsilon = 1e-12)
   fit <- fit_cohort(data, Surv(entry, exit, dead) ~ x, ng = 1, hazard = "piecewise", knots = c(0, 2, 4, 8))
   expect_equal(event_loglik(fit), loglik(peer) - sum(pieces$dead * peer$offset), tolerance = 1e-8)
@@ -52,7 +56,9 @@ test_that("simulated parameters are recovered, with the shares at the origin and
   cohort <- cohort_data(n = 4000, seed = 3)
   cohort$entry <- withr::with_seed(1, runif(4000, 0, 4))[cohort$id]
   entrants <- cohort[cohort$entry < cohort$exit, ]
-  fit <- fit_cohort(entrants, Surv(entry, exit, dead) ~ x, fixed = y ~ time + x, mixture = ~time, random = ~time, classmb = ~x)
+  fit <- fit_cohort(entrants, Surv(entry, exit, dead) ~ x,
+    fixed = y ~ time + x, mixture = ~time, random = ~time, classmb = ~x
+  )
   truth <- c(
     `membership2:(Intercept)` = log(0.4 / 0.6), `membership2:x` = 0.4, `class1:time` = -1.5, `class2:time` = 1.5,
     `hazard:x` = 0.5, `class1:baseline:shape` = 1.2, `class2:baseline:shape` = 2, `class1:baseline:scale` = 7,
@@ -134,18 +140,19 @@ test_that("every method works with event data apart, and with subjects who have 
 
 test_that("a class without events is at a boundary, and the others keep their standard errors", {
   data <- cohort_data(scales = c(4, 1e9))
+  warned <- "no events in class 2"
   for (hazard in c("weibull", "piecewise", "splines")) {
-    alone <- event_part(fit_cohort(data[data$truth == 1, ], ng = 1, hazard = hazard, knots = if (hazard != "weibull") c(0, 8)))
+    knots <- if (hazard != "weibull") c(0, 8)
+    alone <- event_part(fit_cohort(data[data$truth == 1, ], ng = 1, hazard = hazard, knots = knots))
     for (baseline in c("class", "proportional")) {
-      warned <- "trajmix_warning_no_events"
-      knots <- if (hazard != "weibull") c(0, 8)
-      expect_warning(fit <- fit_cohort(data, hazard = hazard, baseline = baseline, knots = knots), "class 2", class = warned)
+      expect_warning(fit <- fit_cohort(data, hazard = hazard, baseline = baseline, knots = knots), warned)
       table <- event_part(fit)
       empty <- table$class %in% 2
       expect_true(all(table$boundary[empty]))
-      expect_equal(table[!empty, c("estimate", "std.error")], alone[c("estimate", "std.error")], tolerance = 1e-3, ignore_attr = TRUE)
+      expect_equal(table$estimate[!empty], alone$estimate, tolerance = 1e-3)
+      expect_equal(table$std.error[!empty], alone$std.error, tolerance = 1e-3)
       expect_lt(max(dense_hazard(coef(fit), 2, subjects, ~x, hazard, knots)$cumulative(4)), 1e-4)
-      expect_warning(again <- update(fit, start = coef(fit)), class = warned)
+      expect_warning(again <- update(fit, start = coef(fit)), warned)
       expect_equal(loglik(again), loglik(fit))
     }
   }
@@ -163,8 +170,11 @@ test_that("a Weibull shape that runs to zero or to infinity is explained", {
   pbc$exit <- pbc$age + pbc$futime / 365.25
   for (ng in 1:2) {
     expect_warning(
-      fit <- fit_joint(log(bili) ~ year, pbc, "id", ng = ng, random = ~year, survival = Surv(age, exit, status) ~ 1, control = seeded()),
-      "cause 1 falls faster", class = "trajmix_warning_weibull"
+      fit <- fit_joint(log(bili) ~ year, pbc, "id",
+        ng = ng, random = ~year, survival = Surv(age, exit, status) ~ 1, control = seeded()
+      ),
+      "cause 1 falls faster",
+      class = "trajmix_warning_weibull"
     )
     expect_identical(event_part(fit)$boundary, event_part(fit)$outcome == "cause 1")
   }
