@@ -3,10 +3,7 @@
 # The expressions for the `entry`, `exit`, `right` end of an interval and `status`, where there are any.
 survival_parts <- function(response, entry) {
   usage <- " Write `Surv(exit, status)`, `Surv(entry, exit, status)` or `Surv(left, right, type = \"interval2\")`."
-  signature <- function(time, time2, event, type) NULL
-  call <- if (is.call(response) && function_name(response) == "Surv") {
-    tryCatch(as.list(match.call(signature, response)), error = function(error) NULL)
-  }
+  call <- surv_arguments(response)
   given <- unname(call[intersect(c("time", "time2", "event"), names(call))])
   is_interval <- identical(call[["type"]], "interval2")
   is_known <- is.null(call[["type"]]) || is.character(call$type) && call$type %in% c("right", "counting", "mstate")
@@ -17,6 +14,14 @@ survival_parts <- function(response, entry) {
   roles <- if (is_interval) c("exit", "right") else by_count[[length(given)]]
   if (!is.null(entry) && "entry" %in% roles) abort("argument", "`survival` has an entry time already.")
   c(stats::setNames(given, roles), if (!is.null(entry)) list(entry = as.symbol(entry)))
+}
+
+# By their full names, or NULL if this is no call of Surv() that can be read.
+surv_arguments <- function(response) {
+  signature <- function(time, time2, event, type) NULL
+  if (is.call(response) && function_name(response) == "Surv") {
+    tryCatch(as.list(match.call(signature, response)), error = function(error) NULL)
+  }
 }
 
 unsupported_terms <- c(

@@ -41,7 +41,8 @@
 #' # Delayed entry
 #' Each subject's likelihood is divided by the probability, mixed over classes, of being event-free at
 #' entry. The membership model and its shares then describe the origin of time. The summary also gives
-#' the shares among those who entered, by which classes are numbered.
+#' the shares among those who entered, by which classes are numbered. Without a `clock`, new data for
+#' [class_probs()] need the entry time, since having lived to enter says something about the class.
 #'
 #' @inheritParams fit_lcmm
 #' @inheritSection fit_lcmm Data

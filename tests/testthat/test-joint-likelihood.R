@@ -146,4 +146,12 @@ test_that("class probabilities use only what they are given", {
   fit <- evaluate_cohort(data)
   expect_equal(probabilities(fit, new[1:3]), normalised(marker(data)))
   expect_refused(class_probs(fit, new, given = "everything"), "column", "`exit`")
+
+  fit <- evaluate_cohort(data, Surv(entry, exit, dead) ~ x)
+  entered <- marker(data) * dense_event(coef(fit), 2, subjects, subjects$entry)
+  expect_equal(probabilities(fit, cbind(new, data["entry"])), normalised(entered))
+
+  data$to <- ifelse(duplicated(data$id, fromLast = TRUE), data$time + 1, data$exit)
+  fit <- evaluate_cohort(data, Surv(time, to, dead & to == exit) ~ x, start_stop = TRUE, clock = "time")
+  expect_equal(probabilities(fit, new), normalised(history(data)))
 })

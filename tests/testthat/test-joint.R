@@ -52,6 +52,20 @@ test_that("one piecewise class is a Poisson regression on the time at risk", {
   expect_equal(rbind(limits[1, ], log(limits[-1, ])), confint.default(peer), tolerance = 1e-5, ignore_attr = TRUE)
 })
 
+test_that("maxima have the likelihood that lcmm gives them", {
+  # lcmm 2.2.2: Jointlcmm() with maxiter = 0, at the estimates of these fits.
+  data <- cohort_data(300)
+  knots <- c(0, 2.5, max(data$exit))
+  reached <- function(...) loglik(fit_cohort(data, ..., random = ~time))
+  found <- c(
+    reached(Surv(entry, exit, status) ~ x),
+    reached(Surv(entry, exit, status) ~ x, hazard = "piecewise", baseline = "proportional", knots = knots),
+    reached(Surv(entry, exit, dead) ~ x, hazard = "splines", knots = knots),
+    reached(hazard = "splines", baseline = "common", knots = knots)
+  )
+  expect_lt(max(abs(found - c(-2500.73711, -2511.41866, -2361.69145, -2438.81473))), 1e-4)
+})
+
 test_that("simulated parameters are recovered, with the shares at the origin and among entrants", {
   cohort <- cohort_data(n = 4000, seed = 3)
   cohort$entry <- withr::with_seed(1, runif(4000, 0, 4))[cohort$id]
