@@ -130,7 +130,8 @@ that lacks a value. Before the first spell, its covariates are taken to hold.
 \section{Delayed entry}{
 Each subject's likelihood is divided by the probability, mixed over classes, of being event-free at
 entry. The membership model and its shares then describe the origin of time. The summary also gives
-the shares among those who entered, by which classes are numbered.
+the shares among those who entered, by which classes are numbered. Without a \code{clock}, new data for
+\code{\link[=class_probs]{class_probs()}} need the entry time, since having lived to enter says something about the class.
 }
 
 \section{Data}{
