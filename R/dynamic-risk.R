@@ -1,0 +1,100 @@
+#' Dynamic predictions of risk
+#'
+#' The probability of the event within a horizon, for a subject who is event-free at a landmark time,
+#' from the measurements up to then.
+#'
+#' @details
+#' The membership covariates, the measurements whose `clock` is at most the landmark, and being event-free
+#' until then give a probability of each class. The risk is the classes' cumulative incidence since the
+#' landmark, averaged with those probabilities. Time-dependent covariates of the event follow their spells
+#' up to the landmark, and then keep their values. The fit must have a `clock`: see [fit_joint()].
+#'
+#' Intervals are by the delta method on the logit scale, and cover the uncertainty of all the parameters.
+#' Piecewise and spline hazards give `NA` past their last knot.
+#'
+#' @param fit A fit from [fit_joint()].
+#' @param newdata Data frame of visits, laid out like the fitted data. Its subjects are all taken to be
+#'   event-free at each landmark: any exit time or status is not read. One whose covariates are not known
+#'   at the landmark gets `NA`. By default, the fitted subjects who are at risk at each landmark.
+#' @param landmark Numeric vector of times on the scale of the event.
+#' @param horizon Numeric vector of lengths of time after the landmark.
+#' @param ... Not used: later arguments need their full names.
+#' @param event_data Data frame of the new subjects' covariates or spells, as in [fit_joint()].
+#' @param level Number: the confidence level.
+#' @return A data frame of class `trajmix_risk`: the subject column, `landmark`, `horizon`, `cause` (if
+#'   there are several), the number of `measurements` used, `estimate`, `conf.low` and `conf.high`.
+#'   `plot()` draws a panel for each of its first `subjects`, and `tidy()` gives a plain data frame.
+#' @seealso [risk_accuracy()] to validate the predictions, and [plot.trajmix_joint()] to draw them beside a
+#'   subject's measurements.
+#' @examples
+#' pbc <- transform(survival::pbcseq, year = day / 365.25, exit = futime / 365.25)
+#' set.seed(1)
+#' fit <- fit_joint(log(bili) ~ year, pbc, "id",
+#'   ng = 2, random = ~year, survival = Surv(exit, status == 2) ~ age, clock = "year"
+#' )
+#' patient <- data.frame(id = "new", age = 50, year = 0:3, bili = c(1, 1.2, 2.5, 4))
+#' risk <- dynamic_risk(fit, patient, landmark = c(1, 3), horizon = 1:5)
+#' risk
+#' plot(risk)
+#' @export
+dynamic_risk <- function(fit, newdata = NULL, landmark, horizon, ..., event_data = NULL, level = 0.95) {
+  check_no_dots(...)
+  if (missing(landmark) || missing(horizon)) abort("argument", "Give both `landmark` and `horizon`.")
+  landmark <- check_landmarks(fit, landmark)
+  horizon <- check_horizons(horizon)
+  check_fraction(level, "level")
+  if (!is.null(newdata)) fit <- blinded_fit(fit)
+  cohort <- cohort_frame(fit, newdata, event_data)
+  tables <- lapply(landmark, risk_table, fit, cohort$frame, horizon, level, lists_all = !is.null(newdata))
+  table <- stack_columns(tables)
+  table <- lapply(table, `[`, order(table$row))
+  structure(beside(take_rows(cohort$ids, table$row), table[-1]), class = c("trajmix_risk", "data.frame"))
+}
+
+# The risks at one landmark. The first column has each subject's first `row` in the data.
+risk_table <- function(landmark, fit, frame, horizon, level, lists_all) {
+  chosen <- which(is_at_risk(follow_up_of(fit, frame), landmark))
+  if (length(chosen) == 0 && !lists_all) abort_nobody_at_risk(landmark)
+  rows <- if (lists_all) c(frame$first, frame$left_out$row[frame$left_out$unit == "subject"]) else frame$first[chosen]
+  number <- match(rows, frame$first[chosen])
+  keys <- expand.grid(horizon = horizon, subject = seq_along(rows), cause = seq_along(cause_blocks(fit)))
+  found <- list(estimate = rep(NA_real_, nrow(keys)), std.error = rep(NA_real_, nrow(keys)))
+  measurements <- integer()
+  if (length(chosen) > 0) {
+    known <- landmark_frame(fit, frame, chosen, landmark)
+    found <- lapply(landmark_risks(fit, known, landmark, horizon), function(values) c(values[, number, ]))
+    measurements <- Reduce(`+`, lapply(known$visits[names(outcome_blocks(fit$model))], function(v) diff(v$offsets)))
+  }
+  c(
+    list(row = rows[keys$subject], landmark = rep(landmark, nrow(keys)), horizon = keys$horizon),
+    cause_column(fit, keys$cause), list(measurements = measurements[number][keys$subject], estimate = found$estimate),
+    bounded_limits(found$estimate, found$std.error, c(0, 1), level)
+  )
+}
+
+abort_nobody_at_risk <- function(landmark) {
+  abort("no_data", "No subject is at risk at the landmark ", signif(landmark, 7), ". Is it on the event's scale?")
+}
+
+#' @export
+print.trajmix_risk <- function(x, digits = 3, ...) {
+  print_result(x, "Risk within the horizon, if event-free at the landmark", digits, ...)
+}
+
+#' @export
+tidy.trajmix_risk <- function(x, ...) {
+  plain_result(x)
+}
+
+# A result that is a classed data frame, without its class or notes.
+plain_result <- function(x) {
+  as_frame(c(x), nrow(x))
+}
+
+print_result <- function(x, heading, digits, ...) {
+  cat(heading, "\n\n", sep = "")
+  print(plain_result(x), digits = digits, row.names = FALSE, ...)
+  notes <- attr(x, "notes")
+  if (length(notes) > 0) cat("", strwrap(paste(notes, collapse = " ")), sep = "\n")
+  invisible(x)
+}

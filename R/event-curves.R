@@ -1,0 +1,161 @@
+# Curves of the event process within a class, for subjects who are event-free at a time `from` and
+# whose covariates then stay as they are. A curve is a matrix with a row for each time and a column
+# for each subject. Most functions here return a function of the table and the class.
+
+cause_blocks <- function(fit) {
+  Filter(is_event, fit$model$blocks)
+}
+
+check_joint_fit <- function(fit, name = "fit") {
+  check_fit(fit, name)
+  if (!inherits(fit, "trajmix_joint")) abort("argument", "`", name, "` must come from `fit_joint()`.")
+}
+
+# For each cause, its rows of the table.
+cause_rows <- function(fit) {
+  table_rows(fit$model)[-1][vapply(fit$model$blocks, is_event, NA)]
+}
+
+# A result has the column `cause` only where there are several.
+cause_column <- function(fit, numbers) {
+  names <- cause_blocks(fit)[[1]]$coding$names
+  if (length(names) > 1) list(cause = structure(as.integer(numbers), levels = names, class = "factor"))
+}
+
+# The times over which the model defines every hazard.
+hazard_span <- function(fit) {
+  ends <- vapply(cause_blocks(fit), function(block) {
+    if (is.null(block$baseline$knots)) c(0, Inf) else range(block$baseline$knots)
+  }, c(0, 0))
+  c(max(ends[1, ]), min(ends[2, ]))
+}
+
+is_past_knots <- function(fit, times) {
+  times > hazard_span(fit)[2] * (1 + 1e-9)
+}
+
+check_event_times <- function(times, name) {
+  if (!is.numeric(times) || length(times) == 0 || !all(is.finite(times) & times >= 0)) {
+    abort_argument(name, "numbers of at least 0, on the scale of the event times", times)
+  }
+  as.double(times)
+}
+
+# Before the first knot the hazard is unknown, not zero.
+check_start_times <- function(fit, times, name) {
+  times <- check_event_times(times, name)
+  first <- hazard_span(fit)[1]
+  if (any(times < first)) {
+    abort("argument", "`", name, "` must be at least ", signif(first, 7), ", the first knot of the hazard.")
+  }
+  times
+}
+
+# The factor on each baseline hazard: a row for each cause and a column for each row of `x`.
+hazard_ratios <- function(fit, x) {
+  etas <- Map(function(block, rows) {
+    eta <- predictor_function(block$predictor, x)
+    rows <- rows[event_rows(block)$predictor]
+    function(table, k) drop(eta(table[rows, k]))
+  }, unname(cause_blocks(fit)), cause_rows(fit))
+  function(table, k) exp(do.call(rbind, lapply(etas, function(eta) eta(table, k))))
+}
+
+# Baseline hazards, with a row for each time and a column for each cause: those that have passed since
+# `from` or, without it, their rates.
+baseline_curves <- function(fit, times, from = NULL) {
+  curves <- Map(function(block, rows) {
+    at <- baseline_function(block$baseline, c(from, times), cumulative = !is.null(from))
+    rows <- rows[event_rows(block)$extras]
+    function(table, k) {
+      values <- drop(at(table[rows, k]))
+      if (is.null(from)) values else pmax(values[-1] - values[1], 0)
+    }
+  }, unname(cause_blocks(fit)), cause_rows(fit))
+  function(table, k) do.call(cbind, lapply(curves, function(curve) curve(table, k)))
+}
+
+# From the results of the last two functions, a list of curves.
+cause_curves <- function(baselines, ratios) {
+  lapply(seq_len(nrow(ratios)), function(cause) outer(baselines[, cause], ratios[cause, ]))
+}
+
+# Gives a list of curves, one for each cause or, for "survival", one in all. `times` must increase.
+class_event_curves <- function(fit, type, x, from, times) {
+  ratios <- hazard_ratios(fit, x)
+  baselines <- baseline_curves(fit, times, if (type != "hazard") from)
+  switch(type,
+    survival = function(table, k) list(exp(-baselines(table, k) %*% ratios(table, k))),
+    incidence = incidence_curves(fit, ratios, baselines, from, times),
+    function(table, k) cause_curves(baselines(table, k), ratios(table, k))
+  )
+}
+
+incidence_curves <- function(fit, ratios, passed, from, times) {
+  nodes <- if (length(cause_blocks(fit)) > 1) event_nodes(fit, ratios, from, times)
+  function(table, k) {
+    own <- ratios(table, k)
+    risk <- -expm1(-passed(table, k) %*% own)
+    if (is.null(nodes)) list(risk) else share_out(risk, node_integrals(nodes, table, k, own))
+  }
+}
+
+# Divides each step of a cumulative curve between the causes, in proportion to their `integrals` over
+# that step. So the parts add up exactly, and never fall.
+share_out <- function(total, integrals) {
+  size <- nrow(total)
+  if (size > 1) total[-1, ] <- total[-1, ] - total[-size, ]
+  scale <- total / pmax(Reduce(`+`, integrals), .Machine$double.xmin)
+  lapply(integrals, function(integral) running_sums(integral * scale, rep(1L, size)))
+}
+
+# The same as class_event_curves() for a population, as a function of the table alone. `prior_of` gives
+# the class probabilities at the origin, of which those who are still event-free have their own.
+population_event_curves <- function(fit, type, x, from, times, prior_of) {
+  ratios <- hazard_ratios(fit, x)
+  if (type == "hazard") {
+    return(population_hazards(fit, ratios, times, prior_of))
+  }
+  at_start <- survivors(fit, ratios, from, prior_of)
+  if (type != "cumulative_hazard") {
+    curves <- class_event_curves(fit, type, x, from, times)
+    return(function(table) mix_curves(at_start(table)$shares, function(k) curves(table, k)))
+  }
+  at_times <- survivors(fit, ratios, times, prior_of)
+  nodes <- event_nodes(fit, ratios, from, times)
+  hazards <- population_hazards(fit, ratios, nodes$times, prior_of)
+  function(table) {
+    total <- pmax(rep(at_start(table)$log_share, each = length(times)) - at_times(table)$log_share, 0)
+    integrals <- lapply(hazards(table), function(hazard) rowsum(hazard * nodes$weights, nodes$step))
+    share_out(matrix(total, length(times)), integrals)
+  }
+}
+
+population_hazards <- function(fit, ratios, times, prior_of) {
+  rates <- baseline_curves(fit, times)
+  at_times <- survivors(fit, ratios, times, prior_of)
+  function(table) mix_curves(at_times(table)$shares, function(k) cause_curves(rates(table, k), ratios(table, k)))
+}
+
+# For each time within each subject: the `log_share` of the population that is event-free, and, in a
+# column for each class, the `shares` of those who are.
+survivors <- function(fit, ratios, times, prior_of) {
+  passed <- baseline_curves(fit, times, from = 0)
+  function(table) {
+    prior <- log(prior_of(table))
+    logs <- do.call(cbind, lapply(seq_len(ncol(prior)), function(k) {
+      rep(prior[, k], each = length(times)) - c(passed(table, k) %*% ratios(table, k))
+    }))
+    shares <- normalise_logs(logs)
+    largest <- cbind(seq_len(nrow(logs)), max.col(logs, "first"))
+    list(shares = shares, log_share = logs[largest] - log(shares[largest]))
+  }
+}
+
+# The mean of each class's list of curves. `shares` has a row for each subject, or for each of their times.
+mix_curves <- function(shares, curves_of) {
+  weighted <- lapply(seq_len(ncol(shares)), function(k) {
+    lapply(curves_of(k), function(curve) curve * rep(shares[, k], each = length(curve) / nrow(shares)))
+  })
+  Reduce(function(sums, curves) Map(`+`, sums, curves), weighted)
+}
