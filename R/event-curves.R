@@ -109,6 +109,25 @@ share_out <- function(total, integrals) {
   lapply(integrals, function(integral) running_sums(integral * scale, rep(1L, size)))
 }
 
+# Class curves as linear functions of the class's own cells, which is all that the delta method sees of
+# them. A mixture's standard errors then take one integration for each such cell, not two for each
+# parameter of the model.
+linearised <- function(fit, curves) {
+  fitted <- fit$parameters$table
+  rows <- unlist(cause_rows(fit))
+  step <- 1e-6
+  lines <- lapply(seq_len(fit$model$ng), function(k) {
+    at <- curves(fitted, k)
+    moved <- lapply(rows, function(row) curves(replace(fitted, cbind(row, k), fitted[row, k] + step), k))
+    slopes <- lapply(seq_along(at), function(j) do.call(cbind, lapply(moved, function(new) c(new[[j]] - at[[j]]) / step)))
+    list(at = at, slopes = slopes)
+  })
+  function(table, k) {
+    change <- table[rows, k] - fitted[rows, k]
+    Map(function(at, slopes) at + c(slopes %*% change), lines[[k]]$at, lines[[k]]$slopes)
+  }
+}
+
 # The same as class_event_curves() for a population, as a function of the table alone. `prior_of` gives
 # the class probabilities at the origin, of which those who are still event-free have their own.
 population_event_curves <- function(fit, type, x, from, times, prior_of) {
@@ -118,7 +137,7 @@ population_event_curves <- function(fit, type, x, from, times, prior_of) {
   }
   at_start <- survivors(fit, ratios, from, prior_of)
   if (type != "cumulative_hazard") {
-    curves <- class_event_curves(fit, type, x, from, times)
+    curves <- linearised(fit, class_event_curves(fit, type, x, from, times))
     return(function(table) mix_curves(at_start(table)$shares, function(k) curves(table, k)))
   }
   at_times <- survivors(fit, ratios, times, prior_of)

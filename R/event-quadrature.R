@@ -9,7 +9,7 @@ gauss_rule <- local({
 })
 
 # The error in probability that one panel may have.
-panel_tolerance <- 1e-8
+panel_tolerance <- 1e-7
 most_halvings <- 60
 
 # `ratios` comes from hazard_ratios(). Gives the nodes' `times` and `weights`, the `step` between the

@@ -8,11 +8,14 @@
 #' @details
 #' A subject's score is their martingale residual times their predicted random effects, averaged over
 #' classes with their posterior probabilities. There is a degree of freedom for each random effect of each
-#' marker, and for each cause. The variance is empirical, and allows for weights and clusters.
+#' marker, and for each cause. The variance is empirical, and allows for weights and clusters. It takes the
+#' parameters as known, which makes the test a little conservative.
+#'
+#' The overall statistic is that of `lcmm::Jointlcmm()`. The test of one cause uses that cause's scores and
+#' their own variance. lcmm takes a block of the inverse variance of all causes' scores, which gives a larger
+#' statistic.
 #'
 #' @param fit A fit from [fit_joint()].
-#' @param ... Not used: later arguments need their full names.
-#' @param adjust Logical: allow for the parameters having been estimated?
 #' @return A data frame of class `trajmix_event_test`, with `print()` and `tidy()` methods: the `cause`
 #'   (`"all"`, and each of several), the chi-squared `statistic`, `df` and `p.value`.
 #' @examples
@@ -21,14 +24,13 @@
 #' fit <- fit_joint(log(bili) ~ year, pbc, "id", ng = 2, random = ~year, survival = Surv(exit, status) ~ age)
 #' test_independence(fit)
 #' @export
-test_independence <- function(fit, ..., adjust = FALSE) {
-  check_no_dots(...)
+test_independence <- function(fit) {
   check_testable(fit)
   frame <- fit_frame(fit)
   by_cause <- association_scores(fit, frame)
   scores <- do.call(cbind, by_cause)
-  spread <- score_spread(fit, frame, scores, check_flag(adjust, "adjust"))
   total <- drop(crossprod(scores, frame$weights))
+  spread <- score_spread(scores, total, frame)
   tests <- for_each_cause(fit, seq_along(by_cause), function(causes) {
     own <- unlist(consecutive(vapply(by_cause, ncol, 0L))[causes])
     chi_squared(total[own], spread[, own, drop = FALSE])
@@ -90,18 +92,9 @@ martingale_residuals <- function(fit, frame, number) {
   rowsum(slopes, spells$subject)
 }
 
-# A matrix whose cross-product is the variance of the weighted sum of the `scores`. To `adjust` it is to
-# take out what the scores of the model's own parameters explain, since their sum is held at zero.
-score_spread <- function(fit, frame, scores, adjust) {
-  weights <- frame$weights
-  explaining <- matrix(1, length(weights))
-  if (adjust) {
-    own <- with_engine(engine_spec(fit$model, frame), fit$control, function(engine) {
-      subject_results(engine, fit$parameters, "scores")$scores
-    })
-    explaining <- cbind(explaining, own %*% fit$parameters$information_root)
-  }
-  spread <- weights * cbind(stats::lm.wfit(explaining, scores, weights)$residuals)
+# A matrix whose cross-product is the variance of the `total`, the weighted sum of the `scores`.
+score_spread <- function(scores, total, frame) {
+  spread <- frame$weights * sweep(scores, 2, total / sum(frame$weights))
   if (is.null(frame$cluster)) {
     return(spread)
   }

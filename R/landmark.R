@@ -135,9 +135,13 @@ visit_clocks <- function(fit, visits) {
 landmark_risks <- function(fit, frame, landmark, horizon, with_errors = TRUE) {
   x <- design_matrix(event_designs(fit)$covariates, frame$current$data, frame$current$rows)
   curves <- class_event_curves(fit, "incidence", x, landmark, landmark + horizon)
+  if (with_errors) curves <- linearised(fit, curves)
   found <- with_posterior(fit, frame, function(posterior_at) {
     risks <- function(table) unlist(mix_curves(posterior_at(table), function(k) curves(table, k)))
-    if (with_errors) propagate(fit$parameters, risks)[c("estimate", "std.error")] else list(estimate = risks(fit$parameters$table))
+    if (!with_errors) {
+      return(list(estimate = risks(fit$parameters$table)))
+    }
+    propagate(fit$parameters, risks)[c("estimate", "std.error")]
   })
   shape <- c(length(horizon), length(frame$ids), length(cause_blocks(fit)))
   lapply(found, function(values) replace(array(values, shape), is_past_knots(fit, landmark + horizon), NA))

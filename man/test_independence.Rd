@@ -4,14 +4,10 @@
 \alias{test_independence}
 \title{Test the conditional independence of marker and event}
 \usage{
-test_independence(fit, ..., adjust = FALSE)
+test_independence(fit)
 }
 \arguments{
 \item{fit}{A fit from \code{\link[=fit_joint]{fit_joint()}}.}
-
-\item{...}{Not used: later arguments need their full names.}
-
-\item{adjust}{Logical: allow for the parameters having been estimated?}
 }
 \value{
 A data frame of class \code{trajmix_event_test}, with \code{print()} and \code{tidy()} methods: the \code{cause}
@@ -26,7 +22,12 @@ suggests more classes, or that classes are too coarse for the association.
 \details{
 A subject's score is their martingale residual times their predicted random effects, averaged over
 classes with their posterior probabilities. There is a degree of freedom for each random effect of each
-marker, and for each cause. The variance is empirical, and allows for weights and clusters.
+marker, and for each cause. The variance is empirical, and allows for weights and clusters. It takes the
+parameters as known, which makes the test a little conservative.
+
+The overall statistic is that of \code{lcmm::Jointlcmm()}. The test of one cause uses that cause's scores and
+their own variance. lcmm takes a block of the inverse variance of all causes' scores, which gives a larger
+statistic.
 }
 \examples{
 pbc <- transform(survival::pbcseq, year = day / 365.25, exit = futime / 365.25)
