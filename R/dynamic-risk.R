@@ -23,9 +23,9 @@
 #' @param level Number: the confidence level.
 #' @return A data frame of class `trajmix_risk`: the subject column, `landmark`, `horizon`, `cause` (if
 #'   there are several), the number of `measurements` used, `estimate`, `conf.low` and `conf.high`.
-#'   `plot()` draws a panel for each of its first `subjects`, and `tidy()` gives a plain data frame.
-#' @seealso [risk_accuracy()] to validate the predictions, and [plot.trajmix_joint()] to draw them beside a
-#'   subject's measurements.
+#'   It keeps those measurements, and `plot()` draws them above the risks: as curves, if there are five
+#'   horizons or more. `tidy()` gives a plain data frame without them.
+#' @seealso [risk_accuracy()] to validate the predictions.
 #' @examples
 #' pbc <- transform(survival::pbcseq, year = day / 365.25, exit = futime / 365.25)
 #' set.seed(1)
@@ -48,7 +48,25 @@ dynamic_risk <- function(fit, newdata = NULL, landmark, horizon, ..., event_data
   tables <- lapply(landmark, risk_table, fit, cohort$frame, horizon, level, lists_all = !is.null(newdata))
   table <- stack_columns(tables)
   table <- lapply(table, `[`, order(table$row))
-  structure(beside(take_rows(cohort$ids, table$row), table[-1]), class = c("trajmix_risk", "data.frame"))
+  history <- list(measured = measured_until(fit, cohort, max(landmark)), clock = cause_blocks(fit)[[1]]$clock)
+  structure(
+    beside(take_rows(cohort$ids, table$row), table[-1]),
+    history = c(history, level = level), class = c("trajmix_risk", "data.frame")
+  )
+}
+
+# For the plot: the `id`, `outcome`, `time` and value `y` of measurements of the outcomes that have a mean.
+measured_until <- function(fit, cohort, landmark) {
+  blocks <- Filter(function(block) !isFALSE(block$family$has_mean), outcome_blocks(fit$model))
+  tables <- Map(function(block, visits) {
+    time <- visit_clocks(fit, visits)
+    kept <- which(is_known_at(time, landmark))
+    y <- if (length(kept) > 0) outcome_values(block, take_rows(visits$data, kept), visits$rows[kept])
+    list(row = cohort$frame$first[visits$subject[kept]], time = time[kept], y = y)
+  }, blocks, cohort$frame$visits[names(blocks)])
+  gather <- function(name) as.double(unlist(lapply(tables, `[[`, name), use.names = FALSE))
+  outcome <- rep(factor(names(blocks), names(blocks)), lengths(lapply(tables, `[[`, "row")))
+  as_frame(list(id = cohort$ids[[1]][gather("row")], outcome = outcome, time = gather("time"), y = gather("y")))
 }
 
 # The risks at one landmark. The first column has each subject's first `row` in the data.

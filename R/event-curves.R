@@ -119,8 +119,8 @@ linearised <- function(fit, curves) {
   lines <- lapply(seq_len(fit$model$ng), function(k) {
     at <- curves(fitted, k)
     moved <- lapply(rows, function(row) curves(replace(fitted, cbind(row, k), fitted[row, k] + step), k))
-    slopes <- lapply(seq_along(at), function(j) do.call(cbind, lapply(moved, function(new) c(new[[j]] - at[[j]]) / step)))
-    list(at = at, slopes = slopes)
+    slopes_of <- function(j) do.call(cbind, lapply(moved, function(new) c(new[[j]] - at[[j]]) / step))
+    list(at = at, slopes = lapply(seq_along(at), slopes_of))
   })
   function(table, k) {
     change <- table[rows, k] - fitted[rows, k]

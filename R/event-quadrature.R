@@ -18,7 +18,8 @@ event_nodes <- function(fit, ratios, from, times) {
   power <- smoothing_power(fit)
   knots <- unlist(lapply(cause_blocks(fit), function(block) block$baseline$knots))
   ends <- sort(c(times, unique(knots[knots > from & knots < max(times) & !knots %in% times])))
-  open <- list(low = c(from, ends[-length(ends)]), high = ends, step = findInterval(ends, times, left.open = TRUE) + 1L)
+  steps <- findInterval(ends, times, left.open = TRUE) + 1L
+  open <- list(low = c(from, ends[-length(ends)]), high = ends, step = steps)
   probes <- lapply(seq_len(fit$model$ng), function(k) extreme_ratios(ratios(fit$parameters$table, k)))
   panels <- lapply(open, `[`, 0)
   for (halvings in 0:most_halvings) {

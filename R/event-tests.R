@@ -140,9 +140,8 @@ test_hazards <- function(fit) {
   tests <- with_engine(spec, fit$control, function(engine) {
     for_each_cause(fit, causes, function(own) common_hazard_test(fit, engine, frame, spec, unlist(rows[own])))
   })
-  event_test(
-    tests, "Likelihood ratio test that all classes have the same hazard", if (fit$robust) "Scaled for the sampling design."
-  )
+  notes <- if (fit$robust) "Scaled for the sampling design."
+  event_test(tests, "Likelihood ratio test that all classes have the same hazard", notes)
 }
 
 common_hazard_test <- function(fit, engine, frame, spec, rows) {
@@ -157,7 +156,7 @@ common_hazard_test <- function(fit, engine, frame, spec, rows) {
   }
   is_sound <- end$converged && isTRUE(statistic > -0.02)
   if (!is_sound) {
-    raise_cautions(caution("test", "The model with a common hazard has no proper maximum near the fit, so a test is NA."))
+    raise_cautions(caution("test", "With a common hazard there is no maximum near the fit, so a test is NA."))
   }
   list(statistic = if (is_sound) max(statistic, 0) else NA_real_, df = diff(sizes))
 }

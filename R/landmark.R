@@ -76,7 +76,8 @@ cohort_frame <- function(fit, newdata, event_data, sampling = list(weights = NUL
     given <- model_data(model, newdata, event_data)
     rows <- with_event_rows(given$data, given$event_data, model$subject)
   }
-  rows <- new_columns(model, rows, model_columns(model), model_designs(model))
+  note_absent_outcomes(fit, rows)
+  rows <- new_history(model, rows)
   list(frame = read_frame(model, rows, fitting = FALSE, visit_rows = nrow(newdata)), ids = rows[model$subject])
 }
 
@@ -91,6 +92,12 @@ follow_up_of <- function(fit, frame) {
     entry = spells$entry[first], exit = ifelse(in_interval, spells$start[last], spells$stop[last]),
     cause = spells$cause[last], in_interval = in_interval
   )
+}
+
+check_exact_times <- function(follow_up, what) {
+  if (any(follow_up$in_interval)) {
+    abort("event_time", what, " need exact event times, but some events are known only to an interval.")
+  }
 }
 
 is_at_risk <- function(follow_up, time) {
@@ -115,10 +122,15 @@ landmark_frame <- function(fit, frame, chosen, landmark) {
     ids = frame$ids[chosen], first = frame$first[chosen], subjects = take_rows(frame$subjects, chosen),
     weights = rep(1, length(chosen)), current = keep(spells, spells$start <= landmark & spells$stop > landmark),
     visits = Map(function(block, visits) {
-      if (is_event(block)) past else keep(visits, visit_clocks(fit, visits) <= landmark * (1 + 1e-9))
+      if (is_event(block)) past else keep(visits, is_known_at(visit_clocks(fit, visits), landmark))
     }, fit$model$blocks, frame$visits)
   )
   with_matrices(cut, fit$model)
+}
+
+# A visit at the landmark counts, even if rounding error puts it later.
+is_known_at <- function(clock, landmark) {
+  clock <= landmark * (1 + 1e-9)
 }
 
 visit_clocks <- function(fit, visits) {

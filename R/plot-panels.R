@@ -11,8 +11,7 @@ panel_views <- function(panels) {
 }
 
 # The function of `views` and `visits` is called for each outcome, and gives a list of its panels.
-outcome_panels <- function(views, panels_of) {
-  frame <- if (!is.null(views[[1]]$data)) own_frame(views[[1]])
+outcome_panels <- function(views, panels_of, frame = if (!is.null(views[[1]]$data)) own_frame(views[[1]])) {
   by_outcome <- split(unname(views), vapply(views, function(view) view$model$focus, 0))
   do.call(c, unname(lapply(by_outcome, function(own) panels_of(own, plotted_visits(own[[1]], frame)))))
 }

@@ -4,9 +4,10 @@ plot_trajectories <- function(fit, outcome, by_category, at, times, level, adjus
   draw_curve_panels(trajectory_panels(curve_views(fit, outcome, by_category), at, times, level, adjust, bins))
 }
 
-trajectory_panels <- function(views, at, times, level, adjust, bins) {
+# `...` may hold the fit's `frame`, if that has been read already.
+trajectory_panels <- function(views, at, times, level, adjust, bins, ...) {
   check_curve_request(views, at, times)
-  outcome_panels(views, function(own, visits) {
+  outcome_panels(views, ..., panels_of = function(own, visits) {
     plan <- curve_plan(own[[1]], visits, at, times)
     # Covariates that are computed from time are at the profile already.
     has_covariates <- any(profile_kinds(plan$profile) != "exact")

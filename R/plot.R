@@ -47,7 +47,7 @@
 #' `"starts"` and `"links"` work as before, and the other types are errors.
 #'
 #' @param x,object A fit from trajmix.
-#' @param type String, or `NULL` for the first of these that the fit has:
+#' @param type String. The default is `"trajectories"`, except in a joint model:
 #' \describe{
 #'   \item{`"trajectories"`}{Class means with pointwise confidence bands, over observed means.}
 #'   \item{`"individuals"`}{Subjects' measurements, unadjusted, in a panel for their most probable
@@ -64,6 +64,13 @@
 #'   \item{`"dropout"`}{For a fit with a [dropout_model()]: the share of each class that is still in the
 #'     study. Points are Kaplan-Meier estimates, in which subjects count by their posterior probabilities.
 #'     Lines are the same with the fitted chance of leaving after each visit in place of what happened.}
+#'   \item{`"survival"`, `"incidence"`, `"hazard"`, `"cumulative_hazard"`}{For [fit_joint()]: the
+#'     trajectories beside those curves of [predict.trajmix_joint()]. The default is `"survival"` or, with
+#'     competing causes, `"incidence"`. The band of a cumulative curve is cut back to any tighter limit at
+#'     a later time, and a band that rises above twice the highest curve runs off its panel.}
+#'   \item{`"events"`}{For [fit_joint()]: each class's Kaplan-Meier or Aalen-Johansen curves, in which
+#'     subjects count by their posterior probabilities, and the same with each subject's fitted hazard in place
+#'     of what happened. Where they part, try another `hazard` or `baseline`.}
 #' }
 #' @param ... For `plot()`, the arguments below, by their full names. One that the `type` does not
 #'   use is an error.
@@ -78,6 +85,8 @@
 #' @param times Vector of times at which to draw the curves, of the same kind as the time column.
 #'   Measurements outside their range are not shown. By default, a class's curve spans the times
 #'   at which that class has measurements, counted by their posterior probabilities.
+#' @param from Number: in the plots of an event, the time at which subjects are event-free. By default 0 or the
+#'   earliest entry. `times` applies to the event only if the time column is its `clock`.
 #' @param level Number: the confidence level of the bands and intervals.
 #' @param adjust Logical: move the observed means of `"trajectories"` to the profile?
 #' @param bins Whole number of time bins for `"trajectories"` and `"residuals"`. By default, none
@@ -107,7 +116,7 @@ plot.trajmix_fit <- function(x, type = NULL, ...) {
 #' @rdname plot.trajmix_fit
 #' @exportS3Method ggplot2::autoplot trajmix_fit
 autoplot.trajmix_fit <- function(object, type = NULL, ..., outcome = NULL, by_category = FALSE, at = NULL,
-                                 times = NULL, level = 0.95, adjust = TRUE, bins = NULL, subjects = 50,
+                                 times = NULL, from = NULL, level = 0.95, adjust = TRUE, bins = NULL, subjects = 50,
                                  residual = c("subject", "marginal")) {
   check_no_dots(...)
   check_fit(object, "object")
@@ -119,7 +128,7 @@ autoplot.trajmix_fit <- function(object, type = NULL, ..., outcome = NULL, by_ca
   residual <- check_choice(residual)
   settings <- list(
     outcome = outcome, by_category = check_flag(by_category, "by_category"),
-    at = at, times = times, level = check_fraction(level, "level"),
+    at = at, times = times, from = from, level = check_fraction(level, "level"),
     adjust = check_flag(adjust, "adjust"),
     bins = if (!is.null(bins)) check_count(bins, "bins", most = 1000),
     subjects = check_count(subjects, "subjects"), residual = residual
@@ -133,10 +142,10 @@ autoplot.trajmix_fit <- function(object, type = NULL, ..., outcome = NULL, by_ca
   do.call(function(...) draw(object, ...), settings[used], quote = TRUE)
 }
 
-# A fit has the plots of its parts, and its first block gives the default. A later part may replace the
-# plot of an earlier one, as for drawing its own panels beside the trajectories.
+# A fit has the plots of its parts. The default is the first of its event, if it has one, and otherwise
+# of its first block.
 fit_plots <- function(fit) {
-  parts <- c(unname(fit$model$blocks), list(fit$model$structure))
+  parts <- c(unname(c(cause_blocks(fit), Filter(Negate(is_event), fit$model$blocks))), list(fit$model$structure))
   Reduce(utils::modifyList, lapply(parts, part_plots))
 }
 

@@ -92,21 +92,25 @@ event_times <- function(fit, times, from, count = 101) {
   times
 }
 
-# One row, as a user would give it, with a typical value at entry of each column of the `designs`.
-typical_subject <- function(fit, designs, frame = own_frame(fit)) {
-  columns <- design_columns(designs)
+# One row, as a user would give it.
+typical_subject <- function(fit, designs) {
+  values <- typical_values(fit, designs, design_columns(designs), own_frame(fit))
+  as_frame(Map(with_dates, values, names(values), MoreArgs = list(fit = fit)), 1)
+}
+
+# A list with a typical plain value at entry of each of some `columns` of the `designs`.
+typical_values <- function(fit, designs, columns, frame) {
   if (length(columns) > 0 && is.null(fit$data)) {
     abort("stripped", "`strip_data()` removed the data, so give a value of ", ticked(columns, Inf), ".")
   }
   categories <- unlist(lapply(designs, category_columns))
-  as_frame(lapply(stats::setNames(nm = columns), function(name) {
+  lapply(stats::setNames(nm = columns), function(name) {
     spells <- event_spells(fit, frame)
     first <- which(differs_from_last(spells$subject) & frame$weights[spells$subject] > 0)
     column <- as_frame(list(value = spells$data[[name]][first], weight = frame$weights[spells$subject[first]]))
     column <- take_rows(column, which(!is.na(column$value)))
-    is_category <- name %in% categories || !is.numeric(column$value)
-    with_dates(fit, if (is_category) commonest_value(column) else rounded_mean(column), name)
-  }), 1)
+    if (name %in% categories || !is.numeric(column$value)) commonest_value(column) else rounded_mean(column)
+  })
 }
 
 event_spells <- function(fit, frame) {

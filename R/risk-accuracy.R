@@ -48,9 +48,7 @@ risk_accuracy <- function(fit, newdata = NULL, landmark, horizon, ..., event_dat
   sampling <- validation_sampling(fit, newdata, event_data, weights, cluster)
   frame <- cohort_frame(fit, newdata, event_data, sampling)$frame
   follow_up <- follow_up_of(fit, frame)
-  if (any(follow_up$in_interval)) {
-    abort("event_time", "Censoring weights need exact event times, but some events are known only to an interval.")
-  }
+  check_exact_times(follow_up, "Censoring weights")
   left_out <- describe_left_out(frame$left_out[frame$left_out$unit == "subject", ])
   if (!is.null(newdata) && length(left_out) > 0) {
     raise_cautions(caution("left_out", "Left out of the validation: ", toString(left_out), "."))
@@ -122,7 +120,8 @@ accuracy_measures <- list(
     shares <- weights / sum(weights)
     estimate <- sum(shares * (is_case - risk)^2)
     incidence <- sum(shares * is_case)
-    list(estimate = estimate, slopes = shares * ((is_case - risk)^2 - estimate), reference = incidence * (1 - incidence))
+    slopes <- shares * ((is_case - risk)^2 - estimate)
+    list(estimate = estimate, slopes = slopes, reference = incidence * (1 - incidence))
   }
 )
 

@@ -15,6 +15,7 @@
   by_category = FALSE,
   at = NULL,
   times = NULL,
+  from = NULL,
   level = 0.95,
   adjust = TRUE,
   bins = NULL,
@@ -25,7 +26,7 @@
 \arguments{
 \item{x, object}{A fit from trajmix.}
 
-\item{type}{String, or \code{NULL} for the first of these that the fit has:
+\item{type}{String. The default is \code{"trajectories"}, except in a joint model:
 \describe{
 \item{\code{"trajectories"}}{Class means with pointwise confidence bands, over observed means.}
 \item{\code{"individuals"}}{Subjects' measurements, unadjusted, in a panel for their most probable
@@ -42,6 +43,13 @@ a band of two standard errors around zero.}
 \item{\code{"dropout"}}{For a fit with a \code{\link[=dropout_model]{dropout_model()}}: the share of each class that is still in the
 study. Points are Kaplan-Meier estimates, in which subjects count by their posterior probabilities.
 Lines are the same with the fitted chance of leaving after each visit in place of what happened.}
+\item{\code{"survival"}, \code{"incidence"}, \code{"hazard"}, \code{"cumulative_hazard"}}{For \code{\link[=fit_joint]{fit_joint()}}: the
+trajectories beside those curves of \code{\link[=predict.trajmix_joint]{predict.trajmix_joint()}}. The default is \code{"survival"} or, with
+competing causes, \code{"incidence"}. The band of a cumulative curve is cut back to any tighter limit at
+a later time, and a band that rises above twice the highest curve runs off its panel.}
+\item{\code{"events"}}{For \code{\link[=fit_joint]{fit_joint()}}: each class's Kaplan-Meier or Aalen-Johansen curves, in which
+subjects count by their posterior probabilities, and the same with each subject's fitted hazard in place
+of what happened. Where they part, try another \code{hazard} or \code{baseline}.}
 }}
 
 \item{...}{For \code{plot()}, the arguments below, by their full names. One that the \code{type} does not
@@ -61,6 +69,9 @@ numbers change in a straight line and categories hold.}
 \item{times}{Vector of times at which to draw the curves, of the same kind as the time column.
 Measurements outside their range are not shown. By default, a class's curve spans the times
 at which that class has measurements, counted by their posterior probabilities.}
+
+\item{from}{Number: in the plots of an event, the time at which subjects are event-free. By default 0 or the
+earliest entry. \code{times} applies to the event only if the time column is its \code{clock}.}
 
 \item{level}{Number: the confidence level of the bands and intervals.}
 
