@@ -50,25 +50,28 @@ dense_incidence <- function(hazards, cause, from, to, breaks = NULL) {
   integrate_times(density, from, to, breaks) / dense_survival(hazards, from)
 }
 
-# The dynamic risk of the one subject whose `visits` are given.
-dense_risk <- function(values, visits, landmark, horizon, cause, classmb = ~1) {
-  known <- visits[visits$age <= landmark, ]
-  hazards <- lapply(1:2, dense_causes, values = values, row = visits[1, ])
-  weights <- if (nrow(known) > 0) {
-    dense_joint(values, known, 2, random = ~time, classmb = classmb)
-  } else {
-    dense_prior(values, visits, classmb, 2)
+# Prior times the density of the `visits` of one subject up to the landmark. A twin keeps results matrices.
+dense_history <- function(values, visits, landmark, classmb = ~1) {
+  twins <- rbind(visits, transform(visits, id = 0))
+  known <- twins[twins$age <= landmark, ]
+  if (nrow(known) == 0) {
+    return(dense_prior(values, twins, classmb, 2)[1, ])
   }
-  weights <- c(weights) * vapply(hazards, dense_survival, 0, landmark)
+  dense_joint(values, known, 2, random = ~time, classmb = classmb)[1, ]
+}
+
+dense_risk <- function(values, visits, landmark, horizon, cause, classmb = ~1) {
+  hazards <- lapply(1:2, dense_causes, values = values, row = visits[1, ])
+  weights <- dense_history(values, visits, landmark, classmb) * vapply(hazards, dense_survival, 0, landmark)
   sum(weights * vapply(hazards, dense_incidence, 0, cause, landmark, landmark + horizon)) / sum(weights)
 }
 
 # A `result` must have the estimates that `f` gives for coef(), and their limits by the delta method.
 expect_delta_method <- function(result, fit, f, link = "logit") {
-  estimate <- f(coef(fit))
+  estimate <- unname(f(coef(fit)))
   slopes <- numeric_jacobian(f, coef(fit), 1e-4)
   link <- make.link(link)
-  half <- qnorm(0.975) * sqrt(rowSums(slopes %*% vcov(fit) * slopes)) / link$mu.eta(link$linkfun(estimate))
+  half <- qnorm(0.975) * sqrt(rowSums(unname(slopes %*% vcov(fit) * slopes))) / link$mu.eta(link$linkfun(estimate))
   expect_equal(result$estimate, estimate, tolerance = 1e-6)
   expect_equal(result$conf.low, link$linkinv(link$linkfun(estimate) - half), tolerance = 1e-4)
   expect_equal(result$conf.high, link$linkinv(link$linkfun(estimate) + half), tolerance = 1e-4)

@@ -34,7 +34,7 @@ test_that("time-dependent covariates follow their spells to the landmark, and ar
   expect_equal(risk(1.5, spells), dense_risk(coef(fit), own, 1.5, 2, 1), tolerance = 1e-6)
   for (landmark in c(2, 3.5)) {
     hazards <- function(k, rise) dense_causes(coef(fit), k, transform(own[1, ], x = x + rise))
-    weights <- c(dense_joint(coef(fit), own[own$age <= landmark, ], 2, random = ~time)) * vapply(1:2, function(k) {
+    weights <- dense_history(coef(fit), own, landmark) * vapply(1:2, function(k) {
       dense_survival(hazards(k, 0), 2) * dense_survival(hazards(k, 1), landmark) / dense_survival(hazards(k, 1), 2)
     }, 0)
     risks <- vapply(1:2, function(k) dense_incidence(hazards(k, 1), 1, landmark, landmark + 2), 0)
@@ -129,5 +129,6 @@ test_that("accuracy uses the fit's weights, and says what it could not use", {
   intervals <- transform(risk_data(), left = floor(exit) + 0.01, right = ifelse(status > 0, floor(exit) + 1, NA))
   coarse <- fit_risk(intervals, Surv(left, right, type = "interval2") ~ x)
   expect_error(risk_accuracy(coarse, landmark = 2, horizon = 2), "exact", class = "trajmix_error_event_time")
-  expect_identical(dynamic_risk(coarse, landmark = 2.01, horizon = 1)$id, unique(intervals$id[intervals$left > 2]))
+  at_risk <- with(intervals, unique(id[left > 3 | left > 2 & status > 0]))
+  expect_identical(dynamic_risk(coarse, landmark = 2.01, horizon = 1)$id, at_risk)
 })
