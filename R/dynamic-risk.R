@@ -86,7 +86,7 @@ risk_table <- function(landmark, fit, frame, horizon, level, lists_all) {
   c(
     list(row = rows[keys$subject], landmark = rep(landmark, nrow(keys)), horizon = keys$horizon),
     cause_column(fit, keys$cause), list(measurements = measurements[number][keys$subject], estimate = found$estimate),
-    bounded_limits(found$estimate, found$std.error, c(0, 1), level)
+    event_limits(found$estimate, found$std.error, "incidence", level)
   )
 }
 

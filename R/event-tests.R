@@ -35,6 +35,7 @@ test_independence <- function(fit) {
     own <- unlist(consecutive(vapply(by_cause, ncol, 0L))[causes])
     chi_squared(total[own], spread[, own, drop = FALSE])
   })
+  if (tests$df[1] == 0) abort("no_random_effects", "The random effects have no variance: there is nothing to test.")
   event_test(tests, "Score test of conditional independence between marker and event")
 }
 

@@ -20,7 +20,7 @@ observed_event_panels <- function(fit, from, level) {
   observed <- observed_curves(fit, follow_up, from)
   tables <- lapply(seq_len(fit$model$ng), function(k) {
     found <- propagate(fit$parameters, expected(k, weights[, k]), unlist(cause_rows(fit)), k)
-    fitted <- c(found["estimate"], bounded_limits(found$estimate, found$std.error, c(0, 1), level))
+    fitted <- c(found["estimate"], event_limits(found$estimate, found$std.error, "incidence", level))
     list(curves = class_course(fit, k, times, fitted, last[k]), steps = observed(k, weights[, k], last[k]))
   })
   is_single <- length(cause_blocks(fit)) == 1

@@ -17,7 +17,7 @@
 #'
 #' Covariates are held at their values from the origin on. Piecewise and spline hazards give `NA` past
 #' their last knot, while a Weibull is extrapolated. Intervals are pointwise, by the delta method on the
-#' log scale for hazards and the logit scale for probabilities.
+#' log scale for hazards and the logit scale for probabilities. A hazard that has run to zero has none.
 #'
 #' @param object A fit from [fit_joint()].
 #' @param newdata Data frame with a covariate profile in each row. By default, one profile: the subjects'
@@ -41,11 +41,7 @@
 #' @export
 predict.trajmix_joint <- function(object, newdata = NULL, type = "mean", level = 0.95, ..., times = NULL,
                                   from = NULL, population = FALSE) {
-  types <- c(eval(formals(predict.trajmix_fit)$type), names(event_curve_bounds))
-  if (!is.character(type) || length(type) != 1 || !type %in% types) {
-    abort_argument("type", paste("one of", a_few(types, most = Inf)), type)
-  }
-  if (!type %in% names(event_curve_bounds)) {
+  if (!is_event_type(type)) {
     if (!is.null(times) || !is.null(from) || !missing(population)) {
       abort("argument", "`times`, `from` and `population` are for the types ", a_few(names(event_curve_bounds)), ".")
     }
@@ -64,6 +60,19 @@ predict.trajmix_joint <- function(object, newdata = NULL, type = "mean", level =
 }
 
 event_curve_bounds <- list(hazard = c(0, Inf), cumulative_hazard = c(0, Inf), survival = c(0, 1), incidence = c(0, 1))
+
+is_event_type <- function(type) {
+  types <- c(eval(formals(predict.trajmix_fit)$type), names(event_curve_bounds))
+  if (!is.character(type) || length(type) != 1 || !type %in% types) {
+    abort_argument("type", paste("one of", a_few(types, most = Inf)), type)
+  }
+  type %in% names(event_curve_bounds)
+}
+
+# As for a parameter, an estimate that has run to zero has no interval.
+event_limits <- function(estimate, error, type, level) {
+  bounded_limits(estimate, replace(error, which(estimate < 0.01 * error), NA), event_curve_bounds[[type]], level)
+}
 
 event_designs <- function(fit, population = FALSE) {
   c(cause_blocks(fit)[[1]]$designs["covariates"], if (population) fit$model$structure$designs)
@@ -131,7 +140,7 @@ event_predictions <- function(fit, type, rows, size, from, times, population, le
     list(row = keys$row, from = rep(from, nrow(keys)), time = keys$time),
     if (type != "survival") cause_column(fit, keys$cause),
     if (!population) list(class = class_column(fit, keys$class)), list(estimate = estimate),
-    bounded_limits(estimate, spread(found$std.error), event_curve_bounds[[type]], level)
+    event_limits(estimate, spread(found$std.error), type, level)
   ))
 }
 

@@ -59,7 +59,7 @@ delayed entry, the shares at \code{from} are not those at the origin.
 
 Covariates are held at their values from the origin on. Piecewise and spline hazards give \code{NA} past
 their last knot, while a Weibull is extrapolated. Intervals are pointwise, by the delta method on the
-log scale for hazards and the logit scale for probabilities.
+log scale for hazards and the logit scale for probabilities. A hazard that has run to zero has none.
 }
 \examples{
 pbc <- transform(survival::pbcseq, year = day / 365.25, exit = futime / 365.25)

@@ -72,6 +72,15 @@ test_that("piecewise and spline hazards are integrated across their knots, and e
   expect_error(predict(basis, type = "survival", from = 0), "first knot", class = "trajmix_error_argument")
 })
 
+test_that("a hazard that has run to zero has no interval, and leaves the others theirs", {
+  data <- transform(risk_data(), y = y + 20 * truth, status = status * (status == 1 | truth == 1))
+  for (hazard in c("weibull", "piecewise")) {
+    expect_warning(empty <- fit_risk(data, hazard = hazard), class = "trajmix_warning_no_events")
+    found <- predict(empty, type = "incidence", times = 3)
+    expect_identical(is.na(found$conf.high), c(FALSE, FALSE, FALSE, TRUE))
+  }
+})
+
 test_that("the result states its profile and start, and keeps the rows of `newdata`", {
   found <- predict(fit, type = "survival")
   expect_named(found, c("x", "from", "time", "class", "estimate", "conf.low", "conf.high"))
