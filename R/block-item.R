@@ -23,9 +23,17 @@ set_names <- function(block, data) {
   }
   keys <- lapply(block$by, function(name) {
     distinct <- unique(data[[name]])
-    paste0(", ", name, " = ", if (is.double(distinct)) signif(distinct, 10) else distinct)[match(data[[name]], distinct)]
+    shown <- if (is.double(distinct)) signif(distinct, 10) else distinct
+    sprintf(", %s = %s", name, as.character(shown))[match(data[[name]], distinct)]
   })
   do.call(paste0, keys)
+}
+
+set_numbers <- function(block, data) {
+  names <- set_names(block, data)
+  set <- match(names, block$sets)
+  if (anyNA(set)) abort("new_level", "The fit has no parameters for `", block$name, "`", names[is.na(set)][1], ".")
+  set
 }
 
 #' @export
@@ -39,8 +47,6 @@ freeze_part.trajmix_item <- function(part, units, counts) {
   if (is_binary) found <- lapply(found, `[`, yes_last(found$categories))
   if (!is.null(part$nodes)) check_has_order(values, found, part$name)
   part$family <- c(found, list(name = if (is_binary) "bernoulli" else "categorical", has_mean = is_binary))
-  by <- take_rows(units$data[part$by], if (is.null(part$by)) 1L else do.call(order, unname(units$data[part$by])))
-  part$sets <- unique(set_names(part, by))
   part
 }
 
@@ -49,10 +55,7 @@ part_matrices.trajmix_item <- function(part, units) {
   measured <- measured_units(units)
   data <- take_rows(units$data[c(part$name, part$by)], measured)
   code <- category_codes(part$family, data[[part$name]], part$name) - 1L
-  set <- match(set_names(part, data), part$sets)
-  if (anyNA(set)) {
-    abort("new_level", "The fit has no parameters for `", part$name, "`", set_names(part, data)[is.na(set)][1], ".")
-  }
+  set <- set_numbers(part, data)
   list(
     y = replace(rep(NA_real_, length(units$rows)), measured, code), code = code, set = set, is_mass = TRUE,
     read = list(key = category_keys(part$family$levels)[code + 1L])
@@ -140,12 +143,13 @@ probability_logits <- function(probabilities, label) {
 # Averaged over any random intercept.
 #' @export
 mean_function.trajmix_item <- function(part, data, rows) {
-  set <- rep_len(match(set_names(part, data), part$sets), nrow(data))
+  set <- rep_len(set_numbers(part, data), nrow(data))
   nodes <- if (is.null(part$nodes)) list(values = 0, weights = 1) else part$nodes
   function(parameters) {
     by_set <- lapply(seq_along(part$sets), function(number) {
       cells <- as.matrix(parameters)[question_rows(part, number), , drop = FALSE]
-      at_nodes <- Map(function(node, weight) weight * category_probabilities(part, cells, node), nodes$values, nodes$weights)
+      at_node <- function(node, weight) weight * category_probabilities(part, cells, node)
+      at_nodes <- Map(at_node, nodes$values, nodes$weights)
       Reduce(`+`, at_nodes)[c(part$category, 2)[1], ]
     })
     do.call(rbind, by_set)[set, , drop = FALSE]
@@ -155,9 +159,4 @@ mean_function.trajmix_item <- function(part, data, rows) {
 #' @export
 to_outcome_scale.trajmix_item <- function(part, matrices, values) {
   category_values(part$family, values + 1)
-}
-
-#' @export
-describe_part.trajmix_item <- function(part) {
-  NULL
 }

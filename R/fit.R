@@ -17,6 +17,7 @@ fit_model <- function(model, data, start, control, event_data = NULL) {
   check_classes_differ(model)
   settled <- settle_control(control, max(model$ng, model$other$ng), !is.null(start), length(frame$ids))
   sample <- describe_sample(model, frame)
+  if (has_items(model)) sample$left_out <- describe_left_out_items(model, frame$left_out, rows)
   cautions <- data_cautions(model, frame)
   spec <- engine_spec(model, frame)
   events <- event_indicators(model, frame)

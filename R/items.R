@@ -18,7 +18,9 @@ item_families <- function(family, items) {
   if (length(families) > 0 && (is.null(names(families)) || !all(names(families) %in% items))) {
     abort_argument("family", "one family, or a list of families named by item", setdiff(names(families), items))
   }
-  lapply(Filter(function(one) !identical(one, "categorical"), families), as_family)
+  if (anyDuplicated(names(families))) abort_argument("family", "a list that names each item once", names(families))
+  families <- lapply(Filter(function(one) !identical(one, "categorical"), families), as_family)
+  Filter(function(one) one$name != "nominal", families)
 }
 
 factor_terms <- function(columns) {
@@ -27,9 +29,8 @@ factor_terms <- function(columns) {
 
 # Adds columns to a one-sided formula as factors, unless it has them already.
 with_factors <- function(formula, columns) {
-  formula[[2]] <- Reduce(add_terms, c(
-    factor_terms(setdiff(columns, all.vars(formula))), if (!identical(formula[[2]], 1) || length(columns) == 0) formula[[2]]
-  ))
+  own <- if (!identical(formula[[2]], 1) || length(columns) == 0) formula[[2]]
+  formula[[2]] <- Reduce(add_terms, c(factor_terms(setdiff(columns, all.vars(formula))), own))
   formula
 }
 
@@ -42,7 +43,7 @@ item_blocks <- function(arguments, data, time, by, nodes = NULL) {
   if (arguments$residual == "class" && !any(vapply(arguments$family, `[[`, NA, "dispersion"))) {
     abort("argument", "`residual = \"class\"` is for items with a variance. Give their `family`.")
   }
-  sets <- if (length(by) == 0) 1 else call("+", 0, Reduce(function(a, b) call(":", a, b), factor_terms(by)))
+  sets <- if (length(by) == 0) 1 else Reduce(function(a, b) call("*", a, b), factor_terms(by))
   lapply(arguments$items[order(is_categorical)], function(item) {
     formula <- stats::as.formula(call("~", as.symbol(item), sets), baseenv())
     family <- arguments$family[[item]]
@@ -50,11 +51,33 @@ item_blocks <- function(arguments, data, time, by, nodes = NULL) {
       new_item_block(formula, data, time, by, nodes)
     } else {
       residual <- if (family$dispersion) arguments$residual else "equal"
-      outcome_block(lcmm_outcome(formula, random = ~ -1, family = family, residual = residual), data, time, arguments$ng)
+      outcome <- lcmm_outcome(formula, random = ~ -1, family = family, residual = residual)
+      outcome_block(outcome, data, time, arguments$ng)
     }
-    block[c("name", "by", "is_item", "shows_name")] <- list(item, by, TRUE, TRUE)
-    block
+    place <- match(item, arguments$items)
+    block[c("name", "by", "is_item", "shows_name", "place")] <- list(item, by, TRUE, TRUE, place)
+    structure(block, class = c("trajmix_indicator", class(block)))
   })
+}
+
+# The blocks of the items, in the user's order.
+listed_items <- function(model) {
+  blocks <- outcome_blocks(model)
+  blocks[order(vapply(blocks, `[[`, 0L, "place"))]
+}
+
+# An item of any family keeps the `set_values`: a row for each group and wave with its own parameters.
+#' @export
+freeze_part.trajmix_indicator <- function(part, units, counts) {
+  part <- NextMethod()
+  part$set_values <- if (is.null(part$by)) as_frame(list(), 1L) else distinct_rows(units$data[part$by])
+  if (inherits(part, "trajmix_item")) part$sets <- set_names(part, part$set_values)
+  part
+}
+
+distinct_rows <- function(frame) {
+  sorted <- take_rows(frame, do.call(order, c(unname(frame), method = "radix")))
+  take_rows(sorted, which(Reduce(`|`, lapply(sorted, differs_from_last))))
 }
 
 # One spec for the consecutive specs of kind "item", whose answers are of `unit`s out of so many.
@@ -67,7 +90,10 @@ merge_items <- function(specs, units) {
   categories <- lapply(items, `[[`, "categories")
   sizes <- vapply(categories, sum, 0L)
   if (sum(sizes) > most_item_categories) {
-    abort("limit", "The items have ", sum(sizes), " categories over all waves and groups; the limit is ", most_item_categories, ".")
+    abort(
+      "limit", "The items have ", sum(sizes), " categories over all waves and groups; the limit is ",
+      most_item_categories, "."
+    )
   }
   answers <- matrix(-1L, units, length(items))
   for (j in seq_along(items)) answers[items[[j]]$unit, j] <- items[[j]]$cell + sum(sizes[seq_len(j - 1)])
@@ -115,15 +141,26 @@ search_from_invariance <- function(engine, model, spec, parameters, supplied, co
   runs
 }
 
+# A categorical item gets the cells of its first set in all. Any other keeps only its intercept.
 tie_sets <- function(model, parameters) {
-  source <- unlist(Map(function(part, rows) {
-    if (is.null(part$by)) {
-      return(rows)
+  for (i in which(!vapply(model$blocks, function(block) is.null(block$by), NA))) {
+    block <- model$blocks[[i]]
+    rows <- table_rows(model)[[i + 1]]
+    if (inherits(block, "trajmix_item")) {
+      parameters$index[rows, ] <- parameters$index[rep(rows[question_rows(block, 1)], length(block$sets)), ]
+    } else {
+      parameters$index[rows[seq_along(block$fixed$kept)[-1]], ] <- 0L
     }
-    sets <- if (is.null(part$sets)) length(part$fixed$kept) else length(part$sets)
-    each <- if (is.null(part$sets)) 1 else length(rows) / sets
-    replace(rows, seq_len(sets * each), rows[seq_len(each)])
-  }, model_parts(model), table_rows(model)))
-  parameters$index <- renumber(parameters$index[source, , drop = FALSE])
+  }
+  parameters$index <- renumber(parameters$index)
   parameters
+}
+
+# As describe_left_out(), with all missing answers together, and each of the `rows` counted by its `freq`.
+describe_left_out_items <- function(model, table, rows) {
+  is_answer <- table$unit == "measurement" & table$reason %in% paste0("missing `", names(model$blocks), "`")
+  table$unit[is_answer] <- "answer"
+  table$reason[is_answer] <- "missing"
+  counts <- if (is.null(model$freq)) rep(1, nrow(table)) else plain_values(rows[[model$freq]])[table$row]
+  describe_left_out(table, replace(counts, is.na(counts), 1))
 }

@@ -40,9 +40,9 @@ left_out_table <- function(readings, exclusion, table) {
 }
 
 # As in "12 measurements (missing `y`)".
-describe_left_out <- function(table) {
+describe_left_out <- function(table, counts = rep(1, nrow(table))) {
   cause <- paste(table$unit, table$reason)
   first <- which(!duplicated(cause))
-  counts <- tabulate(match(cause, cause[first]), length(first))
+  counts <- c(rowsum(counts, cause, reorder = FALSE))
   sprintf("%s (%s)", counted(counts, table$unit[first], paste0(table$unit[first], "s")), table$reason[first])
 }

@@ -3,6 +3,7 @@
 print.trajmix_fit <- function(x, ...) {
   summary <- summary(x)
   print_overview(summary)
+  for (section in summary$sections) if (isTRUE(section$is_brief)) print_grid(section, digits = 3)
   print_notes(summary$notes)
   invisible(x)
 }
@@ -12,35 +13,10 @@ print.trajmix_fit <- function(x, ...) {
 print.trajmix_summary <- function(x, digits = 3, ...) {
   print_overview(x)
   print_links(x$links, unique(x$classes$outcome), x$level)
-  estimates <- x$estimates
-  outcomes <- if (is.null(estimates$outcome)) rep(NA, nrow(estimates)) else estimates$outcome
-  for (section in summary_sections) {
-    is_ratio <- !is.null(section$ratio)
-    chosen <- estimates$part %in% section$parts & !(is_ratio & estimates$term == "(Intercept)")
-    for (outcome in unique(outcomes[chosen])) {
-      table <- estimates[chosen & outcomes %in% outcome, ]
-      reference <- x$reference[max(1, match(outcome, unique(x$classes$outcome)), na.rm = TRUE)]
-      title <- paste0(section$title, if (!is.na(outcome)) paste0(": ", outcome))
-      if (identical(section$parts, "membership")) title <- paste0(title, ", against class ", reference)
-      if (is_ratio) table <- as_ratios(table)
-      if (!is.null(section$prefix)) table$term <- sub(section$prefix, "", table$term)
-      table <- table[order(is.na(table$class), table$class), ]
-      print_estimates(title, table, x$level, digits, c(section$ratio, "Estimate")[1])
-    }
-  }
+  for (section in x$sections) print_section(section, x, check_count(digits, "digits", most = 15))
   print_notes(x$notes)
   invisible(x)
 }
-
-summary_sections <- list(
-  list(title = "Trajectories", parts = c("fixed", "threshold")),
-  list(title = "Extra zeros (log odds)", parts = "inflation", prefix = "^zero:"),
-  list(title = "Dropout after each visit (log odds)", parts = "dropout", prefix = "^dropout:"),
-  list(title = "Hazard ratios", parts = "hazard", ratio = "Hazard ratio"),
-  list(title = "Baseline hazard", parts = "baseline"),
-  list(title = "Membership", parts = "membership", ratio = "Odds ratio"),
-  list(title = "Variance components", parts = c("random", "process", "residual", "dispersion"))
-)
 
 as_ratios <- function(table) {
   table[c("estimate", "conf.low", "conf.high")] <- exp(table[c("estimate", "conf.low", "conf.high")])
@@ -137,7 +113,7 @@ print_estimates <- function(title, table, level, digits, heading = "Estimate") {
   if (nrow(table) == 0) {
     return(invisible())
   }
-  number <- function(values) significant(values, check_count(digits, "digits", most = 15))
+  number <- function(values) significant(values, digits)
   class <- ifelse(is.na(table$class), "all", as.character(table$class))
   columns <- list(
     if (any(!is.na(table$class))) ifelse(differs_from_last(class), class, ""), table$term,

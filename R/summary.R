@@ -1,15 +1,15 @@
 #' Summarise a fit
 #'
-#' `print()` shows the model, the sample, the search and the classes. `summary()` adds the estimates,
-#' as a paper would table them.
+#' `print()` shows the model, the sample, the search, the classes and any item profiles. `summary()`
+#' adds the estimates, as a paper would table them.
 #'
 #' @param object,x A fit from trajmix, or its summary.
 #' @param level Number: the confidence level.
 #' @param digits Whole number of significant digits.
 #' @param ... Not used.
 #' @return `summary()` gives a list with the `model`'s description, the `statistics` of [glance()], a
-#'   data frame of the `classes`, the `estimates` of [tidy()], and `notes`. Group-based models add
-#'   `proc_traj`, the two BICs of that program.
+#'   data frame of the `classes`, the `estimates` of [tidy()], the `sections` to print, and `notes`.
+#'   Group-based models add `proc_traj`, the two BICs of that program.
 #' @examples
 #' summary(fit_lcmm(distance ~ age, nlme::Orthodont, "Subject", ng = 2))
 #' @export
@@ -17,6 +17,7 @@ summary.trajmix_fit <- function(object, level = 0.95, ...) {
   check_fit(object, "object")
   estimates <- tidy(object, conf.level = level)
   views <- c(list(object), if (!is.null(object$model$other)) list(swap_variables(object)))
+  sections <- fit_sections(object, level)
   summary <- list(
     title = paste(
       object$model$title, "with", paste(c(object$model$ng, object$model$other$ng), collapse = " by "),
@@ -28,7 +29,7 @@ summary.trajmix_fit <- function(object, level = 0.95, ...) {
     entropy = vapply(views, function(view) view$classes$entropy, 0),
     links = if (length(views) > 1) class_links(object, level),
     estimates = estimates, reference = vapply(views, function(view) class_labels(view)[view$model$reference], ""),
-    notes = fit_notes(object)
+    sections = sections, notes = fit_notes(object, unlist(lapply(sections, `[[`, "marks")))
   )
   structure(summary, class = "trajmix_summary")
 }
@@ -63,7 +64,7 @@ describe_model <- function(fit) {
   }, "")
   others <- setdiff(names(units), c(times, model$subject))
   c(
-    unlist(lapply(unname(model$blocks), describe_block)), describe_part(model$structure),
+    describe_items(model), unlist(lapply(unname(model$blocks), describe_block)), describe_part(model$structure),
     Time = if (length(spans) > 0) paste(spans, collapse = "; "),
     Units = if (length(others) > 0) paste(others, "in", units[others], collapse = "; ")
   )
@@ -72,7 +73,7 @@ describe_model <- function(fit) {
 # Among several outcomes, each one's details are indented below it.
 describe_block <- function(block) {
   lines <- describe_part(block)
-  if (isTRUE(block$shows_name)) names(lines)[-1] <- sprintf("  %s", names(lines)[-1])
+  if (isTRUE(block$shows_name) && length(lines) > 1) names(lines)[-1] <- sprintf("  %s", names(lines)[-1])
   lines
 }
 
@@ -84,7 +85,8 @@ describe_data <- function(fit) {
   )
   c(
     Data = paste0(
-      counted(sample$subjects, "subject"), ", ", counted(sample$measurements, "measurement"),
+      counted(sample$subjects, "subject"), ", ",
+      counted(sample$measurements, if (has_items(fit$model)) "answer" else "measurement"),
       if (sample$unweighted > 0) paste0("; ", sample$unweighted, " more of weight zero, only classified")
     ),
     `Left out` = if (length(sample$left_out) > 0) paste(sample$left_out, collapse = "; "),
@@ -103,9 +105,10 @@ describe_search <- function(fit) {
   paste0(status, "; ", sum(fit$starts$best), " of ", counted(nrow(fit$starts), "start"), " reached the best value")
 }
 
-fit_notes <- function(fit) {
+# Boundary estimates of the `marked` parts show in their own tables.
+fit_notes <- function(fit, marked = NULL) {
   aliased <- unique(unlist(lapply(model_parts(fit$model), `[[`, "aliased")))
-  boundary <- fit$estimates$name[fit$estimates$boundary]
+  boundary <- fit$estimates$name[fit$estimates$boundary & !fit$estimates$part %in% marked]
   c(
     if (length(aliased) > 0) paste0("Dropped as aliased with other terms: ", ticked(aliased, Inf), "."),
     if (length(boundary) > 0) paste0("At a boundary of the parameter space: ", ticked(boundary), "."),

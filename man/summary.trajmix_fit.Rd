@@ -23,12 +23,12 @@
 }
 \value{
 \code{summary()} gives a list with the \code{model}'s description, the \code{statistics} of \code{\link[=glance]{glance()}}, a
-data frame of the \code{classes}, the \code{estimates} of \code{\link[=tidy]{tidy()}}, and \code{notes}. Group-based models add
-\code{proc_traj}, the two BICs of that program.
+data frame of the \code{classes}, the \code{estimates} of \code{\link[=tidy]{tidy()}}, the \code{sections} to print, and \code{notes}.
+Group-based models add \code{proc_traj}, the two BICs of that program.
 }
 \description{
-\code{print()} shows the model, the sample, the search and the classes. \code{summary()} adds the estimates,
-as a paper would table them.
+\code{print()} shows the model, the sample, the search, the classes and any item profiles. \code{summary()}
+adds the estimates, as a paper would table them.
 }
 \examples{
 summary(fit_lcmm(distance ~ age, nlme::Orthodont, "Subject", ng = 2))

@@ -1,0 +1,138 @@
+#' Item probabilities and means by class
+#'
+#' The profile of each class or status over the items, as [summary()] tables it and [plot()] draws it. With a
+#' random intercept, probabilities are averaged over it.
+#'
+#' @param fit A fit from [fit_lca()] or [fit_lta()].
+#' @param level Number: the confidence level.
+#' @param by_category Logical: give every category of binary items and of numbered ordinal ones too? By
+#'   default they have one row, for the "yes" or the mean.
+#' @return A data frame with the group and wave (where items differ by them), `item`, `category` (`NA` for a
+#'   mean), `class`, `estimate`, `std.error`, `conf.low`, `conf.high`, and whether the estimate is at a
+#'   `boundary`, where it has no interval.
+#' @examples
+#' entry <- subset(survival::pbcseq, day == 0)
+#' set.seed(1)
+#' item_profiles(fit_lca(c("ascites", "hepato", "spiders", "edema"), entry, ng = 2))
+#' @export
+item_profiles <- function(fit, level = 0.95, by_category = FALSE) {
+  profiles <- profile_table(fit, level, check_flag(by_category, "by_category"))
+  beside(profiles$sets, profiles$values)
+}
+
+has_items <- function(model) {
+  isTRUE(model$blocks[[1]]$is_item)
+}
+
+# The `values` of item_profiles() and, apart from them, the user's columns that tell their `sets`.
+profile_table <- function(fit, level, by_category = FALSE) {
+  check_fit(fit)
+  if (!has_items(fit$model)) abort("argument", "`fit` must come from `fit_lca()` or `fit_lta()`.")
+  rows <- stats::setNames(table_rows(fit$model)[-1], names(fit$model$blocks))
+  pieces <- lapply(listed_items(fit$model), function(block) {
+    item_profile(block, rows[[block$name]], fit$parameters, level, by_category)
+  })
+  values <- as_frame(stack_columns(lapply(pieces, `[[`, "values")))
+  values$class <- class_column(fit, values$class)
+  sets <- stack_columns(lapply(pieces, `[[`, "sets"))
+  sets <- Map(function(column, name) with_dates(fit, column, name), sets, names(sets))
+  list(sets = as_frame(sets, nrow(values)), values = values)
+}
+
+item_profile <- function(block, rows, parameters, level, by_category) {
+  categories <- shown_categories(block, by_category)
+  curves <- lapply(categories, function(category) {
+    block$category <- if (!is.na(category)) category
+    mean_function(block, block$set_values, seq_len(nrow(block$set_values)))
+  })
+  found <- propagate(parameters, function(table) {
+    unlist(lapply(curves, function(curve) t(curve(table[rows, , drop = FALSE]))))
+  }, rows)
+  bounds <- if (anyNA(categories)) block$bounds else c(0, 1)
+  found <- mark_bounds(found, bounds)
+  cells <- expand.grid(class = seq_len(block$ng), set = seq_len(nrow(block$set_values)), category = categories)
+  values <- c(
+    list(item = rep(block$name, nrow(cells)), category = as.character(block$family$categories)[cells$category]),
+    cells["class"], found[c("estimate", "std.error")],
+    bounded_limits(found$estimate, found$std.error, bounds, level), found["boundary"]
+  )
+  list(sets = lapply(block$set_values, `[`, cells$set), values = values)
+}
+
+# By number, or NA for the mean.
+shown_categories <- function(block, by_category) {
+  numbers <- seq_along(block$family$categories)
+  if (length(numbers) > 0 && (by_category || !block$family$has_mean)) {
+    return(numbers)
+  }
+  if (length(numbers) == 2) 2L else NA_integer_
+}
+
+# Estimates that have run to one of their `bounds` are put on it.
+mark_bounds <- function(found, bounds) {
+  edge <- ifelse(found$estimate - bounds[1] <= bounds[2] - found$estimate, bounds[1], bounds[2])
+  distance <- abs(found$estimate - edge)
+  found$boundary <- distance < 1e-7 | distance <= 0.01 * found$spread | found$is_saturated & distance < 1e-3
+  found$estimate[found$boundary] <- edge[found$boundary]
+  found$std.error[found$boundary] <- NA
+  found
+}
+
+# Text for each row, as in "sex = f, wave = 2".
+set_titles <- function(sets) {
+  do.call(paste, c(unname(Map(paste, names(sets), "=", sets)), sep = ", "))
+}
+
+#' @export
+part_sections.trajmix_indicator <- function(part, fit, level) {
+  profiles <- profile_table(fit, level)
+  values <- profiles$values
+  labels <- c(list(Item = values$item, Answer = values$category), profiles$sets)
+  section <- function(title, chosen, labels, ...) {
+    grid_section(title, lapply(labels, `[`, chosen), values[chosen, ], is_brief = TRUE, ...)
+  }
+  is_mean <- is.na(values$category)
+  estimates <- tidy(fit, conf.level = level)
+  spreads <- estimates[estimates$part %in% c("residual", "dispersion") | estimates$term == "zero:probability", ]
+  terms <- sub("^zero:probability$", "probability of an extra zero", sub("^var\\(.*", "variance", spreads$term))
+  list(
+    probabilities = section("Item-response probabilities", !is_mean, labels, parts = "item", places = 2),
+    fixed = section("Item means", is_mean, labels[-2], parts = "fixed"),
+    variances = grid_section("Item spreads", list(Item = spreads$outcome, Term = terms), spreads),
+    inflation = NULL
+  )
+}
+
+#' @export
+describe_part.trajmix_indicator <- function(part) {
+  NULL
+}
+
+# Lines for the head of a summary, in which items of one kind are named together.
+describe_items <- function(model) {
+  if (!has_items(model)) {
+    return(NULL)
+  }
+  kinds <- vapply(listed_items(model), item_kind, "")
+  by_kind <- split(names(kinds), factor(kinds, unique(kinds)))
+  lists <- vapply(by_kind, a_few, "", show = identity, most = 12)
+  by <- model$blocks[[1]]$by
+  c(
+    Items = paste0(lists, " (", names(lists), ")", collapse = "; "),
+    Measurement = if (length(c(by, model$group)) > 0) {
+      if (length(by) > 0) paste("differs by", paste(by, collapse = " and ")) else paste("invariant over", model$group)
+    }
+  )
+}
+
+item_kind <- function(block) {
+  categories <- block$family$categories
+  if (length(categories) == 2) {
+    return(paste0("binary, yes = ", show_values(categories[2])))
+  }
+  if (inherits(block, "trajmix_item")) {
+    return(counted(length(categories), "category", "categories"))
+  }
+  title <- if (inherits(block, "trajmix_mixed")) "normal" else block$family$title
+  paste0(title, if (block$residual == "class" && block$ng > 1) ", a spread for each class")
+}
