@@ -106,7 +106,7 @@ subject_scores <- function(fit) {
   parameters <- fit$parameters
   parameters$root <- diag(ncol(scores))
   groups <- model_groups(fit$model, parameters$table)
-  jacobian <- propagate(parameters, function(table) group_values(groups, table), keep_loadings = TRUE)
+  jacobian <- propagate_groups(parameters, groups)
   slopes <- jacobian$loadings[estimates$free, , drop = FALSE]
   size <- sqrt(rowSums(slopes^2))
   result <- scores %*% solve(slopes / size + diag(1e-300, length(size)), tol = 0)

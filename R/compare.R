@@ -67,7 +67,7 @@ BIC.trajmix_fit <- function(object, ...) {
 #' Test terms, or compare nested fits
 #'
 #' With several fits, likelihood ratio tests of each against the next smaller. They must be nested,
-#' which is not checked, and have the same data and number of classes: between numbers of classes the
+#' which is checked only by counting the parameters of each part, and have the same data and number of classes: between numbers of classes the
 #' statistic has no chi-squared distribution. With weights or clusters it is scaled as by Satorra and
 #' Bentler. A test that a variance is zero is conservative.
 #'
@@ -115,10 +115,10 @@ ratio_tests <- function(fits, labels) {
   if (!all(unlist(Map(has_nested_families, fits[-length(fits)], fits[-1])))) {
     abort("not_comparable", "The families of these fits are not nested. Compare them with `BIC()`.")
   }
-  if (any(df == 0 | statistic < -0.02)) {
+  if (any(df == 0 | statistic < -0.02) || !all(unlist(Map(keeps_each_part, fits[-length(fits)], fits[-1])))) {
     abort(
       "not_comparable", "These fits are not nested: each must have more parameters than the last, ",
-      "and a likelihood at least as high. Compare them with `BIC()`."
+      "no fewer in any part of the model, and a likelihood at least as high. Compare them with `BIC()`."
     )
   }
   data.frame(
@@ -126,6 +126,13 @@ ratio_tests <- function(fits, labels) {
     Chisq = c(NA, pmax(statistic, 0) / ratio_scaling(fits, summaries$df)), Df = c(NA, df),
     row.names = labels[by_size]
   )
+}
+
+keeps_each_part <- function(smaller, larger) {
+  sizes <- function(fit) lengths(lapply(table_rows(fit$model), function(rows) setdiff(fit$parameters$index[rows, ], 0)))
+  of_mean <- function(fit) sum(fit$estimates$free & fit$estimates$part == "fixed")
+  spread <- function(fit) sum(fit$estimates$free & fit$estimates$part %in% c("random", "process", "residual"))
+  all(sizes(smaller) <= sizes(larger), of_mean(smaller) <= of_mean(larger), spread(smaller) <= spread(larger))
 }
 
 has_nested_families <- function(smaller, larger) {
@@ -144,7 +151,10 @@ ratio_scaling <- function(fits, df) {
   }
   scaling <- diff(df * vapply(fits, function(fit) fit$parameters$scaling, 0)) / diff(df)
   if (any(scaling <= 0)) {
-    abort("not_comparable", "The scaling factor of this test is negative. Use `anova()` of the larger fit.")
+    abort(
+      "not_comparable", "The scaling factor of this test is negative, so it has no p-value. Test a term with ",
+      "`anova()` of the larger fit alone, and choose between variance structures with `BIC()`."
+    )
   }
   scaling
 }

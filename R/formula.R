@@ -94,6 +94,9 @@ columns_in <- function(expression, present) {
 formula_columns <- function(formula, data) {
   columns <- lapply(variables_of(stats::terms(formula)), function(variable) {
     found <- columns_in(variable, names(data))
+    if (length(found) == 0 && "$" %in% called_names(variable)) {
+      abort("column", "Write the columns of `data` without `$` in a formula: it has `", deparse1(variable), "`.")
+    }
     others <- if (length(found) > 0) free_names(variable, found) else deparse1(variable)
     is_constant <- vapply(others, function(name) {
       value <- get0(name, environment(formula))

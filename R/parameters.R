@@ -70,14 +70,16 @@ group_values <- function(groups, table, what = "value") {
 report_parameters <- function(model, parameters) {
   groups <- model_groups(model, parameters$table)
   report <- group_labels(groups)
-  delta <- propagate(parameters, function(table) group_values(groups, table), keep_loadings = TRUE)
-  delta <- with_gauges(delta, groups, parameters)
+  delta <- with_gauges(propagate_groups(parameters, groups), groups, parameters)
   edge <- replace(nearest_edge(delta$estimate, report$link), delta$is_gauged, NA)
   is_certain <- report$may_saturate & report$link == "logit" & abs(delta$estimate - edge) < 1e-7
-  at_edge <- (abs(delta$estimate - edge) <= 0.01 * delta$spread | is_certain) %in% TRUE
+  # At a zero variance every subject's score is zero, and so is the sandwich.
+  is_sandwich <- !identical(parameters$root, parameters$information_root)
+  spread <- if (is_sandwich) propagate_groups(replace(parameters, "root", parameters["information_root"]), groups)$spread else delta$spread
+  at_edge <- (abs(delta$estimate - edge) <= 0.01 * spread | is_certain) %in% TRUE
   report$boundary <- at_edge | inherits_boundary(report, at_edge) | has_run_off(report, delta)
   # Only rounding error is removed: a variance far below its standard error stays as it is.
-  is_exact <- at_edge & (abs(delta$estimate - edge) <= 1e-3 * delta$spread | is_certain)
+  is_exact <- at_edge & (abs(delta$estimate - edge) <= 1e-3 * spread | is_certain)
   report$estimate <- ifelse(is_exact, edge, delta$estimate)
   report$std.error <- ifelse(report$boundary, NA_real_, delta$std.error)
   loadings <- delta$loadings[report$free, , drop = FALSE]
@@ -87,12 +89,22 @@ report_parameters <- function(model, parameters) {
   list(table = as_frame(report), vcov = tcrossprod(loadings))
 }
 
+# Part by part, since each depends on few of the parameters. `...` goes to group_values().
+propagate_groups <- function(parameters, groups, ...) {
+  by_part <- lapply(split(groups, vapply(groups, function(group) group$rows[1], 0)), function(own) {
+    rows <- own[[1]]$rows
+    local <- replace(parameters, c("table", "index"), lapply(parameters[c("table", "index")], repeat_rows, rows))
+    own <- lapply(own, replace, "rows", TRUE)
+    propagate(local, function(table) group_values(own, table, ...), keep_loadings = TRUE)
+  })
+  do.call(Map, c(function(...) if (is.matrix(..1)) rbind(...) else c(...), unname(by_part)))
+}
+
 with_gauges <- function(delta, groups, parameters) {
   has_gauge <- !vapply(groups, function(group) is.null(group$gauge), NA)
   gauged <- delta$is_gauged <- rep(has_gauge, vapply(groups, function(group) length(group$labels$term), 0L))
   if (any(gauged)) {
-    gauges_of <- function(table) group_values(groups[has_gauge], table, "gauge")
-    gauges <- propagate(parameters, gauges_of, keep_loadings = TRUE)
+    gauges <- propagate_groups(parameters, groups[has_gauge], "gauge")
     delta$std.error[gauged] <- replace(delta$spread[gauged], is.na(gauges$std.error), NA)
     delta$is_saturated[gauged] <- gauges$is_saturated | is.infinite(gauges$estimate)
   }

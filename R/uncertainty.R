@@ -36,7 +36,8 @@ saturated_directions <- function(undetermined, information) {
 }
 
 sum_slopes <- function(directions, slope, size, keep) {
-  if (ncol(directions) > nrow(directions)) directions <- t(design_factor(t(directions), 0))
+  basis <- if (ncol(directions) > nrow(directions)) span_of_rows(directions)
+  if (!is.null(basis)) directions <- directions %*% basis
   squares <- numeric(size)
   slopes <- if (keep) matrix(0, size, ncol(directions))
   for (j in seq_len(ncol(directions))) {
@@ -44,7 +45,11 @@ sum_slopes <- function(directions, slope, size, keep) {
     squares <- squares + along^2
     if (keep) slopes[, j] <- along
   }
-  list(squares = squares, slopes = slopes)
+  list(squares = squares, slopes = if (keep && !is.null(basis)) tcrossprod(slopes, basis) else slopes)
+}
+
+span_of_rows <- function(x) {
+  if (nrow(x) == 0) t(x) else qr.Q(qr(t(x), LAPACK = TRUE))
 }
 
 links <- list(

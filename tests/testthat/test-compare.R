@@ -46,3 +46,11 @@ test_that("fits on different rows, outcomes or numbers of classes are refused", 
   expect_error(anova(small, small), "not nested", class = "trajmix_error_not_comparable")
   expect_equal(BIC(one, small), data.frame(df = c(6, 9), BIC = c(BIC(one), BIC(small)), row.names = c("one", "small")))
 })
+
+test_that("a fit with more parameters in all, but fewer in one part, is not nested", {
+  data <- growth_data()
+  expect_error(
+    anova(fit_growth(data, classmb = ~group), fit_growth(data, y ~ time + x + dose)),
+    class = "trajmix_error_not_comparable"
+  )
+})

@@ -145,3 +145,12 @@ test_that("a correlation of 1 between random effects is a boundary too", {
   expect_false(anyNA(vcov(fit)))
   expect_equal(loglik(update(fit, start = fit, control = seeded(max_iterations = 0))), loglik(fit))
 })
+
+test_that("a zero variance is at a boundary under sandwich errors too", {
+  data <- transform(pbc, w = 1 + id %% 3)
+  fit <- fit_lcmm(log(bili) ~ year, data, "id", ng = 2, cor = "ar1", weights = "w", control = seeded())
+  row <- subset(tidy(fit), term == "var(Intercept)")
+  expect_identical(row[c("estimate", "std.error", "boundary")], data.frame(
+    estimate = 0, std.error = NA_real_, boundary = TRUE, row.names = as.integer(rownames(row))
+  ))
+})
