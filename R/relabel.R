@@ -84,15 +84,15 @@ permute_fit <- function(fit, order) {
 }
 
 # Blocks and arguments hold what differs by class under these names alone.
-permute_orders <- function(settings, order) {
+permute_orders <- function(settings, order, ng = length(order)) {
   for (i in seq_along(settings)) {
-    is_by_class <- is.numeric(settings[[i]]) && length(settings[[i]]) == length(order)
+    is_by_class <- is.numeric(settings[[i]]) && length(settings[[i]]) == ng
     if (is_by_class && isTRUE(names(settings)[i] %in% c("order", "orders", "lags"))) {
       settings[[i]] <- settings[[i]][order]
     } else if (identical(names(settings)[i], "forbidden") && is.matrix(settings[[i]])) {
-      settings[[i]] <- settings[[i]][order, order]
+      settings[[i]] <- settings[[i]][order, order, drop = FALSE]
     } else if (is.list(settings[[i]]) && !isTRUE(names(settings)[i] %in% c("designs", "response"))) {
-      settings[[i]] <- permute_orders(settings[[i]], order)
+      settings[[i]] <- permute_orders(settings[[i]], order, ng)
     }
   }
   settings

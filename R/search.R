@@ -5,9 +5,7 @@ most_finishes <- 4
 
 find_maximum <- function(engine, model, spec, start, control) {
   parameters <- initial_parameters(model)
-  search <- if (is.null(model$blocks[[1]]$by) || model$ng == 1) search_one_variable else search_from_invariance
-  if (!is.null(model$other)) search <- search_two_variables
-  runs <- search(engine, model, spec, parameters, start_tables(start, model, parameters$table), control)
+  runs <- search_model(engine, model, spec, parameters, start_tables(start, model, parameters$table), control)
   best <- NULL
   tried <- rep(FALSE, length(runs$loglik))
   for (attempt in seq_len(most_finishes)) {
@@ -25,6 +23,12 @@ find_maximum <- function(engine, model, spec, start, control) {
     abort("failed", "The likelihood could not be computed at any start. Check `start`, if you gave one.")
   }
   c(best, list(starts = starts_table(runs, best)))
+}
+
+search_model <- function(engine, model, ...) {
+  search <- if (is.null(model$blocks[[1]]$by) || model$ng == 1) search_one_variable else search_from_invariance
+  if (!is.null(model$other)) search <- search_two_variables
+  search(engine, model, ...)
 }
 
 # The core adds classes from the first on, so those with most parameters are put first.

@@ -104,19 +104,19 @@ cut_limits <- function(estimate, error, bounds, level) {
 # Replaces the root by that of the sandwich estimator. `scaling` is the mean eigenvalue of the
 # sandwich over the inverse information, by which likelihood ratios are corrected.
 with_sandwich <- function(parameters, scores, frame) {
-  whitened <- (scores %*% parameters$root) * frame$weights
-  factor <- 1
-  if (is.null(frame$cluster)) {
-    whitened <- whitened / sqrt(pmax(frame$counts, 1))
-  } else {
-    whitened <- rowsum(whitened, match(frame$cluster, frame$cluster), reorder = FALSE)
-    clusters <- cluster_count(frame)
-    factor <- clusters / (clusters - 1)
-  }
+  whitened <- independent_scores(scores %*% parameters$root, frame)
+  factor <- if (is.null(frame$cluster)) 1 else cluster_count(frame) / (cluster_count(frame) - 1)
   meat <- design_factor(whitened, 0) * sqrt(factor)
   parameters$root <- parameters$root %*% t(meat)
   parameters$scaling <- sum(meat^2) / max(ncol(meat), 1)
   parameters
+}
+
+# Weighted scores of what was sampled independently, subjects or clusters, taking the subjects in an `order`.
+independent_scores <- function(scores, frame, order = seq_len(nrow(scores))) {
+  scores <- (scores * frame$weights)[order, , drop = FALSE]
+  cluster <- frame$cluster[order]
+  if (is.null(cluster)) scores / sqrt(pmax(frame$counts[order], 1)) else rowsum(scores, match(cluster, cluster), reorder = FALSE)
 }
 
 cluster_count <- function(frame) {

@@ -1,0 +1,117 @@
+# Whole data sets drawn from a fit, for its own subjects and covariates. They hold plain values, with
+# outcomes on the scale of the model in columns of their own, and so need a model made by drawn_model().
+
+# Names that no column of the model has.
+drawn_columns <- function(model, names) {
+  taken <- model_columns(model)
+  stats::setNames(make.unique(c(taken, paste0(".", names)))[-seq_along(taken)], names)
+}
+
+# For each outcome, the one or two columns that hold it.
+outcome_columns <- function(model) {
+  Map(function(block, i) {
+    parts <- if (identical(block$family$name, "binomial")) c("yes", "no") else "y"
+    if (inherits(block, "trajmix_item")) block$name else unname(drawn_columns(model, paste0(parts, i)))
+  }, outcome_blocks(model), seq_along(outcome_blocks(model)))
+}
+
+follow_up_columns <- function(model) {
+  drawn_columns(model, c("entry", "exit", "right", "status", "censored"))
+}
+
+column_design <- function(columns, label = columns) {
+  symbols <- lapply(columns, as.symbol)
+  value <- if (length(columns) == 1) symbols[[1]] else as.call(c(quote(cbind), symbols))
+  terms <- without_environment(stats::terms(stats::as.formula(call("~", call("I", value)))))
+  list(terms = structure(terms, predvars = attr(terms, "variables")), columns = columns, scope = list(), label = label)
+}
+
+# A fitted model, made to read the data of a `plan`. Events are always in start-stop form.
+drawn_model <- function(model, plan) {
+  model$blocks <- Map(function(block, i) {
+    if (is_outcome(block)) {
+      block$designs$response <- column_design(plan$outcomes[[i]], block$designs$response$label)
+    } else if (is_event(block)) {
+      roles <- c("entry", "exit", if (is.null(block$designs$right)) "status" else "right")
+      block$designs <- c(lapply(plan$columns[roles], column_design), block$designs["covariates"])
+      block$coding[c("causes", "censored")] <- list(seq_along(block$coding$causes), 0)
+      block[c("start_stop", "after_event", "clock", "subject_level")] <- list(TRUE, "keep", NULL, NULL)
+    } else if (inherits(block, "trajmix_dropout")) {
+      block$subject_level <- c(setdiff(block$subject_level, block$censored), plan$columns[["censored"]])
+      block[c("response", "censored")] <- list(column_design(plan$outcomes[[1]]), plan$columns[["censored"]])
+    }
+    block
+  }, model$blocks, seq_along(model$blocks))
+  without_sampling(model)
+}
+
+# What draw_data() needs: the fitted `visits`, with subjects numbered as in the frame, the columns of the
+# `outcomes` and of follow-up, and how `follow_up` ended.
+draw_plan <- function(fit) {
+  model <- fit$model
+  frame <- own_frame(fit)
+  table <- read_table(model, fitted_rows(fit), nrow(fit$data))
+  visits <- table$values
+  visits[[model$subject]] <- replace(rep(NA, nrow(visits)), table$groups$rows, match(table$groups$first, frame$first)[table$groups$subject])
+  plan <- list(outcomes = outcome_columns(model), columns = follow_up_columns(model), subject = model$subject)
+  for (i in seq_along(plan$outcomes)) {
+    own <- frame$visits[[i]]
+    values <- if (inherits(model$blocks[[i]], "trajmix_item")) own$data[[plan$outcomes[[i]]]] else response_values(model$blocks[[i]]$designs$response, own$data, own$rows)
+    visits <- with_outcome(visits, plan$outcomes[[i]], own$rows, values)
+  }
+  rows <- table$groups$rows[table$groups$rows <= nrow(fit$data) & !is.na(visits[[model$subject]][table$groups$rows])]
+  plan$visits <- with_copies(take_rows(visits, rows), model$subject, frame$counts)
+  plan$model <- drawn_model(model, plan)
+  if (any(vapply(model$blocks, is_event, NA))) {
+    return(plan_events(plan, fit, frame))
+  }
+  if (!is.null(model$blocks$dropout)) plan_dropout(plan, model$blocks$dropout) else plan
+}
+
+with_outcome <- function(visits, columns, rows, values) {
+  values <- repeat_rows(values, match(seq_len(nrow(visits)), rows))
+  visits[columns] <- if (is.matrix(values)) list(values[, 1], values[, 2]) else list(values)
+  visits
+}
+
+# Each subject as many times as it `counts`.
+with_copies <- function(visits, subject, counts) {
+  copies <- counts[visits[[subject]]]
+  visits <- take_rows(visits, rep(seq_along(copies), copies))
+  visits[[subject]] <- (cumsum(counts) - counts)[visits[[subject]]] + sequence(copies)
+  take_rows(visits, order(visits[[subject]]))
+}
+
+# The frame of drawn `data`, which has the `visits` and any `spells`.
+drawn_frame <- function(model, data) {
+  rows <- with_event_rows(data$visits, data$spells, model$subject)
+  with_matrices(read_frame(model, rows, fitting = FALSE, visit_rows = nrow(data$visits)), model)
+}
+
+# Uses R's random numbers too, where follow-up has to be drawn.
+draw_data <- function(plan, fit, control) {
+  fit$model <- plan$model
+  data <- if (is.null(plan$follow_up)) plan["visits"] else planned_follow_up(plan)
+  simulate_on <- function(frame) {
+    spec <- engine_spec(fit$model, frame)
+    drawn <- with_engine(spec, control, function(engine) {
+      engine_simulate(engine$pointer, fit$parameters, control$seed, 1L, engine$threads)
+    })
+    replace(drawn, "values", list(unmerge_items(drawn$values, spec)))
+  }
+  frame <- drawn_frame(fit$model, data)
+  drawn <- simulate_on(frame)
+  for (i in seq_along(plan$outcomes)) {
+    values <- to_outcome_scale(fit$model$blocks[[i]], frame$matrices[[i + 1]], drawn$values[[i]])
+    data$visits <- with_outcome(data$visits, plan$outcomes[[i]], frame$visits[[i]]$rows, values)
+  }
+  if (!is.null(data$spells)) {
+    return(cut_at_events(plan, data, drawn_events(fit, frame, drawn, data$end)))
+  }
+  if (is.null(plan$follow_up)) {
+    return(data)
+  }
+  # Dropout may depend on the new outcomes. The same seed gives the same classes again.
+  frame <- drawn_frame(fit$model, data)
+  cut_at_dropout(plan, data, frame$visits$dropout, simulate_on(frame)$values[[match("dropout", names(frame$visits))]])
+}
