@@ -123,7 +123,7 @@ estimate_cautions <- function(fit) {
         "no standard error: ", ticked(estimates$name[separated]), "."
       )
     },
-    if (any(unknown & !separated)) {
+    if (any(unknown & !separated) && !"not_identified" %in% names(fit$cautions)) {
       caution(
         "not_identified", "The model is not identified: the data do not determine ",
         ticked(estimates$name[unknown & !separated]), ". Simplify it."

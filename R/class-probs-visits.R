@@ -2,6 +2,7 @@
 
 class_probs_by_visit <- function(fit, newdata, given) {
   if (identical(given, "everything")) abort("argument", "With `by_visit`, `given` cannot be \"everything\".")
+  if (isTRUE(fit$model$is_timeless)) abort("argument", "`by_visit` is for models of repeated visits.")
   fit <- restrict_fit(fit, given, is_new = TRUE)
   frame <- fit_frame(fit, newdata)
   found <- visit_posteriors(fit, frame)

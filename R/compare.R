@@ -27,6 +27,11 @@ check_comparable <- function(fits) {
   }
 }
 
+# Items may have been listed in any order.
+comparison_order <- function(model, blocks) {
+  if (has_items(model)) order(names(blocks), method = "radix") else seq_along(blocks)
+}
+
 # Under do.call() an argument is the fit itself, and has no name to show.
 argument_labels <- function(call) {
   arguments <- as.list(call)[-1]
@@ -136,7 +141,10 @@ keeps_each_part <- function(smaller, larger) {
 }
 
 has_nested_families <- function(smaller, larger) {
-  families <- function(fit) lapply(outcome_blocks(fit$model), `[[`, "family")
+  families <- function(fit) {
+    blocks <- outcome_blocks(fit$model)
+    lapply(blocks[comparison_order(fit$model, blocks)], `[[`, "family")
+  }
   all(unlist(Map(function(inner, outer) {
     identical(inner$name, outer$name) || isTRUE(inner$name %in% outer$nests)
   }, families(smaller), families(larger))))

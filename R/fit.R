@@ -35,7 +35,7 @@ fit_model <- function(model, data, start, control, event_data = NULL) {
     seed = settled$seed, searched = settled$starts > 0, evaluated_only = control$max_iterations == 0
   ))
   fit <- report_fit(structure(fit, class = c(model$class, "trajmix_fit")))
-  fit$cautions <- cautions
+  fit$cautions <- c(cautions, identification_caution(fit))
   raise_cautions(fit_cautions(fit))
   fit
 }
@@ -94,7 +94,7 @@ check_sample <- function(model, frame) {
 freeze_model <- function(model, frame) {
   with_parts(model, Map(function(part, units) {
     freeze_part(part, units, frame$weights[units$subject] > 0)
-  }, model_parts(model), part_units(frame)))
+  }, model_parts(model), c(list(with_every_subject(model, frame)), frame$visits)))
 }
 
 condition_model <- function(model, frame) {
@@ -112,20 +112,21 @@ report_fit <- function(fit) {
 # and those with the same `masses` give probabilities, not densities, to as many of them.
 describe_sample <- function(model, frame) {
   outcomes <- seq_along(outcome_blocks(model))
-  weights <- lapply(frame$visits, function(visits) frame$weights[visits$subject])
-  fingerprint <- Map(function(matrices, visits, weight) {
+  counts <- lapply(frame$visits, function(visits) frame$counts[visits$subject])
+  fingerprint <- Map(function(matrices, visits, count) {
     y <- Find(Negate(is.null), list(matrices$read$key, matrices$code, matrices$y))
-    c(sum(weight * y), sum(weight * y^2), sum((weight * y)^2), sum(diff(visits$offsets)^2 * frame$weights))
-  }, frame$matrices[-1], frame$visits, weights)
+    weighted <- frame$weights[visits$subject] * y
+    c(sum(weighted), sum(weighted * y), sum(weighted^2 / pmax(count, 1)), sum(diff(visits$offsets)^2 * frame$weights))
+  }, frame$matrices[-1], frame$visits, counts)
   list(
     subjects = as.integer(sum(frame$counts)),
-    measurements = sum(vapply(frame$visits[outcomes], function(visits) sum(frame$counts[visits$subject]), 0)),
-    unweighted = sum(frame$weights == 0), clusters = if (!is.null(frame$cluster)) cluster_count(frame),
+    measurements = sum(vapply(counts[outcomes], sum, 0)),
+    unweighted = frame$uncounted, clusters = if (!is.null(frame$cluster)) cluster_count(frame),
     left_out = describe_left_out(frame$left_out),
     time_range = Map(function(block, visits) {
       if (!is.null(block$time)) range(visits$data[[block$time]])
     }, outcome_blocks(model), frame$visits[outcomes]),
-    fingerprint = do.call(cbind, unname(fingerprint)),
-    masses = sum(unlist(Map(function(matrices, weight) sum(matrices$is_mass & weight > 0), frame$matrices[-1], weights)))
+    fingerprint = do.call(cbind, unname(fingerprint)[comparison_order(model, model$blocks)]),
+    masses = sum(unlist(Map(function(matrices, count) sum(matrices$is_mass * count), frame$matrices[-1], counts)))
   )
 }

@@ -35,8 +35,7 @@ profile_table <- function(fit, level, by_category = FALSE) {
   values <- as_frame(stack_columns(lapply(pieces, `[[`, "values")))
   values$class <- class_column(fit, values$class)
   sets <- stack_columns(lapply(pieces, `[[`, "sets"))
-  sets <- Map(function(column, name) with_dates(fit, column, name), sets, names(sets))
-  list(sets = as_frame(sets, nrow(values)), values = values)
+  list(sets = dated_sets(fit, sets, nrow(values)), values = values)
 }
 
 item_profile <- function(block, rows, parameters, level, by_category) {
@@ -135,4 +134,17 @@ item_kind <- function(block) {
   }
   title <- if (inherits(block, "trajmix_mixed")) "normal" else block$family$title
   paste0(title, if (block$residual == "class" && block$ng > 1) ", a spread for each class")
+}
+
+# A row for each group that has its own parameters, as new data.
+shared_sets <- function(fit, outcome) {
+  sets <- lapply(outcome_views(fit, outcome), function(view) focused_block(view)$set_values)
+  if (length(unique(sets)) > 1) {
+    abort("argument", "Some groups did not answer all items. Choose an `outcome`, or use `item_profiles()`.")
+  }
+  dated_sets(fit, sets[[1]], nrow(sets[[1]]))
+}
+
+dated_sets <- function(fit, sets, rows) {
+  as_frame(Map(function(column, name) with_dates(fit, column, name), sets, names(sets)), rows)
 }

@@ -23,6 +23,14 @@ item_families <- function(family, items) {
   Filter(function(one) one$name != "nominal", families)
 }
 
+check_item_roles <- function(arguments) {
+  others <- unlist(arguments[c("subject", "time", "group", "weights", "freq", "cluster")])
+  twice <- intersect(arguments$items, c(others, all.vars(arguments$classmb)))
+  if (length(twice) > 0) {
+    abort("argument", "An item can have no other role in the model. Take ", ticked(twice), " out of `items`.")
+  }
+}
+
 factor_terms <- function(columns) {
   lapply(columns, function(name) call("factor", as.symbol(name)))
 }
@@ -38,6 +46,7 @@ with_factors <- function(formula, columns) {
 # a random intercept.
 item_blocks <- function(arguments, data, time, by, nodes = NULL) {
   take_columns(data, c(arguments$items, by))
+  check_item_roles(arguments)
   is_categorical <- !arguments$items %in% names(arguments$family)
   if (!is.null(nodes) && !any(is_categorical)) abort("argument", "A random intercept needs categorical items.")
   if (arguments$residual == "class" && !any(vapply(arguments$family, `[[`, NA, "dispersion"))) {

@@ -44,11 +44,14 @@
 #'
 #' # Without the data
 #' After [strip_data()], `"trajectories"` draws the curves alone and needs every covariate in `at`.
-#' `"starts"` and `"links"` work as before, and the other types are errors.
+#' `"profiles"`, `"starts"` and `"links"` work as before, and the other types are errors.
 #'
 #' @param x,object A fit from trajmix.
 #' @param type String. The default is `"trajectories"`, except in a joint model:
 #' \describe{
+#'   \item{`"profiles"`}{For [fit_lca()] and [fit_lta()], in place of the three that need a curve over time: the
+#'     [item_profiles()] with intervals. Binary items share a panel, as do means on a similar scale. Groups and
+#'     waves with their own item parameters get their own panels.}
 #'   \item{`"trajectories"`}{Class means with pointwise confidence bands, over observed means.}
 #'   \item{`"individuals"`}{Subjects' measurements, unadjusted, in a panel for their most probable
 #'     class, under that class's mean. For a binary, ordinal or nominal outcome, each subject is
@@ -75,8 +78,8 @@
 #' @param ... For `plot()`, the arguments below, by their full names. One that the `type` does not
 #'   use is an error.
 #' @param outcome Number or name of one of several outcomes. By default all.
-#' @param by_category Logical: in `"trajectories"` and `"residuals"`, draw each category of a binary or
-#'   ordinal outcome? An outcome that has no mean is always drawn so.
+#' @param by_category Logical: in `"trajectories"`, `"profiles"` and `"residuals"`, draw each category of a
+#'   binary or ordinal outcome? An outcome that has no mean is always drawn so.
 #' @param at Named list or data frame of covariate values for the curves. A time-varying covariate may
 #'   follow a path, as with Proc Traj's `PLOTTCOV`. Give a function of time, as in
 #'   `list(dose = function(time) time > 2)`, or its values beside the time column, as in

@@ -7,7 +7,8 @@
 #'
 #' @param object A fit from trajmix.
 #' @param newdata Data frame; rows with a missing covariate give `NA`. By default the fitted data, with
-#'   `NA` for the rows that the fit left out.
+#'   `NA` for the rows that the fit left out. The means of a fit of [fit_lca()] need none: they come once, or
+#'   once for each group where groups differ.
 #' @param type String:
 #' \describe{
 #'   \item{`"mean"`}{The mean outcome in each class, for each row.}
@@ -51,6 +52,7 @@ predict.trajmix_fit <- function(object, newdata = NULL,
   if (!is.null(given) && !type %in% c("subject", "posterior")) {
     abort("argument", "`given` is for `type = \"subject\"` and `type = \"posterior\"`.")
   }
+  if (is.null(newdata) && type == "mean" && isTRUE(object$model$is_timeless)) newdata <- shared_sets(object, outcome)
   if (is.null(newdata)) check_has_data(object)
   if (type %in% c("subject", "posterior")) note_absent_outcomes(object, if (is.null(history)) newdata else history)
   views <- if (type %in% c("prior", "posterior")) {

@@ -131,10 +131,11 @@ p_value_text <- function(p) {
 }
 
 # The first `left` columns are aligned left.
-print_table <- function(title, columns, left) {
+print_table <- function(title, columns, left, is_first = FALSE) {
   justify <- ifelse(seq_along(columns) <= left, "left", "right")
   cells <- Map(function(name, values, side) format(c(name, values), justify = side), names(columns), columns, justify)
-  writeLines(c("", title, trimws(paste0("  ", do.call(paste, c(unname(cells), sep = "  "))), "right")))
+  rows <- trimws(paste0("  ", do.call(paste, c(unname(cells), sep = "  "))), "right")
+  writeLines(c(if (!is_first) "", title, rows))
 }
 
 print_notes <- function(notes) {

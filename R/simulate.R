@@ -11,7 +11,8 @@
 #' @return A data frame with columns `sim_1`, `sim_2`, ... and a row for each row of the data, `NA`
 #'   where that was left out. Values are on the scale of the formula's left side as written, and in its
 #'   coding. With several outcomes, each column is itself a data frame with a column for each. Attribute
-#'   `"classes"` holds the classes drawn, in the same layout, and `"seed"` the seed.
+#'   `"classes"` holds the classes drawn, in the same layout, and `"seed"` the seed. With `freq`, a row of
+#'   the data has a row for each of its subjects, and attribute `"rows"` says which row of the data each is.
 #' @examples
 #' fit <- fit_lcmm(distance ~ age, nlme::Orthodont, "Subject", ng = 2)
 #' head(simulate(fit, nsim = 3, seed = 1))
@@ -19,6 +20,8 @@
 #' @export
 simulate.trajmix_fit <- function(object, nsim = 1, seed = NULL, ..., outcome = NULL) {
   check_no_dots(...)
+  check_has_data(object)
+  object <- with_freq_expanded(object)
   views <- outcome_views(object, outcome)
   nsim <- check_count(nsim, "nsim")
   seed <- if (is.null(seed)) draw_seed() else check_count(seed, "seed", least = 0)
@@ -35,7 +38,7 @@ simulate.trajmix_fit <- function(object, nsim = 1, seed = NULL, ..., outcome = N
       if (length(draw) == 1) draw[[1]][[name]] else as_frame(lapply(draw, `[[`, name), nrow(object$data))
     }), nrow(object$data))
   }
-  structure(gather("values"), classes = gather("class"), seed = seed)
+  structure(gather("values"), classes = gather("class"), seed = seed, rows = object$subjects$rows)
 }
 
 # The `values` and `class` of the outcome in focus, for each row of the data.

@@ -14,7 +14,7 @@
 #' @param ... Not used.
 #' @return
 #' `tidy()` has a row for each parameter, with its `outcome` (if there are several), `part`
-#' (`"membership"`, `"share"`, `"association"`, `"fixed"`, `"inflation"`, `"threshold"`, `"random"`,
+#' (`"membership"`, `"share"`, `"association"`, `"item"`, `"fixed"`, `"inflation"`, `"threshold"`, `"random"`,
 #' `"process"`, `"residual"`, `"dispersion"`, `"dropout"`, `"hazard"` or `"baseline"`), `class` (`NA` if
 #' common to all), `term`, `estimate`,
 #' `std.error`, Wald `statistic` and `p.value` (for regression coefficients), interval, and whether it
@@ -83,7 +83,7 @@ augment.trajmix_fit <- function(x, data = NULL, newdata = NULL, ...) {
   shown <- if (!is.null(newdata)) newdata else if (is.null(data)) x$data else same_rows(x, data)
   probabilities <- class_probs(x, newdata)
   keys <- function(frame) subject_keys(frame[[1]], x$model$subject)
-  ids <- comparable_ids(keys(shown[x$model$subject]), keys(probabilities))
+  ids <- comparable_ids(keys(with_row_numbers(x$model, shown)[x$model$subject]), keys(probabilities))
   by_row <- take_rows(probabilities[-1], match(ids[[1]], ids[[2]]))
   names(by_row) <- paste0(".", names(by_row))
   views <- curve_views(x)
@@ -97,7 +97,8 @@ augment.trajmix_fit <- function(x, data = NULL, newdata = NULL, ...) {
 }
 
 same_rows <- function(fit, data) {
-  if (!isTRUE(all.equal(take_columns(data, names(fit$data)), fit$data, check.attributes = FALSE))) {
+  given <- take_columns(with_row_numbers(fit$model, data), names(fit$data))
+  if (!isTRUE(all.equal(given, fit$data, check.attributes = FALSE))) {
     abort("argument", "`data` must be the fitted data, row for row. Pass other data as `newdata`.")
   }
   data

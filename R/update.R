@@ -66,6 +66,7 @@ update.trajmix_fit <- function(object, formula, ...) {
   arguments <- recipe_arguments(object, caller)
   if (!missing(formula)) {
     if (inherits(formula, "formula") && !inherits(arguments[[1]], "formula")) {
+      if (has_items(object$model)) abort("argument", "Name the formula to change, as in `classmb = ~ . + x`.")
       abort("argument", "This model has a formula for each outcome. Give a new list as `", names(arguments)[1], "`.")
     }
     changes[[names(arguments)[1]]] <- formula
@@ -126,8 +127,9 @@ data_for_update <- function(fit, arguments, caller) {
 original_frame <- function(name, fit, caller) {
   original <- tryCatch(eval(fit$call[[name]], caller), error = function(error) NULL)
   kept <- fit[[name]]
-  is_same <- is.data.frame(original) && all(names(kept) %in% names(original)) &&
-    identical(take_columns(original, names(kept)), kept)
+  numbered <- with_row_numbers(fit$model, original)
+  is_same <- is.data.frame(original) && all(names(kept) %in% names(numbered)) &&
+    identical(take_columns(numbered, names(kept)), kept)
   if (is_same) original
 }
 

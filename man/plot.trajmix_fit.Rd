@@ -28,6 +28,9 @@
 
 \item{type}{String. The default is \code{"trajectories"}, except in a joint model:
 \describe{
+\item{\code{"profiles"}}{For \code{\link[=fit_lca]{fit_lca()}} and \code{\link[=fit_lta]{fit_lta()}}, in place of the three that need a curve over time: the
+\code{\link[=item_profiles]{item_profiles()}} with intervals. Binary items share a panel, as do means on a similar scale. Groups and
+waves with their own item parameters get their own panels.}
 \item{\code{"trajectories"}}{Class means with pointwise confidence bands, over observed means.}
 \item{\code{"individuals"}}{Subjects' measurements, unadjusted, in a panel for their most probable
 class, under that class's mean. For a binary, ordinal or nominal outcome, each subject is
@@ -57,8 +60,8 @@ use is an error.}
 
 \item{outcome}{Number or name of one of several outcomes. By default all.}
 
-\item{by_category}{Logical: in \code{"trajectories"} and \code{"residuals"}, draw each category of a binary or
-ordinal outcome? An outcome that has no mean is always drawn so.}
+\item{by_category}{Logical: in \code{"trajectories"}, \code{"profiles"} and \code{"residuals"}, draw each category of a
+binary or ordinal outcome? An outcome that has no mean is always drawn so.}
 
 \item{at}{Named list or data frame of covariate values for the curves. A time-varying covariate may
 follow a path, as with Proc Traj's \code{PLOTTCOV}. Give a function of time, as in
@@ -136,7 +139,7 @@ allows for that.
 
 \section{Without the data}{
 After \code{\link[=strip_data]{strip_data()}}, \code{"trajectories"} draws the curves alone and needs every covariate in \code{at}.
-\code{"starts"} and \code{"links"} work as before, and the other types are errors.
+\code{"profiles"}, \code{"starts"} and \code{"links"} work as before, and the other types are errors.
 }
 
 \examples{

@@ -20,7 +20,8 @@
 \item{object}{A fit from trajmix.}
 
 \item{newdata}{Data frame; rows with a missing covariate give \code{NA}. By default the fitted data, with
-\code{NA} for the rows that the fit left out.}
+\code{NA} for the rows that the fit left out. The means of a fit of \code{\link[=fit_lca]{fit_lca()}} need none: they come once, or
+once for each group where groups differ.}
 
 \item{type}{String:
 \describe{

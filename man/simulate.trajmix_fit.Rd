@@ -21,7 +21,8 @@
 A data frame with columns \code{sim_1}, \code{sim_2}, ... and a row for each row of the data, \code{NA}
 where that was left out. Values are on the scale of the formula's left side as written, and in its
 coding. With several outcomes, each column is itself a data frame with a column for each. Attribute
-\code{"classes"} holds the classes drawn, in the same layout, and \code{"seed"} the seed.
+\code{"classes"} holds the classes drawn, in the same layout, and \code{"seed"} the seed. With \code{freq}, a row of
+the data has a row for each of its subjects, and attribute \code{"rows"} says which row of the data each is.
 }
 \description{
 Draws a new class, new random effects and new errors for each fitted subject, at the estimates and

@@ -31,7 +31,7 @@ columns that the model uses.}
 }
 \value{
 \code{tidy()} has a row for each parameter, with its \code{outcome} (if there are several), \code{part}
-(\code{"membership"}, \code{"share"}, \code{"association"}, \code{"fixed"}, \code{"inflation"}, \code{"threshold"}, \code{"random"},
+(\code{"membership"}, \code{"share"}, \code{"association"}, \code{"item"}, \code{"fixed"}, \code{"inflation"}, \code{"threshold"}, \code{"random"},
 \code{"process"}, \code{"residual"}, \code{"dispersion"}, \code{"dropout"}, \code{"hazard"} or \code{"baseline"}), \code{class} (\code{NA} if
 common to all), \code{term}, \code{estimate},
 \code{std.error}, Wald \code{statistic} and \code{p.value} (for regression coefficients), interval, and whether it

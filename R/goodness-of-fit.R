@@ -1,0 +1,142 @@
+#' Goodness of fit of a latent class analysis
+#'
+#' Compares the fit with the saturated model, in which each pattern of answers has its own probability in each
+#' group. All items must have categories.
+#'
+#' @details
+#' With missing answers the saturated model is fitted by maximum likelihood too, so the tests need only that
+#' answers are missing at random. If `r` is the ratio of a subject's probabilities under the two models, G-squared
+#' sums `2 log(r)` over subjects and Pearson's statistic sums `r - 1`. For complete answers these are the usual
+#' formulas. The degrees of freedom count only what was observed: items that nobody answered together add none
+#' for their association. The missing answers may have up to 2 million completions in all.
+#'
+#' There is no p-value where the chi-squared distribution does not apply: with covariates besides the `group`
+#' (patterns are then pooled over them), with weights or clusters, and where the table has more cells than
+#' subjects. [bivariate_residuals()] works in all these cases.
+#'
+#' @param fit A fit from [fit_lca()].
+#' @return A data frame with a row for each `test`: its `statistic`, `df` and `p.value`. It prints with notes on
+#'   how far to trust them.
+#' @examples
+#' entry <- subset(survival::pbcseq, day == 0)
+#' set.seed(1)
+#' goodness_of_fit(fit_lca(c("ascites", "hepato", "spiders", "edema"), entry, ng = 2))
+#' @export
+goodness_of_fit <- function(fit) {
+  frame <- lca_frame(fit)
+  sizes <- category_counts(fit$model)
+  if (any(sizes == 0)) {
+    abort(
+      "argument", "These tests need items with categories, unlike ", ticked(names(sizes)[sizes == 0]),
+      ". Use `bivariate_residuals()`."
+    )
+  }
+  answers <- answer_codes(frame)
+  counted <- which(frame$weights > 0)
+  tables <- lapply(split(counted, group_numbers(fit$model, frame)[counted]), pattern_table, answers, frame$weights)
+  completions <- sum(unlist(lapply(tables, function(table) completion_counts(table$answers, sizes))))
+  if (anyNA(answers)) check_completions(completions, sizes)
+  expected_of <- pattern_function(fit, frame)
+  ratios <- unlist(lapply(tables, function(table) log(saturated_probabilities(table, sizes)) - expected_of(table)))
+  counts <- unlist(lapply(tables, `[[`, "counts"))
+  statistic <- pmax(c(2 * sum(counts * ratios), sum(counts * expm1(ratios))), 0)
+  cells <- sum(vapply(tables, function(table) observable_cells(unique(!is.na(table$answers)), sizes), 0))
+  df <- cells - length(tables) - nrow(fit$vcov)
+  obstacles <- test_obstacles(fit, cells, df)
+  if (has_covariates(fit$model)) df <- NA_real_
+  p <- if (length(obstacles) == 0) stats::pchisq(statistic, df, lower.tail = FALSE) else NA_real_
+  new_result(
+    data.frame(test = c("G-squared", "Pearson"), statistic = statistic, df = df, p.value = p), "trajmix_goodness",
+    title = "Goodness of fit to the table of answers",
+    notes = c(table_note(fit, length(counts), cells, anyNA(answers)), utils::head(obstacles, 1))
+  )
+}
+
+lca_frame <- function(fit) {
+  check_fit(fit)
+  if (!inherits(fit, "trajmix_lca")) abort("argument", "`fit` must come from `fit_lca()`.")
+  fit_frame(fit)
+}
+
+# 0 for an item without categories.
+category_counts <- function(model) {
+  vapply(outcome_blocks(model), function(block) length(block$family$categories), 0L)
+}
+
+has_covariates <- function(model) {
+  length(setdiff(part_columns(model$structure), model$group)) > 0
+}
+
+group_numbers <- function(model, frame) {
+  group <- if (is.null(model$group)) rep(1L, length(frame$ids)) else frame$subjects[[model$group]]
+  match(group, unique(group))
+}
+
+# A row for each subject and a column for each item, with categories counted from 1.
+answer_codes <- function(frame) {
+  do.call(cbind, Map(function(matrices, visits) {
+    codes <- if (is.null(matrices$code)) matrices$y else matrices$code + 1
+    replace(rep(NA_real_, length(frame$ids)), visits$subject, codes)
+  }, frame$matrices[-1], frame$visits))
+}
+
+# The distinct `answers` of some `subjects`, and their `counts`.
+pattern_table <- function(subjects, answers, weights) {
+  own <- answers[subjects, , drop = FALSE]
+  key <- do.call(paste, unname(asplit(own, 2)))
+  counts <- c(rowsum(weights[subjects], key, reorder = FALSE))
+  list(subjects = subjects, answers = own[!duplicated(key), , drop = FALSE], counts = counts)
+}
+
+# A function that gives the model's log probability of each pattern in the table of one group.
+pattern_function <- function(fit, frame) {
+  prior <- prior_function(fit, frame$subjects, frame$first)(fit$parameters$table)
+  views <- outcome_views(fit)
+  function(table) {
+    shares <- colSums(prior[table$subjects, , drop = FALSE] * frame$weights[table$subjects]) / sum(table$counts)
+    joint <- matrix(shares, length(table$counts), length(shares), byrow = TRUE)
+    scale <- 0
+    for (j in which(colSums(!is.na(table$answers)) > 0)) {
+      by_category <- do.call(rbind, category_means(views[[j]], take_rows(frame$subjects, table$subjects[1])))
+      known <- which(!is.na(table$answers[, j]))
+      joint[known, ] <- joint[known, ] * by_category[table$answers[known, j], ]
+      scale <- scale + log(rowSums(joint))
+      joint <- joint / rowSums(joint)
+    }
+    scale
+  }
+}
+
+# For each category of the item in focus, or else for its mean: a row for each of `data`, by class.
+category_means <- function(fit, data) {
+  block <- focused_block(fit)
+  cells <- focused_cells(fit)(fit$parameters$table)
+  lapply(seq_len(max(1, length(block$family$categories))), function(category) {
+    block$category <- if (!is.null(block$family$categories)) category
+    mean_function(block, data, seq_len(nrow(data)))(cells)
+  })
+}
+
+# The reasons for which the statistics have no chi-squared distribution.
+test_obstacles <- function(fit, cells, df) {
+  reasons <- c(
+    "the fit is not at a proper maximum" = !is_converged(fit),
+    "the table is pooled over the covariates" = has_covariates(fit$model),
+    "the model is not identified" = "not_identified" %in% names(fit_cautions(fit)),
+    "the model leaves no degrees of freedom" = df <= 0,
+    "weights and clusters change the distribution of the statistics" = fit$robust,
+    "the table is too sparse; see `bivariate_residuals()`" = cells > fit$sample$subjects
+  )
+  sprintf("There is no p-value, because %s.", names(which(reasons)))
+}
+
+table_note <- function(fit, patterns, cells, has_missing) {
+  subjects <- fit$sample$subjects
+  paste0(
+    counted(subjects, "subject"), " gave ", counted(patterns, "pattern"),
+    if (has_missing) " (some incomplete)", ", in a table of ", format(cells, big.mark = ","), " cells.",
+    if (subjects >= cells && subjects < 5 * cells) {
+      " It is sparse, with fewer than 5 subjects a cell, so the chi-squared distribution is a poor guide."
+    }
+  )
+}
