@@ -21,7 +21,7 @@ Tally::Tally(int size, const std::vector<int>& cells, const int* offsets, const 
   std::vector<int> starts{0};
   for (int subject = 0; subject < subjects.size(); ++subject) {
     for (int i = offsets[subject]; i < offsets[subject + 1]; ++i) {
-      if (cells[i] >= 0) lists.push_back(cells[i] + 1);
+      if (cells[i] >= 0) lists.push_back(cells[i] + kPads);
     }
     starts.push_back(static_cast<int>(lists.size()));
   }
@@ -79,9 +79,11 @@ void Tally::pack(const std::vector<int>& lists, const std::vector<int>& offsets,
     for (int lane = 0; lane < kChunk; ++lane) slots = std::max(slots, length(lane));
     packed_[index].resize(static_cast<std::size_t>(slots) * kChunk);
     for (int lane = 0; lane < kChunk; ++lane) {
-      for (int slot = 0; slot < length(lane); ++slot) {
-        packed_[index][(lane / lanes * slots + slot) * lanes + lane % lanes] =
-            static_cast<std::uint16_t>(lists[offsets[subjects.at(index, lane)] + slot]);
+      const int own = length(lane);
+      const int* list = lists.data() + offsets[subjects.at(index, lane)];
+      for (int slot = 0; slot < slots; ++slot) {
+        const int place = (lane / lanes * slots + slot) * lanes + lane % lanes;
+        packed_[index][place] = static_cast<std::uint16_t>(slot < own ? list[slot] : place % kPads);
       }
     }
   }
@@ -114,7 +116,7 @@ void Tally::for_cells(int index, const std::function<void(int, int)>& action) co
     const int lane = i / (lanes * chunk(index).slots) * lanes + i % lanes;
     pending.push_back(packed_[index][i]);
     while (!pending.empty()) {
-      const int cell = pending.back() - 1;
+      const int cell = pending.back() - kPads;
       pending.pop_back();
       if (cell >= cells_) {
         pending.insert(pending.end(), {pairs_[cell - cells_].left, pairs_[cell - cells_].right});

@@ -26,10 +26,10 @@ class Tally {
   int rows(int classes) const { return 2 * table_rows(classes); }
   // A value for each class.
   static double* log_density(Row* scratch, int cell, int classes) {
-    return entry(scratch, cell + 1, classes);
+    return entry(scratch, cell + kPads, classes);
   }
   const double* count(Row* scratch, int cell, int classes) const {
-    return entry(scratch + table_rows(classes), cell + 1, classes);
+    return entry(scratch + table_rows(classes), cell + kPads, classes);
   }
 
   // In the order of use. The cells' log densities are set after `clear`.
@@ -42,14 +42,17 @@ class Tally {
   void for_cells(int chunk, const std::function<void(int lane, int cell)>& action) const;
 
  private:
-  // Entry 0 pads the subjects who have fewer than others.
+  // The first entries pad the subjects who have fewer than others. With one alone, each count
+  // added to it would wait for the last.
+  static constexpr int kPads = 16;
+
   static double* entry(Row* table, int number, int classes) {
     return table->data() + static_cast<std::ptrdiff_t>(number) * tally_stride(classes);
   }
   int table_rows(int classes) const {
     return (entries() * tally_stride(classes) + kChunk - 1) / kChunk;
   }
-  int entries() const { return 1 + cells_ + static_cast<int>(pairs_.size()); }
+  int entries() const { return kPads + cells_ + static_cast<int>(pairs_.size()); }
   TallyChunk chunk(int index) const {
     return {packed_[index].data(), static_cast<int>(packed_[index].size()) / kChunk};
   }

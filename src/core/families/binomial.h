@@ -10,8 +10,12 @@ namespace {
 struct Bernoulli {
   TRAJMIX_INLINE explicit Bernoulli(const FamilyRows& /*rows*/) {}
 
-  TRAJMIX_INLINE void operator()(const Cell& cell) const {
-    const Logistic chance(cell.eta(0));
+  TRAJMIX_INLINE static Vec prepare(const Cell& cell) {
+    return Logistic::smaller_odds(cell.eta(0));
+  }
+
+  TRAJMIX_INLINE void operator()(const Cell& cell, Vec odds) const {
+    const Logistic chance(cell.eta(0), odds);
     cell.density(cell.data(0) * cell.eta(0) - chance.excess, chance.larger);
     cell.slope(0, cell.data(0) - chance.p, chance.p * chance.q);
   }

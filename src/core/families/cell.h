@@ -31,13 +31,26 @@ class Cell {
   int v_;
 };
 
+// A Kind may `prepare` all cells before it is called with each and what was prepared for it. The
+// processor overlaps two short chains of operations better than one long one.
+template <typename Kind>
+TRAJMIX_INLINE void visit_terms(const Kind& kind, const FamilyRows& rows) {
+  if constexpr (std::is_invocable_v<Kind, Cell>) {
+    for (int v = 0; v < kVecs; ++v) kind(Cell(rows, v));
+  } else {
+    decltype(kind.prepare(Cell(rows, 0))) prepared[kVecs];
+    for (int v = 0; v < kVecs; ++v) prepared[v] = kind.prepare(Cell(rows, v));
+    for (int v = 0; v < kVecs; ++v) kind(Cell(rows, v), prepared[v]);
+  }
+}
+
 // A Kind is built from the FamilyRows, is called with each Cell, and has a static `draw`.
 template <typename Kind>
 void family_terms(const FamilyRows& given) {
   FamilyRows rows = given;
   const Kind kind(rows);
   for (int visit = 0; visit < rows.visits; ++visit) {
-    for (int v = 0; v < kVecs; ++v) kind(Cell(rows, v));
+    visit_terms(kind, rows);
     rows.observed += rows.data_step;
     rows.data += rows.data_step;
     rows.eta += rows.term_step;

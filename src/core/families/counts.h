@@ -110,14 +110,24 @@ class Inflated {
  public:
   TRAJMIX_INLINE explicit Inflated(const FamilyRows& rows) : count_(rows) {}
 
-  TRAJMIX_INLINE void operator()(const Cell& cell) const {
-    const CountTerm term = count_(cell.data(0), cell.eta(0));
-    const Logistic inflation(cell.eta(1));
+  struct Prepared {
+    CountTerm term;
+    Vec inflation_odds;
+  };
+
+  TRAJMIX_INLINE Prepared prepare(const Cell& cell) const {
+    return {count_(cell.data(0), cell.eta(0)), Logistic::smaller_odds(cell.eta(1))};
+  }
+
+  TRAJMIX_INLINE void operator()(const Cell& cell, const Prepared& prepared) const {
+    const CountTerm& term = prepared.term;
+    const Logistic inflation(cell.eta(1), prepared.inflation_odds);
     // Whether the observation is an extra zero, given its value.
-    const Logistic is_extra(cell.data(0) == 0 ? cell.eta(1) - term.log_density : all(-1e3));
-    const auto by_inflation = is_extra.excess > 0;
-    cell.density((by_inflation ? cell.eta(1) : term.log_density) - inflation.excess,
-                 inflation.larger / is_extra.larger);
+    const Vec logit = cell.data(0) == 0 ? cell.eta(1) - term.log_density : all(-1e3);
+    const Vec odds = Logistic::smaller_odds(logit);
+    const Logistic is_extra(logit, odds);
+    cell.density((logit > 0 ? cell.eta(1) : term.log_density) - inflation.excess,
+                 inflation.larger * (1 + odds));
     cell.slope(0, is_extra.q * term.slope, is_extra.q * term.curvature);
     cell.slope(1, is_extra.p - inflation.p, inflation.p * inflation.q);
     if (Count::kHasExtra) {

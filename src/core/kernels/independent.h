@@ -169,10 +169,11 @@ inline void independent_density(const IndependentShape& shape, const Independent
 }
 
 TRAJMIX_INLINE Vec weighted_sum(const Row& values, const Row& weight) {
-  Vec sum[2]{};
-  TRAJMIX_UNROLL
-  for (int v = 0; v < kVecs; ++v) sum[v % 2] += at(values, v) * at(weight, v);
-  return sum[0] + sum[1];
+  Vec sum[4]{};
+  TRAJMIX_EACH(step, kVecs / 4) {
+    TRAJMIX_EACH(i, 4) sum[i] += at(values, 4 * step + i) * at(weight, 4 * step + i);
+  }
+  return (sum[0] + sum[1]) + (sum[2] + sum[3]);
 }
 
 inline void independent_scores(const IndependentShape& shape, const Pass& pass, const Row* weight) {

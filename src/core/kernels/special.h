@@ -23,9 +23,10 @@ TRAJMIX_INLINE bool any_nonzero(Vec x) {
 
 // p = 1 / (1 + exp(-x)) and q = 1 - p. Then q = exp(-excess) * larger and p = exp(x) * q.
 struct Logistic {
-  TRAJMIX_INLINE explicit Logistic(Vec x) : excess(max(x, Vec{})) {
-    const Vec odds = exp(-abs(x));
-    larger = 1 / (1 + odds);
+  TRAJMIX_INLINE static Vec smaller_odds(Vec x) { return exp(-abs(x)); }
+
+  TRAJMIX_INLINE explicit Logistic(Vec x) : Logistic(x, smaller_odds(x)) {}
+  TRAJMIX_INLINE Logistic(Vec x, Vec odds) : excess(max(x, Vec{})), larger(1 / (1 + odds)) {
     p = x > 0 ? larger : odds * larger;
     q = x > 0 ? odds * larger : larger;
   }
