@@ -101,8 +101,9 @@ part_cautions.trajmix_independent <- function(part, matrices, units, ids) {
 #' @export
 mean_function.trajmix_independent <- function(part, data, rows) {
   x <- lapply(covariate_designs(part), design_matrix, data, rows)
+  distinct <- distinct_designs(x)
   predictors <- block_predictors(part)
-  etas <- Map(predictor_function, predictors, x[names(predictors)])
+  etas <- Map(predictor_function, predictors, distinct$x[names(predictors)])
   own <- independent_rows(part)
   in_class <- function(cells) {
     eta <- Map(function(of, rows) drop(of(cells[rows])), etas, own[seq_along(etas)])
@@ -110,7 +111,10 @@ mean_function.trajmix_independent <- function(part, data, rows) {
     # A class that is always at zero.
     means * (abs(means) > 1e-100)
   }
-  function(parameters) matrix(apply(as.matrix(parameters), 2, in_class), nrow(data))
+  function(parameters) {
+    means <- matrix(apply(as.matrix(parameters), 2, in_class), ncol = NCOL(parameters))
+    if (nrow(means) < nrow(data)) means[distinct$source, , drop = FALSE] else means
+  }
 }
 
 #' @export

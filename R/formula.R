@@ -175,7 +175,7 @@ freeze_levels <- function(call, data, scope, is_inner) {
 # FALSE for terms such as `rank(x)` or `cut(x, 3)`, whose value in one row depends on the others.
 is_rowwise <- function(expression, value, data, scope) {
   # Most rows may share one value, so the extremes are tried too.
-  extremes <- if (!is.matrix(value)) order(value, method = "radix")[c(1, length(value))]
+  extremes <- if (!is.matrix(value)) extreme_rows(value)
   rows <- unique(c(round(c(0.3, 0.6, 1) * (nrow(data) - 1)) + 1, extremes))
   plain <- function(x) if (is_text(x)) as.character(x) else as.vector(x)
   all(vapply(rows, function(row) {
@@ -184,6 +184,13 @@ is_rowwise <- function(expression, value, data, scope) {
     # Some functions, such as relevel(), fail on one row without depending on the others.
     inherits(alone, "error") || isTRUE(all.equal(plain(alone), plain(together)))
   }, NA))
+}
+
+extreme_rows <- function(value) {
+  if (is.character(value) || anyNA(value)) {
+    return(order(value, method = "radix")[c(1, length(value))])
+  }
+  c(which.min(value), which.max(value))
 }
 
 without_environment <- function(formula) {

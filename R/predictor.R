@@ -70,6 +70,18 @@ offset_of <- function(x) {
   if (is.null(attr(x, "offset"))) 0 else attr(x, "offset")
 }
 
+# Model matrices `x` with each of their joint rows once, and the `source` of every row among those.
+distinct_designs <- function(x) {
+  joint <- do.call(cbind, c(x, lapply(x, attr, "offset")))
+  key <- drop(joint %*% sqrt(seq_len(ncol(joint)) + 0.1))
+  first <- match(key, key)
+  clashes <- which(rowSums(joint != joint[first, , drop = FALSE]) > 0)
+  first[clashes] <- clashes
+  is_kept <- first == seq_along(first)
+  keep <- function(matrix) structure(matrix[is_kept, , drop = FALSE], offset = attr(matrix, "offset")[is_kept])
+  list(x = lapply(x, keep), source = cumsum(is_kept)[first])
+}
+
 # A function of the predictor's cells, with a column for each class, that gives its values.
 predictor_function <- function(predictor, x) {
   offset <- offset_of(x)

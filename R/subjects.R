@@ -67,7 +67,7 @@ group_rows <- function(key, values, time, name) {
 }
 
 differs_from_last <- function(x) {
-  x != c(x[1], x[-length(x)]) | seq_along(x) == 1
+  replace(x != c(x[1], x)[seq_along(x)], min(1, length(x)), TRUE)
 }
 
 first_rows <- function(rows, subject, starts) {
