@@ -35,14 +35,14 @@ add_group_workloads <- function(name, subjects, visits, family, best, target, pa
 }
 
 add_group_workloads("logit", 3160, 26, stats::binomial,
-  best = c(-33622.497, 0), target = 150, package = "flexmix", peer = flexmix_logit
+  best = c(-33622.497, -28946.912), target = 150, package = "flexmix", peer = flexmix_logit
 )
 
 add_group_workloads("cnorm", 2000, 10, function() trajmix::censored_normal(0, 10),
-  best = c(-38942.023, 0), target = 500, package = "trajeR",
+  best = c(-38942.023, -33930.517), target = 500, package = "trajeR",
   peer = trajer_peer(Model = "CNORM", ssigma = TRUE, ymin = 0, ymax = 10)
 )
 
 add_group_workloads("zip", 2000, 10, function() trajmix::zi_poisson(),
-  best = c(-24691.342, 0), target = 2000, package = "trajeR", peer = trajer_peer(Model = "ZIP", degre.nu = rep(0, 4))
+  best = c(-24691.342, -21539.842), target = 2000, package = "trajeR", peer = trajer_peer(Model = "ZIP", degre.nu = rep(0, 4))
 )
