@@ -38,6 +38,7 @@ add_group_workloads("logit", 3160, 26, stats::binomial,
   best = c(-33622.497, -28946.912), target = 150, package = "flexmix", peer = flexmix_logit
 )
 
+# The targets against trajeR are for its version 0.11.1. Version 1.0 is many times faster.
 add_group_workloads("cnorm", 2000, 10, function() trajmix::censored_normal(0, 10),
   best = c(-38942.023, -33930.517), target = 500, package = "trajeR",
   peer = trajer_peer(Model = "CNORM", ssigma = TRUE, ymin = 0, ymax = 10)
