@@ -49,9 +49,7 @@ for_variables <- function(fit, change) {
 
 # Classes change places only with those that have the same constraints.
 order_by_size <- function(fit) {
-  is_held <- initial_parameters(fit$model)$index[, class_columns(fit$model), drop = FALSE] == 0
-  kind <- apply(is_held, 2, function(held) toString(which(held)))
-  if (chain_number(fit$model) > 0) kind <- seq_along(kind) * !is.null(fit$model$blocks[[chain_number(fit$model)]]$forbidden)
+  kind <- class_kinds(fit$model)
   share <- class_shares(fit)
   permute_fit(fit, stats::ave(seq_along(share), kind, FUN = function(places) places[order(-share[places])]))
 }

@@ -140,9 +140,10 @@ best_start <- function(model, data, control) {
   frame <- drawn_frame(model, data)
   spec <- engine_spec(model, frame)
   control <- settle_control(control, max(model$ng, model$other$ng), FALSE, length(frame$ids))
-  collapsed <- collapsed_spec(spec)
-  runs <- with_engine(if (is.null(collapsed)) spec else collapsed, control, function(engine) {
-    search_model(engine, model, spec, initial_parameters(model), list(), control)
+  runs <- with_engine(spec, control, function(engine) {
+    with_search_engine(engine, spec, control, function(engine) {
+      search_model(engine, model, spec, initial_parameters(model), list(), control)
+    })
   })
   is_distinct <- runs$fate %in% c("converged", "not converged")
   loglik <- max(runs$loglik[if (any(is_distinct)) is_distinct else runs$rank == min(runs$rank)])

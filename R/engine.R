@@ -45,6 +45,12 @@ with_engine <- function(spec, control, action) {
   action(list(pointer = pointer, threads = threads))
 }
 
+# Calls `action` with an engine that has the same likelihood as this one, and perhaps fewer subjects.
+with_search_engine <- function(engine, spec, control, action) {
+  collapsed <- collapsed_spec(spec)
+  if (is.null(collapsed)) action(engine) else with_engine(collapsed, control, action)
+}
+
 subject_results <- function(engine, parameters, wanted) {
   engine_subjects(engine$pointer, parameters, wanted, engine$threads)
 }

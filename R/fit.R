@@ -25,9 +25,7 @@ fit_model <- function(model, data, start, control, event_data = NULL) {
   if (chain_number(model) > 0) frame$waves <- frame$visits[[chain_number(model)]][c("subject", "is_measured")]
   frame[c("matrices", "visits")] <- NULL
   fit <- with_engine(spec, settled, function(engine) {
-    find <- function(engine) find_maximum(engine, model, spec, start, settled)
-    collapsed <- collapsed_spec(spec)
-    maximum <- if (is.null(collapsed)) find(engine) else with_engine(collapsed, settled, find)
+    maximum <- with_search_engine(engine, spec, settled, function(engine) find_maximum(engine, model, spec, start, settled))
     assemble_fit(engine, model, c(frame, events), spec, maximum)
   })
   fit <- c(fit, given, list(

@@ -66,11 +66,9 @@ class_column <- function(fit, numbers) {
 
 permute_fit <- function(fit, order) {
   model <- fit$model
-  class <- class_values(model, table_columns(model))
-  columns <- seq_along(class) + model$step * (order[class] - class)
-  fit$parameters <- permute_classes(fit$parameters, columns)
-  rows <- unlist(Map(function(part, rows) rows[permuted_rows(part, order)], model_parts(model), table_rows(model)))
-  fit$parameters[c("table", "index")] <- lapply(fit$parameters[c("table", "index")], repeat_rows, rows)
+  cells <- permuted_cells(model, order)
+  columns <- cells$columns
+  for (name in c("table", "index")) fit$parameters[[name]] <- fit$parameters[[name]][cells$rows, columns, drop = FALSE]
   model$structure <- permute_shares(model$structure, columns)
   is_moved <- vapply(model$blocks, function(block) block$step == model$step, NA)
   model$blocks[is_moved] <- permute_orders(model$blocks[is_moved], order)

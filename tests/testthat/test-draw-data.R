@@ -52,23 +52,35 @@ test_that("dropout is drawn again, over the whole schedule", {
   expect_equal(visits$age - visits$time, data$age[data$time == 0][visits$id])
 })
 
+# Two classes with constant hazards, who enter at ages from 0 to 3 and are censored 2 to 6 years later.
+entrant_data <- function() {
+  data <- growth_data(n = 500, visits = 7)
+  withr::local_seed(2)
+  entry <- runif(500, 0, 3)[data$id]
+  event <- rexp(500)[data$id] / c(0.08, 0.3)[data$truth]
+  data$exit <- pmin(event, entry + runif(500, 2, 6)[data$id])
+  data <- transform(data, entry = entry, now = entry + time, status = (exit == event) * (1 + id %% 2))
+  data[data$now < data$exit, ]
+}
+
 test_that("events, censoring and visits are drawn again", {
-  data <- transform(pbc, exit = futime / 365.25, now = age + year)
-  joint <- function(...) fit_joint(log(bili) ~ year, data, "id", "year", 2, ..., control = seeded())
+  data <- entrant_data()
+  joint <- function(...) fit_joint(y ~ time + x, data, "id", "time", 2, random = ~time, ..., control = seeded())
   fits <- list(
-    joint(survival = Surv(exit, status) ~ sex, clock = "year", baseline = "proportional"),
-    joint(survival = Surv(age, age + exit, status == 2) ~ 1, clock = "now", hazard = "piecewise", knots = 1)
+    joint(survival = Surv(entry, exit, status) ~ x, clock = "now", baseline = "proportional"),
+    joint(survival = Surv(entry, exit, status > 0) ~ 1, clock = "now", hazard = "piecewise", knots = 1)
   )
   for (fit in fits) {
     sets <- draw_sets(fit, 15)
     expect_drawn_from(fit, sets)
-    expect_equal(mean(vapply(sets, function(set) nrow(set$visits), 0)), nrow(data), tolerance = 0.1)
-    expect_equal(mean(vapply(sets, function(set) sum(set$spells$.status > 0), 0)), sum(fit$classes$events), tolerance = 0.1)
-    set <- sets[[1]]
-    has_event <- set$spells$.status[set$visits$id] > 0
-    expect_true(all((set$visits[[fit$model$blocks[[2]]$clock]] <= set$spells$.exit[set$visits$id])[has_event]))
+    expect_equal(mean(vapply(sets, function(set) nrow(set$visits), 0)), nrow(data), tolerance = 0.04)
+    events <- vapply(sets, function(set) sum(set$spells$.status > 0), 0)
+    expect_equal(mean(events), sum(fit$classes$events), tolerance = 0.06)
+    visits <- sets[[1]]$visits
+    expect_true(all(visits$now <= sets[[1]]$spells$.exit[visits$id]))
+    expect_equal(visits$now - visits$time, sets[[1]]$spells$.entry[visits$id])
   }
-  expect_error(test_classes(joint(survival = Surv(exit, status == 2) ~ 1)), class = "trajmix_error_no_clock")
+  expect_error(test_classes(joint(survival = Surv(entry, exit, status) ~ 1)), class = "trajmix_error_no_clock")
 })
 
 test_that("interval-censored events stay so", {

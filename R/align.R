@@ -1,0 +1,40 @@
+# Gives the classes of one solution the numbers of the classes of another.
+
+# The overlap of each class of `first` (rows) with each of `second`, from the probabilities of the same
+# subjects: what they share over what either has. It is 1 only for the same class.
+class_overlap <- function(first, second, weights) {
+  shared <- vapply(seq_len(ncol(second)), function(k) drop(crossprod(pmin(first, second[, k]), weights)), numeric(ncol(first)))
+  shared / pmax(outer(colSums(first * weights), colSums(second * weights), `+`) - shared, 1e-300)
+}
+
+# The `order` of the second's classes that overlaps most with the first's, moving classes only among those
+# of one kind; each class's `overlap` then; and whether some class has a better match than its own.
+match_classes <- function(first, second, weights, kinds = rep(1, ncol(first))) {
+  overlap <- matrix(class_overlap(first, second, weights), ncol(first))
+  order <- as.integer(clue::solve_LSAP(overlap + ncol(first) * outer(kinds, kinds, `==`), maximum = TRUE))
+  matched <- overlap[cbind(seq_along(order), order)]
+  list(order = order, overlap = matched, is_ambiguous = any(matched < pmax(apply(overlap, 1, max), apply(overlap, 2, max)[order])))
+}
+
+# Classes of one kind have the same constraints, and so can change places.
+class_kinds <- function(model) {
+  if (chain_number(model) > 0) {
+    return(seq_len(model$ng) * !is.null(model$blocks[[chain_number(model)]]$forbidden))
+  }
+  is_held <- initial_parameters(model)$index[, class_columns(model), drop = FALSE] == 0
+  apply(is_held, 2, function(held) toString(which(held)))
+}
+
+# The rows and columns of the table that put the classes in an `order`.
+permuted_cells <- function(model, order) {
+  class <- class_values(model, table_columns(model))
+  list(
+    rows = unlist(Map(function(part, rows) rows[permuted_rows(part, order)], model_parts(model), table_rows(model))),
+    columns = seq_along(class) + model$step * (order[class] - class)
+  )
+}
+
+# The model as each of its class variables sees it.
+variable_models <- function(fit) {
+  c(list(fit$model), if (!is.null(fit$model$other)) list(swap_variables(fit)$model))
+}

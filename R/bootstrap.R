@@ -1,0 +1,186 @@
+#' Bootstrap a fit
+#'
+#' Resamples subjects, or clusters where the fit has them, and refits the whole model to each sample. This
+#' gives intervals that do not rest on a quadratic likelihood, and shows how stable each class is.
+#'
+#' @details
+#' # The refits
+#' Spline knots, centres and categories stay those of the fit, so that parameters keep their meaning. By
+#' default a refit starts at the estimates and at three random perturbations of them, and goes on perturbing
+#' while that improves it. `search = "full"` adds the whole search of the fit, which also finds rival
+#' solutions far from it, and takes about ten times as long. A refit that does not converge, or has no
+#' distinct classes, has failed: it is counted, and is in no interval.
+#'
+#' # Aligning the classes
+#' Each refit classifies all the fitted subjects. Its classes are matched to the fit's by the assignment with
+#' the most overlap, where the overlap of two classes is the sum over subjects of the lesser of their two
+#' probabilities, over that of the greater. A replicate is *ambiguous* if some class overlaps more with
+#' another than with its match. Such replicates stay in the intervals, since leaving them out would hide the
+#' uncertainty that they show.
+#'
+#' A class's *stability* is its mean overlap with its match: 1 if it always has the same members. It has
+#' *dissolved* in a replicate where the overlap is below 0.5 (Hennig 2007).
+#'
+#' @inheritSection test_classes Replicates
+#' @param fit A fit from trajmix.
+#' @param replicates Whole number of samples.
+#' @param ... Not used: later arguments need their full names.
+#' @param search String: `"nearby"` or `"full"`.
+#' @param control The result of [trajmix_control()]. By default that of `fit`.
+#' @return A list of class `trajmix_bootstrap` and `trajmix_draws`, with the `fit`, a data frame of the
+#'   `replicates` (whether each `failed` or was `ambiguous`), and one of the `stability` of the classes.
+#'   [tidy.trajmix_draws()] lists its methods.
+#' @references Hennig C (2007). Cluster-wise assessment of cluster stability. *Computational Statistics &
+#'   Data Analysis* 52, 258-271.
+#' @examples
+#' pbc <- transform(survival::pbcseq, year = day / 365.25)
+#' set.seed(1)
+#' fit <- fit_lcmm(log(bili) ~ year, pbc, "id", ng = 2, random = ~year)
+#' boot <- bootstrap_fit(fit, replicates = 50)
+#' boot
+#' tidy(boot)
+#' predict(boot, data.frame(year = c(0, 5)))
+#' @export
+bootstrap_fit <- function(fit, replicates = 500, ..., search = c("nearby", "full"), control = fit$control) {
+  check_no_dots(...)
+  check_has_data(fit)
+  replicates <- check_count(replicates, "replicates", least = 2)
+  search <- check_choice(search)
+  if (!is_converged(fit)) abort("not_converged", "`fit` did not converge, or has no distinct classes.")
+  results <- run_replicates(replicates, bootstrap_task(fit, search), check_control(control))
+  refits <- successes(results)
+  failed <- has_failed(results)
+  overlap <- do.call(rbind, lapply(refits, `[[`, "overlap"))
+  boot <- list(
+    fit = fit, tables = lapply(refits, `[[`, "table"), shares = lapply(refits, `[[`, "shares"), overlap = overlap,
+    replicates = as_frame(list(
+      replicate = seq_len(replicates), failed = failed,
+      ambiguous = replace(rep(NA, replicates), !failed, vapply(refits, `[[`, NA, "is_ambiguous"))
+    )),
+    stability = beside(all_classes(fit), list(stability = colMeans(overlap), dissolved = colMeans(overlap < 0.5)))
+  )
+  if (mean(failed) > 0.1) {
+    raise_cautions(caution(
+      "failed_replicates", sum(failed), " of ", replicates, " refits failed, so the intervals may be too narrow. ",
+      "The first: ", conditionMessage(results[[which.max(failed)]])
+    ))
+  }
+  structure(boot, class = c("trajmix_bootstrap", "trajmix_draws"))
+}
+
+# The `class` of each class of each variable and, where there are two, its `outcome`.
+all_classes <- function(fit) {
+  table <- tidy(fit, conf.int = FALSE)
+  table <- table[table$part == "share", c(if (!is.null(fit$model$other)) "outcome", "class"), drop = FALSE]
+  if (fit$model$ng == 1) list(class = class_column(fit, 1)) else table
+}
+
+# A sample is the same data under other weights.
+bootstrap_task <- function(fit, search) {
+  frame <- fit_frame(fit)
+  spec <- engine_spec(fit$model, frame)
+  variables <- variable_models(fit)
+  original <- list(
+    kinds = lapply(variables, class_kinds), weights = unit_weights(fit$model, frame),
+    posterior = with_posterior(fit, frame, function(at) at(fit$parameters$table)),
+    parameters = released_parameters(fit)
+  )
+  frame <- frame[c("weights", "counts", "cluster")]
+  fit <- NULL
+  function(i, control) {
+    spec$weights <- resampled_weights(frame)
+    refit <- refit_table(variables[[1]], spec, original$parameters, search, control)
+    aligned_refit(refit, variables, original, spec)
+  }
+}
+
+# Those of the units that have a class.
+unit_weights <- function(model, frame) {
+  waves <- if (chain_number(model) > 0) frame$visits[[chain_number(model)]]
+  if (is.null(waves)) frame$weights else frame$weights[waves$subject] * waves$is_measured
+}
+
+# The estimates, with the redundant cells free again, as the search wants them.
+released_parameters <- function(fit) {
+  list(table = fit$parameters$table, index = initial_parameters(fit$model)$index)
+}
+
+resampled_weights <- function(frame) {
+  if (is.null(frame$cluster)) {
+    return(frame$weights / pmax(frame$counts, 1) * c(stats::rmultinom(1, sum(frame$counts), frame$counts)))
+  }
+  cluster <- match(frame$cluster, unique(frame$cluster[frame$weights > 0]), nomatch = 1)
+  frame$weights * stats::rmultinom(1, max(cluster), rep(1, max(cluster)))[cluster]
+}
+
+nearby_starts <- 3L
+
+# The best `table` from a start at the `parameters`, and the `posterior` that it gives everyone.
+refit_table <- function(model, spec, parameters, search, control) {
+  control <- settle_control(control, max(model$ng, model$other$ng), FALSE, length(spec$weights))
+  with_engine(spec, control, function(engine) {
+    runs <- with_search_engine(engine, spec, control, function(engine) {
+      if (search == "full") {
+        return(search_model(engine, model, spec, initial_parameters(model), list(parameters$table), control))
+      }
+      control$starts <- nearby_starts
+      search_with_progress(engine, parameters, list(parameters$table), control, is_nearby = TRUE)
+    })
+    best <- order(runs$rank, -runs$loglik)[1]
+    # The start at the estimates keeps their signs and scales, where those are arbitrary.
+    if (same_maximum(runs, runs$loglik[best], runs$fate[best])[1]) best <- 1
+    if (runs$fate[best] != "converged") abort("failed", "The refit ended as \"", runs$fate[best], "\".")
+    parameters$table <- runs$tables[[best]]
+    c(parameters["table"], subject_results(engine, parameters, "posterior"))
+  })
+}
+
+aligned_refit <- function(refit, variables, original, spec) {
+  table <- refit$table
+  matches <- Map(function(model, kinds) {
+    match_classes(by_class(model, original$posterior), by_class(model, refit$posterior), original$weights, kinds)
+  }, variables, original$kinds)
+  for (i in seq_along(variables)) {
+    cells <- if (is.unsorted(matches[[i]]$order)) permuted_cells(variables[[i]], matches[[i]]$order)
+    if (!is.null(cells)) table <- table[cells$rows, cells$columns, drop = FALSE]
+  }
+  prior <- prior_probabilities(spec$structure$design, table[seq_len(ncol(spec$structure$design)), , drop = FALSE])
+  list(
+    table = table, shares = drop(crossprod(prior, spec$weights)) / sum(spec$weights),
+    overlap = unlist(lapply(matches, `[[`, "overlap")), is_ambiguous = any(vapply(matches, `[[`, NA, "is_ambiguous"))
+  )
+}
+
+#' @export
+print.trajmix_bootstrap <- function(x, ...) {
+  replicates <- x$replicates
+  writeLines(c(
+    paste0("Bootstrap of a ", tolower(x$fit$model$title), ", by ", if (is.null(x$fit$model$cluster)) "subject" else "cluster"), "",
+    paste0(
+      counted(nrow(replicates), "replicate"), ": ", sum(replicates$failed), " failed, ",
+      sum(replicates$ambiguous, na.rm = TRUE), " with ambiguous classes"
+    )
+  ))
+  stability <- x$stability
+  print_table("Stability of the classes", left = 1, list(
+    Class = trimws(paste(stability$outcome, stability$class)), `Mean overlap` = decimals(stability$stability, 2),
+    `Dissolved, %` = percent(stability$dissolved)
+  ))
+  invisible(x)
+}
+
+#' @export
+plot.trajmix_bootstrap <- function(x, ...) {
+  check_no_dots(...)
+  views <- class_views(outcome_views(x$fit))
+  levels <- unlist(lapply(views, class_levels))
+  overlap <- data.frame(class = factor(levels[col(x$overlap)], levels), overlap = c(x$overlap))
+  ggplot2::ggplot(overlap, ggplot2::aes(.data$overlap, fill = .data$class)) +
+    ggplot2::geom_histogram(breaks = seq(0, 1, 0.02)) +
+    ggplot2::geom_vline(xintercept = 0.5, linetype = "22", colour = "grey40") +
+    class_scales(views) +
+    class_panels(views, unlist(lapply(views, class_titles_with_shares))) +
+    plot_finish(x$fit, "Overlap with the fitted class", "Replicates", c(
+      "An overlap of 1 means the same members. Left of the dashed line, the class has dissolved."
+    ))
+}
