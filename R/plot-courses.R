@@ -92,7 +92,7 @@ lookup_course <- function(table, is_category) {
     if (!all(is_within(time, table$time))) {
       abort(
         "argument", "A covariate that follows time is known only over the observed times. Keep ",
-        "`times` within them, or give the covariate in `at` as a function of time."
+        "`times` within them, or give the covariate as a function of time."
       )
     }
     interpolated(table, time, is_category)

@@ -44,9 +44,9 @@ given_times <- function(fit, times) {
   sort(unique(read_times(fit, times, "times")))
 }
 
-read_times <- function(fit, times, name) {
-  if (!is.atomic(times) || is_text(times) || anyNA(times) || length(unique(times)) < 2) {
-    abort_argument(name, "two or more different times, without NA", times)
+read_times <- function(fit, times, name, least = 2) {
+  if (!is.atomic(times) || is_text(times) || anyNA(times) || length(unique(times)) < least) {
+    abort_argument(name, paste(c("one or more", "two or more different")[least], "times, without NA"), times)
   }
   as.double(as_fitted_column(fit, times, focused_block(fit)$time))
 }

@@ -67,11 +67,11 @@ describe_start <- function(from) {
 }
 
 # One row of plain values.
-event_profile <- function(fit, frame, at) {
+event_profile <- function(fit, frame, at, argument = "at") {
   check_rowwise(event_designs(fit))
   columns <- design_columns(event_designs(fit))
   given <- lapply(stats::setNames(nm = intersect(columns, names(at))), function(name) {
-    given_values(fit, at[[name]], name, 1, "one value, since the hazard depends on it")
+    given_values(fit, at[[name]], name, 1, "one value, since the hazard depends on it", argument)
   })
   as_frame(c(given, typical_values(fit, event_designs(fit), setdiff(columns, names(at)), frame))[columns], 1)
 }

@@ -30,7 +30,8 @@ profile_covariates <- function(fit) {
   setdiff(mean_design(fit)$columns, focused_block(fit)$time)
 }
 
-covariate_profile <- function(fit, visits, at) {
+# Here and below, `argument` is the name under which the user gave `at`.
+covariate_profile <- function(fit, visits, at, argument = "at") {
   design <- mean_design(fit)
   check_rowwise(list(design))
   covariates <- profile_covariates(fit)
@@ -38,33 +39,37 @@ covariate_profile <- function(fit, visits, at) {
   if (is.null(visits) && length(open) > 0) {
     abort(
       "stripped", "`strip_data()` removed the data, so give a value of ", ticked(open, Inf),
-      " in `at`. For a column computed from time, give a function, such as `function(time) time^2`."
+      " in `", argument, "`. For a column computed from time, give a function, such as `function(time) time^2`."
     )
   }
   lapply(stats::setNames(nm = covariates), function(name) {
     if (name %in% open) {
       typical_course(visits, name, name %in% category_columns(design))
     } else if (length(at[[name]]) > 1 && focused_block(fit)$time %in% names(at)) {
-      path_course(fit, at, name, name %in% category_columns(design))
+      path_course(fit, at, name, name %in% category_columns(design), argument)
     } else {
-      given_course(fit, at[[name]], name)
+      given_course(fit, at[[name]], name, argument)
     }
   })
 }
 
-check_at_names <- function(at) {
+check_at_names <- function(at, argument = "at") {
   is_named <- length(at) == 0 || !is.null(names(at)) && all(nzchar(names(at)))
   if (!is.null(at) && (!is.list(at) || !is_named || anyDuplicated(names(at)))) {
-    abort_argument("at", "a list or data frame that names each covariate once", at)
+    abort_argument(argument, "a list or data frame that names each covariate once", at)
+  }
+}
+
+check_at_timing <- function(at, covariates, times) {
+  timing <- intersect(setdiff(times, covariates), names(at))
+  if (length(timing) > 0 && all(lengths(at[setdiff(names(at), times)]) <= 1)) {
+    abort("argument", "Give the values of ", ticked(timing), " as `times`, unless they time a covariate's path.")
   }
 }
 
 check_at <- function(at, covariates, times) {
   check_at_names(at)
-  timing <- intersect(setdiff(times, covariates), names(at))
-  if (length(timing) > 0 && all(lengths(at[setdiff(names(at), times)]) <= 1)) {
-    abort("argument", "Give the values of ", ticked(timing), " as `times`, unless they time a covariate's path.")
-  }
+  check_at_timing(at, covariates, times)
   unknown <- setdiff(names(at), c(covariates, times))
   if (length(unknown) > 0) {
     abort(
@@ -74,29 +79,32 @@ check_at <- function(at, covariates, times) {
   }
 }
 
-given_values <- function(fit, values, name, size, wanted) {
+given_values <- function(fit, values, name, size, wanted, argument = "at") {
   if (!is.atomic(values) || length(values) != size || anyNA(values)) {
-    abort_argument(paste0("at$", name), wanted, values)
+    abort_argument(paste0(argument, "$", name), wanted, values)
   }
   as_fitted_column(fit, values, name)
 }
 
-given_course <- function(fit, given, name) {
+given_course <- function(fit, given, name, argument) {
   if (!is.function(given)) {
-    wanted <- paste0("one value, a function of time, or a value for each time in `at$", focused_block(fit)$time, "`")
-    return(held_course(given_values(fit, given, name, 1, wanted)))
+    column <- paste0(argument, "$", focused_block(fit)$time)
+    wanted <- paste0("one value, a function of time, or a value for each time in `", column, "`")
+    return(held_course(given_values(fit, given, name, 1, wanted, argument)))
   }
   new_course("given", function(time) {
-    given_values(fit, given(with_dates(fit, time)), name, length(time), "a function that gives a value for each time")
+    wanted <- "a function that gives a value for each time"
+    given_values(fit, given(with_dates(fit, time)), name, length(time), wanted, argument)
   })
 }
 
 # A covariate that `at` gives beside the time column.
-path_course <- function(fit, at, name, is_category) {
-  column <- paste0("at$", focused_block(fit)$time)
+path_course <- function(fit, at, name, is_category, argument) {
+  column <- paste0(argument, "$", focused_block(fit)$time)
   knots <- read_times(fit, at[[focused_block(fit)$time]], column)
-  if (anyDuplicated(knots)) abort("argument", "`", column, "` must give each time once: a plot shows one path.")
-  values <- given_values(fit, at[[name]], name, length(knots), paste0("one value for each time in `", column, "`"))
+  if (anyDuplicated(knots)) abort("argument", "`", column, "` must give each time once: a profile is one path.")
+  wanted <- paste0("one value for each time in `", column, "`")
+  values <- given_values(fit, at[[name]], name, length(knots), wanted, argument)
   table <- list(time = sort(knots), value = values[order(knots)])
   course <- new_course("given", knots = knots, function(time) {
     if (!all(is_within(time, knots))) abort("argument", "`times` must lie within the range of `", column, "`.")
