@@ -45,5 +45,6 @@ add_group_workloads("cnorm", 2000, 10, function() trajmix::censored_normal(0, 10
 )
 
 add_group_workloads("zip", 2000, 10, function() trajmix::zi_poisson(),
-  best = c(-24691.342, -21539.842), target = 2000, package = "trajeR", peer = trajer_peer(Model = "ZIP", degre.nu = rep(0, 4))
+  best = c(-24691.342, -21539.842), target = 2000, package = "trajeR",
+  peer = trajer_peer(Model = "ZIP", degre.nu = rep(0, 4))
 )
