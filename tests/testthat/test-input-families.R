@@ -96,7 +96,7 @@ test_that("censoring is the same in any unit, with a rounded limit and with a di
   expect_same_fit(both, below)
   expect_equal(predict(both, coded[1, ])$estimate, predict(below, coded[1, ])$estimate)
   skewed <- fit_values(replace(spread, 1, 1e8), censored_normal(2), ng = 1)
-  expect_identical(skewed$sample$masses, sum(spread[-1] == 2))
+  expect_identical(skewed$sample$masses, as.double(sum(spread[-1] == 2)))
 })
 
 test_that("a pile of values that is not at a declared limit gets a warning", {
