@@ -55,3 +55,18 @@ studies$million <- function() {
     data.frame(threads = count, seconds = run$seconds, logLik = run$results[[1]], peak_GB = round(peak * 1024e-9, 2))
   })
 }
+
+# Choosing and checking the model of the `growth` workload, on one thread.
+studies$workflow <- function() {
+  data <- workloads$growth$data()
+  fit <- fit_growth(data, threads(1))
+  calls <- list(
+    `the fit` = function(seed) fit_growth(data, threads(1)),
+    `1 to 6 classes` = function(seed) trajmix::enumerate_classes(fit, 1:6),
+    `bootstrap test, 199 replicates` = function(seed) trajmix::test_classes(fit),
+    `500 bootstrap refits` = function(seed) trajmix::bootstrap_fit(fit)
+  )
+  tabulate_rows(names(calls), function(name) {
+    data.frame(call = name, seconds = timed(calls[[name]], repeats = 1, c("user.self", "sys.self"))$seconds)
+  })
+}
