@@ -3,7 +3,8 @@
 # The overlap of each class of `first` (rows) with each of `second`, from the probabilities of the same
 # subjects: what they share over what either has. It is 1 only for the same class.
 class_overlap <- function(first, second, weights) {
-  shared <- vapply(seq_len(ncol(second)), function(k) drop(crossprod(pmin(first, second[, k]), weights)), numeric(ncol(first)))
+  with_class <- function(k) drop(crossprod(pmin(first, second[, k]), weights))
+  shared <- vapply(seq_len(ncol(second)), with_class, numeric(ncol(first)))
   shared / pmax(outer(colSums(first * weights), colSums(second * weights), `+`) - shared, 1e-300)
 }
 
@@ -13,7 +14,8 @@ match_classes <- function(first, second, weights, kinds = rep(1, ncol(first))) {
   overlap <- matrix(class_overlap(first, second, weights), ncol(first))
   order <- as.integer(clue::solve_LSAP(overlap + ncol(first) * outer(kinds, kinds, `==`), maximum = TRUE))
   matched <- overlap[cbind(seq_along(order), order)]
-  list(order = order, overlap = matched, is_ambiguous = any(matched < pmax(apply(overlap, 1, max), apply(overlap, 2, max)[order])))
+  best <- pmax(apply(overlap, 1, max), apply(overlap, 2, max)[order])
+  list(order = order, overlap = matched, is_ambiguous = any(matched < best))
 }
 
 # Classes of one kind have the same constraints, and so can change places.

@@ -13,7 +13,8 @@ assemble_fit <- function(engine, model, frame, spec, maximum) {
   prior <- prior_probabilities(design, parameters$table[seq_len(ncol(design)), , drop = FALSE])
   model$structure <- with_shares(model$structure, design, prior, frame$weights)
   # What has a class, where that is not the subject: each measured wave.
-  units <- if (is.null(frame$waves)) frame else lapply(frame[c("weights", "counts")], function(x) x[frame$waves$subject] * frame$waves$is_measured)
+  of_waves <- function(values) values[frame$waves$subject] * frame$waves$is_measured
+  units <- if (is.null(frame$waves)) frame else lapply(frame[c("weights", "counts")], of_waves)
   first_units <- if (is.null(frame$waves)) seq_along(frame$ids) else which(differs_from_last(frame$waves$subject))
   maximum$starts$logLik <- maximum$starts$logLik + log_jacobian(spec)
   appearance <- order(frame$first)

@@ -155,7 +155,7 @@ aligned_refit <- function(refit, variables, original, spec) {
 print.trajmix_bootstrap <- function(x, ...) {
   replicates <- x$replicates
   writeLines(c(
-    paste0("Bootstrap of a ", tolower(x$fit$model$title), ", by ", if (is.null(x$fit$model$cluster)) "subject" else "cluster"), "",
+    paste(x$fit$model$title, "bootstrapped by", if (is.null(x$fit$model$cluster)) "subject" else "cluster"), "",
     paste0(
       counted(nrow(replicates), "replicate"), ": ", sum(replicates$failed), " failed, ",
       sum(replicates$ambiguous, na.rm = TRUE), " with ambiguous classes"

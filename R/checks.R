@@ -137,7 +137,8 @@ size_caution <- function(fit) {
   if (fit$model$ng > 1 && length(small) > 0) {
     caution(
       "small_class", "Fewer than ", few_subjects, " subjects are in class ",
-      toString(class_labels(fit)[small]), if (fit$model$step > 1) " of the second outcome", ", which may only describe outliers."
+      toString(class_labels(fit)[small]), if (fit$model$step > 1) " of the second outcome",
+      ", which may only describe outliers."
     )
   }
 }

@@ -56,7 +56,8 @@ class_table <- function(fit, posterior) {
 # used are listed too, under NA.
 listed_subjects <- function(fit, frame, newdata) {
   first <- sort(c(frame$first, unusable_subjects(frame, newdata)))
-  data <- if (is.null(newdata)) fitted_ids(fit) else take_columns(with_row_numbers(fit$model, newdata), fit$model$subject)
+  newdata <- with_row_numbers(fit$model, newdata)
+  data <- if (is.null(newdata)) fitted_ids(fit) else take_columns(newdata, fit$model$subject)
   list(subjects = take_rows(data, first), number = match(first, frame$first))
 }
 

@@ -12,7 +12,7 @@ print.trajmix_class_test <- function(x, ...) {
   is_bootstrap <- x$method == "bootstrap"
   writeLines(c(
     class_test_title(x), "",
-    paste0("Log-likelihoods ", paste(decimals(rev(x$logLik), 3), collapse = " and "), ", ", counted(x$df, "further parameter")),
+    paste0("Log-likelihoods ", toString(decimals(rev(x$logLik), 3)), "; ", counted(x$df, "further parameter")),
     paste0("Statistic ", decimals(x$statistic, 2), ", p = ", format.pval(x$p.value, 2, eps = 1e-10))
   ))
   print_notes(c(
@@ -23,7 +23,7 @@ print.trajmix_class_test <- function(x, ...) {
       )
     },
     if (isTRUE(x$failed > 0)) paste(counted(x$failed, "replicate"), "failed, and counted against the larger model."),
-    if (!is_bootstrap) paste0("The reference distribution has mean ", decimals(x$mean, 2), " and SD ", decimals(x$sd, 2), ".")
+    if (!is_bootstrap) sprintf("The reference distribution has mean %.2f and SD %.2f.", x$mean, x$sd)
   ))
   invisible(x)
 }
@@ -42,7 +42,7 @@ plot.trajmix_class_test <- function(x, ...) {
     ggplot2::geom_vline(xintercept = x$statistic, colour = class_hues[2], linewidth = 0.8) +
     ggplot2::labs(
       x = "Likelihood ratio statistic", y = "Replicates", subtitle = class_test_title(x),
-      caption = paste0("Bars: data drawn from the smaller fit. Line: the observed data, p = ", signif(x$p.value, 2), ".")
+      caption = sprintf("Bars: data drawn from the smaller fit. Line: the observed data, p = %.2g.", x$p.value)
     ) +
     plot_theme()
 }

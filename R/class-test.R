@@ -103,7 +103,8 @@ check_class_pair <- function(smaller, fit) {
     abort("argument", "`smaller` must have fewer classes and fewer parameters than `fit`.")
   }
   if (!is_converged(smaller) || fit$convergence$fate == "not converged") {
-    abort("not_comparable", "The fit with ", describe_ng(if (is_converged(smaller)) fit else smaller), " classes did not converge.")
+    culprit <- if (is_converged(smaller)) fit else smaller
+    abort("not_comparable", "The fit with ", describe_ng(culprit), " classes did not converge.")
   }
 }
 

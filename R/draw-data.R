@@ -52,11 +52,17 @@ draw_plan <- function(fit) {
   frame <- own_frame(fit)
   table <- read_table(model, fitted_rows(fit), nrow(fit$data))
   visits <- table$values
-  visits[[model$subject]] <- replace(rep(NA, nrow(visits)), table$groups$rows, match(table$groups$first, frame$first)[table$groups$subject])
+  number <- match(table$groups$first, frame$first)[table$groups$subject]
+  visits[[model$subject]] <- replace(rep(NA, nrow(visits)), table$groups$rows, number)
   plan <- list(outcomes = outcome_columns(model), columns = follow_up_columns(model), subject = model$subject)
   for (i in seq_along(plan$outcomes)) {
     own <- frame$visits[[i]]
-    values <- if (inherits(model$blocks[[i]], "trajmix_item")) own$data[[plan$outcomes[[i]]]] else response_values(model$blocks[[i]]$designs$response, own$data, own$rows)
+    block <- model$blocks[[i]]
+    values <- if (inherits(block, "trajmix_item")) {
+      own$data[[block$name]]
+    } else {
+      response_values(block$designs$response, own$data, own$rows)
+    }
     visits <- with_outcome(visits, plan$outcomes[[i]], own$rows, values)
   }
   rows <- table$groups$rows[table$groups$rows <= nrow(fit$data) & !is.na(visits[[model$subject]][table$groups$rows])]

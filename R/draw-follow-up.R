@@ -109,7 +109,8 @@ with_borrowed_visits <- function(plan, lender, until) {
   added <- length(own) + seq_along(first)
   for (name in names(plan$slopes)) {
     value <- visits[[name]][first]
-    planned[[name]][added] <- if (plan$slopes[[name]] == 0) value else value + plan$slopes[[name]] * (axis[source[is_later]] - axis[first])
+    change <- plan$slopes[[name]] * (axis[source[is_later]] - axis[first])
+    planned[[name]][added] <- if (plan$slopes[[name]] == 0) value else value + change
   }
   # The clock itself is copied exactly, so that shared times stay shared.
   planned[[plan$follow_up$clock]][added] <- axis[source[is_later]] + plan$follow_up$origin[taker[is_later]]

@@ -17,8 +17,11 @@ with_matrices <- function(frame, model) {
   parts <- model_parts(model)
   units <- part_units(frame)
   frame$matrices <- Map(part_matrices, parts[1:2], units[1:2])
-  outcome <- list(y = frame$matrices[[2]]$y, offsets = units[[2]]$offsets, has_mean = !isFALSE(parts[[2]]$family$has_mean))
-  for (i in seq_along(parts)[-(1:2)]) frame$matrices[[i]] <- part_matrices(parts[[i]], c(units[[i]], list(outcome = outcome)))
+  has_mean <- !isFALSE(parts[[2]]$family$has_mean)
+  outcome <- list(y = frame$matrices[[2]]$y, offsets = units[[2]]$offsets, has_mean = has_mean)
+  for (i in seq_along(parts)[-(1:2)]) {
+    frame$matrices[[i]] <- part_matrices(parts[[i]], c(units[[i]], list(outcome = outcome)))
+  }
   frame
 }
 
@@ -32,7 +35,8 @@ engine_spec <- function(model, frame) {
     c(list(c(spec, margin, selects = FALSE)), if (!is.null(spec$entry)) list(c(spec$entry, margin, selects = TRUE)))
   }, own, model$blocks[seq_along(own)])
   units <- if (chain > 0) length(frame$visits[[chain]]$rows) else length(frame$ids)
-  spec <- list(structure = specs[[1]], blocks = merge_items(unlist(unname(blocks), FALSE), units), weights = frame$weights)
+  blocks <- merge_items(unlist(unname(blocks), recursive = FALSE), units)
+  spec <- list(structure = specs[[1]], blocks = blocks, weights = frame$weights)
   if (chain > 0) spec$chain <- specs[[chain + 1]]
   spec
 }

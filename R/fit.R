@@ -25,7 +25,9 @@ fit_model <- function(model, data, start, control, event_data = NULL) {
   if (chain_number(model) > 0) frame$waves <- frame$visits[[chain_number(model)]][c("subject", "is_measured")]
   frame[c("matrices", "visits")] <- NULL
   fit <- with_engine(spec, settled, function(engine) {
-    maximum <- with_search_engine(engine, spec, settled, function(engine) find_maximum(engine, model, spec, start, settled))
+    maximum <- with_search_engine(engine, spec, settled, function(engine) {
+      find_maximum(engine, model, spec, start, settled)
+    })
     assemble_fit(engine, model, c(frame, events), spec, maximum)
   })
   fit <- c(fit, given, list(
@@ -80,7 +82,9 @@ find_time <- function(model, data) {
 check_sample <- function(model, frame) {
   subjects <- sum(frame$counts)
   ng <- max(model$ng, model$other$ng)
-  if (ng > subjects) abort("too_many_classes", "`ng` is ", ng, ", but there are only ", counted(subjects, "subject"), ".")
+  if (ng > subjects) {
+    abort("too_many_classes", "`ng` is ", ng, ", but there are only ", counted(subjects, "subject"), ".")
+  }
   for (name in names(Filter(function(visits) !any(frame$weights[visits$subject] > 0), frame$visits))) {
     abort("no_data", "There is no usable record of `", name, "`: ", toString(describe_left_out(frame$left_out)), ".")
   }

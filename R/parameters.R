@@ -75,7 +75,8 @@ report_parameters <- function(model, parameters) {
   is_certain <- report$may_saturate & report$link == "logit" & abs(delta$estimate - edge) < 1e-7
   # At a zero variance every subject's score is zero, and so is the sandwich.
   is_sandwich <- !identical(parameters$root, parameters$information_root)
-  spread <- if (is_sandwich) propagate_groups(replace(parameters, "root", parameters["information_root"]), groups)$spread else delta$spread
+  by_information <- replace(parameters, "root", parameters["information_root"])
+  spread <- if (is_sandwich) propagate_groups(by_information, groups)$spread else delta$spread
   at_edge <- (abs(delta$estimate - edge) <= 0.01 * spread | is_certain) %in% TRUE
   report$boundary <- at_edge | inherits_boundary(report, at_edge) | has_run_off(report, delta)
   # Only rounding error is removed: a variance far below its standard error stays as it is.

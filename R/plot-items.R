@@ -70,10 +70,8 @@ draw_item_profiles <- function(points) {
 }
 
 # Probabilities share one axis, in a row for each set. Means need their own axes.
-profile_layout <- function(points) {
-  sets <- nlevels(points$set)
-  panels <- nlevels(points$panel)
-  facets <- if (panels == 1) {
+profile_facets <- function(points, sets, panels) {
+  if (panels == 1) {
     list(if (sets > 1) ggplot2::facet_wrap("set"), ggplot2::labs(subtitle = levels(points$panel)))
   } else if (!anyNA(points$category) && (panels <= 5 || sets > 1)) {
     rows <- if (sets > 1) ggplot2::vars(.data$set)
@@ -83,6 +81,12 @@ profile_layout <- function(points) {
   } else {
     ggplot2::facet_wrap("panel", scales = if (anyNA(points$category)) "free" else "free_x")
   }
+}
+
+profile_layout <- function(points) {
+  sets <- nlevels(points$set)
+  panels <- nlevels(points$panel)
+  facets <- profile_facets(points, sets, panels)
   text <- function(places) sub("^[0-9]+ ", "", places)
   # About so many characters fit across a figure.
   crowding <- max(nchar(text(levels(points$place))) + 1) * nlevels(points$place) * (if (panels == 1) sets else 1) / 80

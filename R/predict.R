@@ -48,10 +48,7 @@ predict.trajmix_fit <- function(object, newdata = NULL,
   check_fit(object, "object")
   type <- check_choice(type)
   check_fraction(level, "level")
-  if (!is.null(history) && type != "subject") abort("argument", "`history` is for `type = \"subject\"`.")
-  if (!is.null(given) && !type %in% c("subject", "posterior")) {
-    abort("argument", "`given` is for `type = \"subject\"` and `type = \"posterior\"`.")
-  }
+  check_conditioning(type, history, given)
   if (is.null(newdata) && type == "mean" && isTRUE(object$model$is_timeless)) newdata <- shared_sets(object, outcome)
   if (is.null(newdata)) check_has_data(object)
   if (type %in% c("subject", "posterior")) note_absent_outcomes(object, if (is.null(history)) newdata else history)
@@ -68,6 +65,13 @@ predict.trajmix_fit <- function(object, newdata = NULL,
     )
   })
   prediction_table(views, found, level)
+}
+
+check_conditioning <- function(type, history, given) {
+  if (!is.null(history) && type != "subject") abort("argument", "`history` is for `type = \"subject\"`.")
+  if (!is.null(given) && !type %in% c("subject", "posterior")) {
+    abort("argument", "`given` is for `type = \"subject\"` and `type = \"posterior\"`.")
+  }
 }
 
 predict_rows <- function(fit, newdata, type) {

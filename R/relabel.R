@@ -83,16 +83,13 @@ permute_fit <- function(fit, order) {
 
 # Blocks and arguments hold what differs by class under these names alone.
 permute_orders <- function(settings, order, ng = length(order)) {
-  for (i in seq_along(settings)) {
-    is_by_class <- is.numeric(settings[[i]]) && length(settings[[i]]) == ng
-    if (is_by_class && isTRUE(names(settings)[i] %in% c("order", "orders", "lags"))) {
-      settings[[i]] <- settings[[i]][order]
-    } else if (identical(names(settings)[i], "forbidden") && is.matrix(settings[[i]])) {
-      settings[[i]] <- settings[[i]][order, order, drop = FALSE]
-    } else if (is.list(settings[[i]]) && !isTRUE(names(settings)[i] %in% c("designs", "response"))) {
-      settings[[i]] <- permute_orders(settings[[i]], order, ng)
-    }
-  }
+  names <- if (is.null(names(settings))) character(length(settings)) else names(settings)
+  is_by_class <- names %in% c("order", "orders", "lags") & lengths(settings) == ng & vapply(settings, is.numeric, NA)
+  is_by_move <- names == "forbidden" & vapply(settings, is.matrix, NA)
+  is_nested <- vapply(settings, is.list, NA) & !names %in% c("designs", "response")
+  for (i in which(is_by_class)) settings[[i]] <- settings[[i]][order]
+  for (i in which(is_by_move)) settings[[i]] <- settings[[i]][order, order, drop = FALSE]
+  for (i in which(is_nested)) settings[[i]] <- permute_orders(settings[[i]], order, ng)
   settings
 }
 

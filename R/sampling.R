@@ -5,7 +5,7 @@
 sampling_design <- function(model, frame) {
   freq <- read_weights(model$freq, frame, "The frequency")
   if (!all(is_whole(freq))) {
-    abort("weights", "`freq` counts subjects, but `", model$freq, "` is not whole. For sampling weights, use `weights`.")
+    abort("weights", "The frequency `", model$freq, "` is not whole. For sampling weights, use `weights`.")
   }
   if (sum(freq) > .Machine$integer.max) {
     abort("limit", "`", model$freq, "` counts ", format(sum(freq)), " subjects; the limit is 2.1 billion.")

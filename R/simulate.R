@@ -47,6 +47,7 @@ drawn_outcome <- function(fit, frame, drawn) {
   visits <- frame$visits[[focus]]
   number <- match(seq_len(nrow(fit$data)), visits$rows)
   values <- to_outcome_scale(focused_block(fit), frame$matrices[[focus + 1]], drawn$values[[focus]])
-  class <- class_values(fit$model, table_columns(fit$model))[drawn$class[class_units(fit$model, frame, focus)[number]] + 1]
+  unit <- class_units(fit$model, frame, focus)[number]
+  class <- class_values(fit$model, table_columns(fit$model))[drawn$class[unit] + 1]
   list(values = repeat_rows(values, number), class = class_column(fit, class))
 }

@@ -55,7 +55,8 @@ check_no_missing_marks <- function(column, name) {
     is_missing_mark(values) & any(is_r_number(values)) & !matches("none", values)
   if (any(is_mark)) {
     abort(
-      "not_numeric", "`", name, "` has ", a_few(values[is_mark]), ", in ", naming("row", which(column %in% values[is_mark])),
+      "not_numeric", "`", name, "` has ", a_few(values[is_mark]), ", in ",
+      naming("row", which(column %in% values[is_mark])),
       ". If that marks a missing value, name it in `na.strings` when reading the file. If it is a category, rename it."
     )
   }
@@ -73,7 +74,7 @@ is_spoilt_numbers <- function(column) {
 has_mistyped_numbers <- function(column) {
   values <- distinct_text(column)
   strays <- values[!is_r_number(values)]
-  is.character(column) && length(strays) > 0 && length(strays) < length(values) && all(validEnc(strays)) &&
+  all(is.character(column), length(strays) > 0, length(strays) < length(values), validEnc(strays)) &&
     all(grepl("\\p{Nd}", strays, perl = TRUE)) && sum(column %in% strays) <= 0.01 * sum(!is.na(column))
 }
 

@@ -59,7 +59,8 @@ check_not_constant <- function(y, label) {
 }
 
 repeated_time_caution <- function(block, units, ids) {
-  repeated <- if (!is.null(block$time)) which(!differs_from_last(units$data[[block$time]]) & !differs_from_last(units$subject))
+  is_later <- !differs_from_last(units$subject)
+  repeated <- if (!is.null(block$time)) which(!differs_from_last(units$data[[block$time]]) & is_later)
   if (length(repeated) > 0) {
     caution(
       "repeated_time", "`", block$time, "` is repeated within ",

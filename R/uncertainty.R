@@ -116,7 +116,10 @@ with_sandwich <- function(parameters, scores, frame) {
 independent_scores <- function(scores, frame, order = seq_len(nrow(scores))) {
   scores <- (scores * frame$weights)[order, , drop = FALSE]
   cluster <- frame$cluster[order]
-  if (is.null(cluster)) scores / sqrt(pmax(frame$counts[order], 1)) else rowsum(scores, match(cluster, cluster), reorder = FALSE)
+  if (is.null(cluster)) {
+    return(scores / sqrt(pmax(frame$counts[order], 1)))
+  }
+  rowsum(scores, match(cluster, cluster), reorder = FALSE)
 }
 
 cluster_count <- function(frame) {

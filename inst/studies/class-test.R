@@ -30,5 +30,5 @@ sets <- as.integer(c(commandArgs(trailingOnly = TRUE), 500)[1])
 for (name in c("growth_fit", "lca_fit")) {
   set.seed(1)
   rejected <- replicate(sets, tryCatch(rejects(get(name)()), trajmix_error = function(error) NA))
-  cat(sprintf("%s: rejected %d of %d; %d could not be tested\n", name, sum(rejected, na.rm = TRUE), sets, sum(is.na(rejected))))
+  cat(name, "rejected", sum(rejected, na.rm = TRUE), "of", sets, "and could not test", sum(is.na(rejected)), "\n")
 }
