@@ -5,11 +5,11 @@ class_probs_by_visit <- function(fit, newdata, given) {
   if (isTRUE(fit$model$is_timeless)) abort("argument", "`by_visit` is for models of repeated visits.")
   fit <- restrict_fit(fit, given, is_new = TRUE)
   frame <- fit_frame(fit, newdata)
-  found <- visit_posteriors(fit, frame)
+  found <- if (has_chain(fit)) filtered_posteriors(fit, frame) else visit_posteriors(fit, frame)
   shown <- take_columns(if (is.null(newdata)) fit$data else newdata, c(fit$model$subject, fit$model$blocks[[1]]$time))
   key <- subject_keys(shown[[1]], fit$model$subject)
   rows <- sort(c(found$rows, which(key %in% key[unusable_subjects(frame, newdata)])))
-  beside(take_rows(shown, rows), class_table(fit, found$posterior[match(rows, found$rows), , drop = FALSE]))
+  beside(take_rows(shown, rows), posterior_table(fit, found, match(rows, found$rows)))
 }
 
 # Returns the `rows` of the data that hold a measurement, by subject and time, and the `posterior` of each.

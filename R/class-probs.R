@@ -17,6 +17,10 @@
 #'   column, the most probable `class`, and `prob1`, `prob2`, .... A fit of [fit_dual()] adds
 #'   `second_class`, `second_prob1`, ... for its second outcome. With `by_visit`, there is a row for each
 #'   visit with a measurement, in the order of the data, and the time column too.
+#'
+#'   A fit of [fit_lta()] has a row for each subject and wave, absent waves too, and the time column. Its
+#'   classes are the statuses there, given all the subject's waves or, `by_visit`, those up to then. A
+#'   mixture of chains adds the most probable `type`, and `type_prob1`, `type_prob2`, ....
 #' @seealso [predict.trajmix_fit()] with `type = "posterior"` for intervals.
 #' @examples
 #' pbc <- transform(survival::pbcseq, year = day / 365.25)
@@ -31,6 +35,9 @@ class_probs <- function(fit, newdata = NULL, ..., given = NULL, by_visit = FALSE
   note_absent_outcomes(fit, newdata)
   if (check_flag(by_visit, "by_visit")) {
     return(class_probs_by_visit(fit, newdata, given))
+  }
+  if (has_chain(fit)) {
+    return(class_probs_by_wave(fit, newdata, given))
   }
   if (is.null(newdata) && is.null(given)) {
     return(beside(take_rows(fitted_ids(fit), fit$subjects$first), class_table(fit, fit$subjects$posterior)))

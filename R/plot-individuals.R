@@ -12,7 +12,7 @@ plot_individuals <- function(fit, outcome, at, times, subjects) {
   if (!is.null(at) && is.null(stack_panels(panels, "curves"))) {
     abort("argument", "This plot of categories has no curves, so it does not use `at`.")
   }
-  draw_individuals(panels) + class_facets(panels, assigned_titles) + assigned_subtitle() +
+  draw_individuals(panels) + class_facets(panels, assigned_titles) + assigned_subtitle(fit) +
     finish_panels(panels, fills = FALSE)
 }
 

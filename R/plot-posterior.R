@@ -18,20 +18,24 @@ plot_posterior <- function(fit, outcome) {
     if (fit$model$ng > 1) paste0("Relative entropy: ", toString(entropies), ".")
   )
   draw_posterior(stacked(posterior_histogram), means[!is.na(means$mean), ]) + class_scales(views) +
-    class_panels(views, paste0(unlist(lapply(views, assigned_titles)), details)) + assigned_subtitle() +
-    plot_finish(fit, "Posterior probability of the class", "Subjects in the panel (%)", caption)
+    class_panels(views, paste0(unlist(lapply(views, assigned_titles)), details)) + assigned_subtitle(fit) +
+    plot_finish(
+      fit, paste("Posterior probability of the", tolower(class_noun(fit))), paste(classified(fit), "in the panel (%)"),
+      caption
+    )
 }
 
 # For each class and bin, the bin's middle `probability` and its `percent` of the class's subjects.
 posterior_histogram <- function(fit) {
-  posterior <- fitted_posterior(fit)
+  units <- if (has_chain(fit)) measured_posteriors(fit) else fit$subjects
+  posterior <- by_class(fit$model, units$posterior)
   assigned <- max.col(posterior, "first")
   highest <- posterior[cbind(seq_along(assigned), assigned)]
   bin <- pmin(ceiling(highest * posterior_bins), posterior_bins)
   # No subject's highest probability is below 1 / ng.
   bins <- seq(min(bin, ceiling(posterior_bins / max(2, fit$model$ng))), posterior_bins)
   cells <- list(factor(as.integer(bin), bins), class_factor(fit, assigned))
-  weight <- tapply(fit$subjects$weights, cells, sum, default = 0)
+  weight <- tapply(units$weights, cells, sum, default = 0)
   percent <- 100 * proportions(weight, 2)
   as_frame(list(
     class = class_factor(fit, col(weight)),

@@ -38,7 +38,7 @@ class_factor <- function(fit, numbers) {
 }
 
 class_names <- function(fit) {
-  if (is.null(fit$model$labels)) paste("Class", class_labels(fit)) else class_labels(fit)
+  if (is.null(fit$model$labels)) paste(class_noun(fit), class_labels(fit)) else class_labels(fit)
 }
 
 class_titles <- function(fit) {
@@ -63,10 +63,11 @@ colour_numbers <- function(fit) {
 class_scales <- function(views, legend = "none", fills = TRUE) {
   gather <- function(of) unlist(lapply(views, of))
   numbers <- gather(colour_numbers)
+  title <- if (has_chain(views[[1]])) "Status (share at first)" else "Class (share)"
   scale <- function(aesthetic, values) {
     ggplot2::scale_discrete_manual(
       aesthetic,
-      values = values[numbers], name = "Class (share)", limits = gather(class_levels),
+      values = values[numbers], name = title, limits = gather(class_levels),
       labels = gather(class_titles_with_shares), guide = legend
     )
   }
@@ -97,12 +98,17 @@ sparse_x_axis <- function() {
 }
 
 assigned_titles <- function(fit) {
-  paste0(class_titles(fit), "\n", counted(fit$classes$assigned, "subject"))
+  paste0(class_titles(fit), "\n", counted(fit$classes$assigned, if (has_chain(fit)) "wave" else "subject"))
+}
+
+# What has a class.
+classified <- function(fit) {
+  if (has_chain(fit)) "Measured waves" else "Subjects"
 }
 
 # Panels that treat an assigned class as observed say so.
-assigned_subtitle <- function() {
-  ggplot2::labs(subtitle = "Subjects by most probable class")
+assigned_subtitle <- function(fit) {
+  ggplot2::labs(subtitle = paste(classified(fit), "by most probable", tolower(class_noun(fit))))
 }
 
 plot_theme <- function() {

@@ -74,6 +74,9 @@
 #'   \item{`"events"`}{For [fit_joint()]: each class's Kaplan-Meier or Aalen-Johansen curves, in which
 #'     subjects count by their posterior probabilities, and the same with each subject's fitted hazard in place
 #'     of what happened. Where they part, try another `hazard` or `baseline`.}
+#'   \item{`"prevalence"`, `"transitions"`, `"flows"`}{For [fit_lta()]: the results of [prevalence()] with
+#'     bands, those of [transition_probs()] as a heat map, and the moves between statuses as an alluvial plot.
+#'     `at`, `times` and `gap` are as in those functions. These fits have no plots of curves or of dropout.}
 #' }
 #' @param ... For `plot()`, the arguments below, by their full names. One that the `type` does not
 #'   use is an error.
@@ -90,6 +93,7 @@
 #'   at which that class has measurements, counted by their posterior probabilities.
 #' @param from Number: in the plots of an event, the time at which subjects are event-free. By default 0 or the
 #'   earliest entry. `times` applies to the event only if the time column is its `clock`.
+#' @param gap Numbers: the lengths of time that `"transitions"` in continuous time cross.
 #' @param level Number: the confidence level of the bands and intervals.
 #' @param adjust Logical: move the observed means of `"trajectories"` to the profile?
 #' @param bins Whole number of time bins for `"trajectories"` and `"residuals"`. By default, none
@@ -120,7 +124,7 @@ plot.trajmix_fit <- function(x, type = NULL, ...) {
 #' @exportS3Method ggplot2::autoplot trajmix_fit
 autoplot.trajmix_fit <- function(object, type = NULL, ..., outcome = NULL, by_category = FALSE, at = NULL,
                                  times = NULL, from = NULL, level = 0.95, adjust = TRUE, bins = NULL, subjects = 50,
-                                 residual = c("subject", "marginal")) {
+                                 gap = NULL, residual = c("subject", "marginal")) {
   check_no_dots(...)
   check_fit(object, "object")
   plots <- fit_plots(object)
@@ -131,7 +135,7 @@ autoplot.trajmix_fit <- function(object, type = NULL, ..., outcome = NULL, by_ca
   residual <- check_choice(residual)
   settings <- list(
     outcome = outcome, by_category = check_flag(by_category, "by_category"),
-    at = at, times = times, from = from, level = check_fraction(level, "level"),
+    at = at, times = times, gap = gap, from = from, level = check_fraction(level, "level"),
     adjust = check_flag(adjust, "adjust"),
     bins = if (!is.null(bins)) check_count(bins, "bins", most = 1000),
     subjects = check_count(subjects, "subjects"), residual = residual

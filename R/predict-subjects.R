@@ -6,6 +6,9 @@
 with_smoother <- function(fit, frame, action) {
   number <- fit$model$focus
   block <- focused_block(fit)
+  if (!is.null(block$nodes)) {
+    return(with_trait_smoother(fit, frame, action))
+  }
   visits <- frame$visits[[number]]
   if (is.null(visits$unmeasured)) frame$visits[[number]]$unmeasured <- logical(length(visits$rows))
   columns <- class_columns(fit$model)
@@ -40,6 +43,7 @@ visit_means <- function(fit, visits) {
 predict_subjects <- function(fit, newdata, history, given) {
   fit <- restrict_fit(fit, given, is_new = !is.null(history) || has_outcomes(fit$model, newdata))
   if (!is.null(newdata)) take_columns(newdata, mean_columns(focused_block(fit)), "newdata")
+  if (!is.null(newdata) && has_chain(fit)) check_on_waves(fit, newdata)
   frame <- curve_frame(fit, newdata, history)
   visits <- frame$visits[[fit$model$focus]]
   shown <- if (is.null(newdata)) fit$data else newdata
@@ -74,11 +78,13 @@ curve_frame <- function(fit, newdata, history) {
     if (is.null(history)) check_has_data(fit)
     past <- plain_frame(model, new_history(model, if (is.null(history)) fitted_rows(fit) else history, "history"))
     needed <- c(model$subject, mean_columns(focused_block(fit)))
-    optional <- intersect(subject_level_columns(model), names(newdata))
+    optional <- intersect(c(subject_level_columns(model), if (has_chain(fit)) chain_covariates(fit)), names(newdata))
     wanted <- new_columns(model, newdata, union(needed, optional), model_designs(model))
     data <- stack_history(plain_frame(model, wanted), past, model$subject)
+    if (has_chain(fit)) data <- merge_history(model, data, nrow(wanted))
   }
-  with_matrices(read_frame(model, data, fitting = FALSE, keep_unmeasured = TRUE), model)
+  frame <- read_frame(model, data, fitting = FALSE, keep_unmeasured = TRUE)
+  with_matrices(if (has_chain(fit)) only_at_waves(model, frame) else frame, model)
 }
 
 plain_frame <- function(model, data) {

@@ -5,6 +5,10 @@
 #' method, stay within the outcome's range, and carry the uncertainty of class membership. For curves
 #' along a path of a time-varying covariate, put the path in `newdata`.
 #'
+#' In [fit_lta()] the class is the status at a row's wave, and `"posterior"` gives every wave of each subject.
+#' `"prior"` and `"population"` need the time and the covariates of the transitions too. They follow each
+#' subject's rows; without the subject column, a row's covariates hold at all waves.
+#'
 #' @param object A fit from trajmix.
 #' @param newdata Data frame; rows with a missing covariate give `NA`. By default the fitted data, with
 #'   `NA` for the rows that the fit left out. The means of a fit of [fit_lca()] need none: they come once, or
@@ -75,6 +79,9 @@ check_conditioning <- function(type, history, given) {
 }
 
 predict_rows <- function(fit, newdata, type) {
+  if (has_chain(fit) && type != "mean") {
+    return(predict_wave_rows(fit, newdata, type))
+  }
   designs <- c(if (type != "prior") mean_designs(focused_block(fit)), if (type != "mean") fit$model$structure$designs)
   rows <- prediction_rows(fit, newdata, designs)
   predictor <- list(mean = predict_means, population = predict_population, prior = predict_prior)[[type]]
@@ -198,7 +205,7 @@ predict_population <- function(fit, data, rows) {
 predict_posterior <- function(fit, newdata, given) {
   fit <- restrict_fit(fit, given, is_new = !is.null(newdata))
   frame <- fit_frame(fit, newdata)
-  listed <- listed_subjects(fit, frame, newdata)
+  listed <- (if (has_chain(fit)) listed_waves else listed_subjects)(fit, frame, newdata)
   found <- with_posterior(fit, frame, function(at) {
     propagate(fit$parameters, function(table) by_class(fit$model, at(table)))
   })

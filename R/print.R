@@ -1,9 +1,9 @@
 #' @rdname summary.trajmix_fit
 #' @export
 print.trajmix_fit <- function(x, ...) {
-  summary <- summary(x)
+  summary <- summary(without_errors(x))
   print_overview(summary)
-  for (section in summary$sections) if (isTRUE(section$is_brief)) print_grid(section, digits = 3)
+  for (section in summary$sections) if (isTRUE(section$is_brief)) print_grid(section, summary$noun, digits = 3)
   print_notes(summary$notes)
   invisible(x)
 }
@@ -67,8 +67,9 @@ print_overview <- function(summary) {
   for (i in seq_along(summary$entropy)) {
     entropy <- paste0(" (entropy ", decimals(summary$entropy[i], 2), ")")
     title <- paste0("Classes", if (!is.null(outcomes)) paste(" of", outcomes[i]), entropy)
+    if (summary$by_wave) title <- paste0("Statuses, over all measured waves", entropy)
     classes <- if (is.null(outcomes)) summary$classes else summary$classes[summary$classes$outcome == outcomes[i], ]
-    print_classes(title, classes, summary$level)
+    (if (summary$by_wave) print_statuses else print_classes)(title, classes, summary$level)
   }
 }
 
@@ -81,13 +82,21 @@ print_classes <- function(title, classes, level) {
       c(if (has_entry) "At the origin, %" else "Share, %", interval_title(level))
     ),
     if (has_entry) list(`Of entrants, %` = percent(classes$entrant_share)),
-    list(
-      Assigned = decimals(classes$assigned, 0),
-      `Mean probability` = ifelse(classes$assigned > 0, decimals(classes$mean_posterior, 2), "")
-    ),
+    assigned_columns(classes, "Assigned"),
     if (!is.null(classes$events)) lapply(as.data.frame(classes$events), decimals, 1)
   )
   print_table(title, columns, left = 1)
+}
+
+# Their shares change with time, and have a table of their own.
+print_statuses <- function(title, classes, level) {
+  columns <- c(list(Status = as.character(classes$class)), assigned_columns(classes, "Waves assigned"))
+  print_table(title, columns, left = 1)
+}
+
+assigned_columns <- function(classes, heading) {
+  probability <- ifelse(classes$assigned > 0, decimals(classes$mean_posterior, 2), "")
+  stats::setNames(list(decimals(classes$assigned, 0), probability), c(heading, "Mean probability"))
 }
 
 interval_title <- function(level) {
@@ -109,7 +118,7 @@ significant <- function(values, digits) {
   ifelse(is.na(values), "", text)
 }
 
-print_estimates <- function(title, table, level, digits, heading = "Estimate") {
+print_estimates <- function(title, table, level, digits, headings = c("Class", "Estimate")) {
   if (nrow(table) == 0) {
     return(invisible())
   }
@@ -121,7 +130,7 @@ print_estimates <- function(title, table, level, digits, heading = "Estimate") {
     ifelse(table$boundary, "at boundary", interval_text(table, number)),
     if (any(!is.na(table$p.value))) p_value_text(table$p.value)
   )
-  names(columns) <- c("Class", "Term", heading, "SE", interval_title(level), "p")
+  names(columns) <- c(headings[1], "Term", headings[2], "SE", interval_title(level), "p")
   columns <- Filter(Negate(is.null), columns)
   print_table(title, columns, left = match("Term", names(columns)))
 }

@@ -57,6 +57,10 @@ class_labels <- function(fit) {
   if (is.null(fit$model$labels)) as.character(seq_len(fit$model$ng)) else fit$model$labels
 }
 
+class_noun <- function(fit) {
+  if (has_chain(fit)) "Status" else "Class"
+}
+
 # Class numbers as they appear in results. 0, for all classes, becomes NA.
 class_column <- function(fit, numbers) {
   numbers <- replace(as.integer(numbers), numbers == 0, NA)
@@ -78,6 +82,7 @@ permute_fit <- function(fit, order) {
   listed <- setdiff(names(Filter(Negate(is.null), fit$classes)), "entropy")
   fit$classes[listed] <- lapply(fit$classes[listed], repeat_rows, order)
   if (!is.null(fit$subjects)) fit$subjects$posterior <- fit$subjects$posterior[, columns, drop = FALSE]
+  if (!is.null(fit$flows)) fit$flows <- lapply(fit$flows, permute_flows, order)
   fit
 }
 

@@ -29,18 +29,20 @@ standard_sections <- function() {
 }
 
 # The rows of tidy() that are of these `parts`, in a table for each outcome, with their terms less a
-# `prefix`. With a heading as `ratio`, they are exponentiated and intercepts are left out.
-estimate_section <- function(title, parts, ratio = NULL, prefix = NULL) {
-  structure(list(title = title, parts = parts, ratio = ratio, prefix = prefix), class = "trajmix_estimate_section")
+# `prefix`. With a heading as `ratio`, they are exponentiated and intercepts are left out. A
+# `heading` is that of the column of classes.
+estimate_section <- function(title, parts, ratio = NULL, prefix = NULL, heading = NULL) {
+  section <- list(title = title, parts = parts, ratio = ratio, prefix = prefix, heading = heading)
+  structure(section, class = "trajmix_estimate_section")
 }
 
 # A table with a column for each class. `values` has `class`, `estimate`, `conf.low`, `conf.high` and any
 # `boundary`; `labels` is a named list of vectors that tell the row of each. Numbers have so many decimal
 # `places`, or else significant digits. The table marks the boundary estimates of its `parts` of tidy(), so
 # the notes do not list them. One that `is_brief` is printed with the fit too, without intervals.
-grid_section <- function(title, labels, values, parts = NULL, places = NULL, is_brief = FALSE, heading = "Class") {
+grid_section <- function(title, labels, values, parts = NULL, places = NULL, is_brief = FALSE) {
   if (nrow(values) > 0) {
-    section <- list(title = title, labels = labels, values = values, marks = parts, places = places, heading = heading)
+    section <- list(title = title, labels = labels, values = values, marks = parts, places = places)
     structure(c(section, is_brief = is_brief), class = "trajmix_grid_section")
   }
 }
@@ -52,26 +54,28 @@ print_section.trajmix_estimate_section <- function(section, summary, digits) {
   estimates <- summary$estimates
   outcomes <- if (is.null(estimates$outcome)) rep(NA, nrow(estimates)) else estimates$outcome
   is_ratio <- !is.null(section$ratio)
+  noun <- tolower(summary$noun)
   chosen <- estimates$part %in% section$parts & !(is_ratio & startsWith(estimates$term, "(Intercept)"))
   for (outcome in unique(outcomes[chosen])) {
     table <- estimates[chosen & outcomes %in% outcome, ]
     reference <- summary$reference[max(1, match(outcome, unique(summary$classes$outcome)), na.rm = TRUE)]
-    title <- paste0(section$title, if (!is.na(outcome)) paste0(": ", outcome))
-    if (identical(section$parts, "membership")) title <- paste0(title, ", against class ", reference)
+    title <- paste0(section$title, if (!outcome %in% c(NA, "transition", "dropout")) paste0(": ", outcome))
+    if (identical(section$parts, "membership")) title <- paste0(title, ", against ", noun, " ", reference)
     if (is_ratio) table <- as_ratios(table)
     if (!is.null(section$prefix)) table$term <- sub(section$prefix, "", table$term)
     table <- table[order(is.na(table$class), table$class), ]
-    print_estimates(title, table, summary$level, digits, c(section$ratio, "Estimate")[1])
+    headings <- c(c(section$heading, summary$noun)[1], c(section$ratio, "Estimate")[1])
+    print_estimates(title, table, summary$level, digits, headings)
   }
 }
 
 #' @export
 print_section.trajmix_grid_section <- function(section, summary, digits) {
-  print_grid(section, digits, summary$level)
+  print_grid(section, summary$noun, digits, summary$level)
 }
 
 # Without a `level` there are no intervals. Classes that do not fit the width go in a further table.
-print_grid <- function(section, digits, level = NULL) {
+print_grid <- function(section, noun, digits, level = NULL) {
   values <- section$values
   labels <- lapply(section$labels, as.character)
   key <- do.call(paste, c(unname(labels), sep = "\r"))
@@ -83,7 +87,7 @@ print_grid <- function(section, digits, level = NULL) {
     found <- match(key[first], key[own])
     ifelse(is.na(found), "", cells[own][found])
   })
-  headings <- if (is.factor(classes)) as.character(classes) else paste(section$heading, classes)
+  headings <- if (is.factor(classes)) as.character(classes) else paste(noun, classes)
   names(columns) <- ifelse(is.na(classes), "All", headings)
   stubs <- without_repeats(lapply(labels, `[`, first))
   widths <- function(columns) 2 + mapply(function(...) max(nchar(c(...), "width")), names(columns), columns)

@@ -12,6 +12,7 @@
 #' @export
 strip_data <- function(fit) {
   check_fit(fit)
+  fit <- with_flows(fit)
   fit[c("data", "event_data", "subjects", "left_out")] <- list(NULL)
   for (name in intersect(c("data", "event_data"), names(fit$call))) fit$call[[name]] <- as.symbol(name)
   names_subjects <- names(fit$cautions) == "repeated_time"

@@ -21,13 +21,13 @@ summary.trajmix_fit <- function(object, level = 0.95, ...) {
   summary <- list(
     title = paste(
       object$model$title, "with", paste(c(object$model$ng, object$model$other$ng), collapse = " by "),
-      if (object$model$ng == 1) "class" else "classes"
+      paste0(tolower(class_noun(object)), if (object$model$ng > 1) "es")
     ),
     model = c(describe_model(object), describe_data(object), Search = describe_search(object)),
     statistics = glance(object), proc_traj = proc_traj_criteria(object), level = level,
     classes = if (object$model$ng > 1) class_rows(views, estimates, level),
     entropy = vapply(views, function(view) view$classes$entropy, 0),
-    links = if (length(views) > 1) class_links(object, level),
+    noun = class_noun(object), by_wave = has_chain(object), links = if (length(views) > 1) class_links(object, level),
     estimates = estimates, reference = vapply(views, function(view) class_labels(view)[view$model$reference], ""),
     sections = sections, notes = fit_notes(object, unlist(lapply(sections, `[[`, "marks")))
   )

@@ -35,6 +35,7 @@
 #' @export
 tidy.trajmix_fit <- function(x, conf.int = TRUE, conf.level = 0.95, exponentiate = FALSE, ...) {
   shown <- x$estimates[!x$estimates$hidden, ]
+  shown$term <- named_origins(x, shown)
   statistic <- ifelse(is.na(shown$source), NA_real_, shown$estimate / shown$std.error)
   table <- as_frame(c(
     if (names_outcomes(x)) shown["outcome"], list(part = shown$part, class = estimate_classes(x, shown)),
@@ -51,7 +52,7 @@ tidy.trajmix_fit <- function(x, conf.int = TRUE, conf.level = 0.95, exponentiate
   table
 }
 
-ratio_parts <- c("membership", "association", "dropout", "hazard")
+ratio_parts <- c("membership", "association", "dropout", "hazard", "move")
 
 # The estimates of a second class variable go by its labels.
 estimate_classes <- function(fit, estimates) {
@@ -81,10 +82,7 @@ glance.trajmix_fit <- function(x, ...) {
 augment.trajmix_fit <- function(x, data = NULL, newdata = NULL, ...) {
   if (is.null(newdata)) check_has_data(x)
   shown <- if (!is.null(newdata)) newdata else if (is.null(data)) x$data else same_rows(x, data)
-  probabilities <- class_probs(x, newdata)
-  keys <- function(frame) subject_keys(frame[[1]], x$model$subject)
-  ids <- comparable_ids(keys(with_row_numbers(x$model, shown)[x$model$subject]), keys(probabilities))
-  by_row <- take_rows(probabilities[-1], match(ids[[1]], ids[[2]]))
+  by_row <- (if (has_chain(x)) wave_probabilities else subject_probabilities)(x, newdata, shown)
   names(by_row) <- paste0(".", names(by_row))
   views <- curve_views(x)
   columns <- lapply(views, function(view) {
@@ -94,6 +92,14 @@ augment.trajmix_fit <- function(x, data = NULL, newdata = NULL, ...) {
     stats::setNames(lapply(list(fitted, curves$y - fitted), in_data_order, curves), names)
   })
   beside(shown, c(by_row, unlist(columns, recursive = FALSE)))
+}
+
+# The columns of class_probs() for each row that is `shown`.
+subject_probabilities <- function(fit, newdata, shown) {
+  probabilities <- class_probs(fit, newdata)
+  keys <- function(frame) subject_keys(frame[[1]], fit$model$subject)
+  ids <- comparable_ids(keys(with_row_numbers(fit$model, shown)[fit$model$subject]), keys(probabilities))
+  take_rows(probabilities[-1], match(ids[[1]], ids[[2]]))
 }
 
 same_rows <- function(fit, data) {

@@ -14,7 +14,8 @@ A data frame of class \code{anova}.
 }
 \description{
 With several fits, likelihood ratio tests of each against the next smaller. They must be nested,
-which is checked only by counting the parameters of each part, and have the same data and number of classes: between numbers of classes the
+which is checked only by counting the parameters of each part. They must have the same data and
+number of classes: between numbers of classes the
 statistic has no chi-squared distribution. With weights or clusters it is scaled as by Satorra and
 Bentler. A test that a variance is zero is conservative.
 }

@@ -28,6 +28,10 @@ A data frame with one row for each subject, in order of first appearance: the su
 column, the most probable \code{class}, and \code{prob1}, \code{prob2}, .... A fit of \code{\link[=fit_dual]{fit_dual()}} adds
 \code{second_class}, \code{second_prob1}, ... for its second outcome. With \code{by_visit}, there is a row for each
 visit with a measurement, in the order of the data, and the time column too.
+
+A fit of \code{\link[=fit_lta]{fit_lta()}} has a row for each subject and wave, absent waves too, and the time column. Its
+classes are the statuses there, given all the subject's waves or, \code{by_visit}, those up to then. A
+mixture of chains adds the most probable \code{type}, and \code{type_prob1}, \code{type_prob2}, ....
 }
 \description{
 The probability of each class, given a subject's measurements and membership covariates.

@@ -20,6 +20,7 @@
   adjust = TRUE,
   bins = NULL,
   subjects = 50,
+  gap = NULL,
   residual = c("subject", "marginal")
 )
 }
@@ -53,6 +54,9 @@ a later time, and a band that rises above twice the highest curve runs off its p
 \item{\code{"events"}}{For \code{\link[=fit_joint]{fit_joint()}}: each class's Kaplan-Meier or Aalen-Johansen curves, in which
 subjects count by their posterior probabilities, and the same with each subject's fitted hazard in place
 of what happened. Where they part, try another \code{hazard} or \code{baseline}.}
+\item{\code{"prevalence"}, \code{"transitions"}, \code{"flows"}}{For \code{\link[=fit_lta]{fit_lta()}}: the results of \code{\link[=prevalence]{prevalence()}} with
+bands, those of \code{\link[=transition_probs]{transition_probs()}} as a heat map, and the moves between statuses as an alluvial plot.
+\code{at}, \code{times} and \code{gap} are as in those functions. These fits have no plots of curves or of dropout.}
 }}
 
 \item{...}{For \code{plot()}, the arguments below, by their full names. One that the \code{type} does not
@@ -85,6 +89,8 @@ for regular visits, and otherwise 4 to 15, by the size of the data.}
 
 \item{subjects}{Whole number: the most subjects in a panel of \code{"individuals"}. They are taken at
 even steps through the class, without random numbers.}
+
+\item{gap}{Numbers: the lengths of time that \code{"transitions"} in continuous time cross.}
 
 \item{residual}{String: the \code{type} of \code{\link[=residuals.trajmix_fit]{residuals.trajmix_fit()}} that \code{"residuals"} shows.}
 }

@@ -65,6 +65,11 @@ mean of \code{log(y)}. \link{families} says what each family's mean is. Interval
 method, stay within the outcome's range, and carry the uncertainty of class membership. For curves
 along a path of a time-varying covariate, put the path in \code{newdata}.
 }
+\details{
+In \code{\link[=fit_lta]{fit_lta()}} the class is the status at a row's wave, and \code{"posterior"} gives every wave of each subject.
+\code{"prior"} and \code{"population"} need the time and the covariates of the transitions too. They follow each
+subject's rows; without the subject column, a row's covariates hold at all waves.
+}
 \examples{
 pbc <- transform(survival::pbcseq, year = day / 365.25)
 fit <- fit_lcmm(log(bili) ~ year, pbc, "id", ng = 2, random = ~year, classmb = ~age)

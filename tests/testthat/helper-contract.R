@@ -20,6 +20,14 @@ subject_count <- function(fit, data) {
   length(unique(data[[fit$model$subject]]))
 }
 
+# A chain has a class at each wave or, in continuous time, at each visit. Every row of its `data` has an answer.
+class_count <- function(fit, data) {
+  if (!has_chain(fit)) {
+    return(subject_count(fit, data))
+  }
+  if (chain_block(fit)$continuous) nrow(data) else subject_count(fit, data) * length(unique(data[[fit$model$time]]))
+}
+
 expect_consistent_estimates <- function(fit, data) {
   names <- names(coef(fit))
   expect_false(anyDuplicated(names) > 0)
@@ -37,19 +45,23 @@ expect_consistent_estimates <- function(fit, data) {
 
 expect_class_probabilities <- function(fit, data) {
   ng <- fit$model$ng
-  subjects <- subject_count(fit, data)
   probabilities <- class_probs(fit)
-  matrix <- as.matrix(probabilities[2 + seq_len(ng)])
+  matrix <- as.matrix(probabilities[paste0("prob", seq_len(ng))])
   second <- if (!is.null(fit$model$other)) paste0("second_", c("class", paste0("prob", seq_len(fit$model$other$ng))))
-  expect_named(probabilities, c(fit$model$subject, "class", paste0("prob", seq_len(ng)), second))
-  expect_equal(rowSums(matrix), rep(1, subjects))
+  keys <- c(fit$model$subject, if (has_chain(fit)) fit$model$time)
+  types <- if (has_chain(fit)) chain_types(chain_block(fit))
+  of_types <- if (isTRUE(types > 1)) c("type", paste0("type_prob", seq_len(types)))
+  expect_named(probabilities, c(keys, "class", paste0("prob", seq_len(ng)), second, of_types))
+  expect_equal(rowSums(matrix), rep(1, class_count(fit, data)))
   expect_identical(probabilities$class, max.col(matrix, "first"))
   expect_equal(class_probs(fit, data, given = "everything"), probabilities)
   # Only classes with the same constraints can change places.
-  constraints <- apply(fit$parameters$index[-table_rows(fit$model)[[1]], , drop = FALSE] > 0, 2, toString)
+  of_blocks <- -unlist(table_rows(fit$model)[c(1, chain_number(fit$model) + 1)])
+  constraints <- apply(fit$parameters$index[of_blocks, , drop = FALSE] > 0, 2, toString)
   for (shares in split(class_shares(fit), constraints[class_columns(fit$model)])) expect_false(is.unsorted(-shares))
   if (ng > 1 && !fit$robust) {
-    expect_equal(glance(fit)$entropy, 1 + sum(matrix * log(matrix), na.rm = TRUE) / (subjects * log(ng)))
+    if (has_chain(fit)) matrix <- as.matrix(merge(data[keys], probabilities)[colnames(matrix)])
+    expect_equal(glance(fit)$entropy, 1 + sum(matrix * log(matrix), na.rm = TRUE) / (nrow(matrix) * log(ng)))
   }
 }
 
@@ -65,7 +77,8 @@ expect_relabelled_alike <- function(fit, data) {
   moved <- relabel_classes(fit, order)
   expect_equal(loglik(update(moved, start = coef(moved), control = seeded(max_iterations = 0))), loglik(fit))
   expect_equal(vcov(update(moved, start = moved)), vcov(moved), tolerance = 1e-3)
-  expect_equal(class_probs(moved)[2 + seq_along(order)], class_probs(fit)[order + 2], ignore_attr = TRUE)
+  columns <- paste0("prob", seq_along(order))
+  expect_equal(class_probs(moved)[columns], class_probs(fit)[columns[order]], ignore_attr = TRUE)
   expect_equal(class_probs(moved, data, given = "everything"), class_probs(moved))
   limits <- function(fit) matrix(predict(fit, data[1, ], outcome = 1)$conf.low, length(order))
   expect_equal(limits(moved), limits(fit)[order, , drop = FALSE])

@@ -1,0 +1,172 @@
+# Subjects' statuses wave by wave, for class_probs(), predict() and fitted().
+
+# The subject and time columns for every unit, with subjects in order of appearance, and the `number` of each
+# unit. The rows of new subjects who could not be used are listed too, under NA.
+listed_waves <- function(fit, frame, newdata) {
+  units <- chain_units(fit, frame)
+  data <- take_columns(if (is.null(newdata)) fit$data else newdata, c(fit$model$subject, fit$model$time))
+  key <- subject_keys(data[[1]], fit$model$subject)
+  unusable <- which(key %in% key[unusable_subjects(frame, newdata)])
+  first <- c(frame$first[units$subject], match(key[unusable], key))
+  # The user's own times where there are any, since those of absent waves may differ by rounding.
+  time <- data[[2]][c(units$own_row, unusable)]
+  is_absent <- c(is.na(units$own_row), logical(length(unusable)))
+  if (any(is_absent)) time[is_absent] <- like_column(as_given_times(fit, units$time[is.na(units$own_row)]), time)
+  sorted <- order(first)
+  shown <- stats::setNames(list(data[[1]][first][sorted], time[sorted]), names(data))
+  list(subjects = as_frame(shown), number = replace(sorted, sorted > length(units$time), NA))
+}
+
+like_column <- function(values, column) {
+  is_counted <- is.integer(column) && !is.object(column)
+  if (is_counted && all(is_whole(values), na.rm = TRUE)) as.integer(round(values)) else values
+}
+
+# For each unit, the `posterior` of its status and the probability of each `type`, and the `frame`.
+wave_posteriors <- function(fit, newdata, given) {
+  fit <- restrict_fit(fit, given, is_new = !is.null(newdata))
+  frame <- fit_frame(fit, newdata)
+  found <- chain_results(fit, frame, c("posterior", "components"))
+  types <- chain_types(chain_block(fit))
+  of_types <- found$components %*% kronecker(diag(types), rep(1, ncol(found$components) / types))
+  list(frame = frame, posterior = found$posterior, type = of_types[chain_units(fit, frame)$subject, , drop = FALSE])
+}
+
+chain_results <- function(fit, frame, wanted) {
+  with_engine(engine_spec(fit$model, frame), fit$control, function(engine) {
+    subject_results(engine, fit$parameters, wanted)
+  })
+}
+
+# The columns of class_probs() for these `numbers` of the rows of the `posterior`, and of any `type`.
+posterior_table <- function(fit, found, numbers) {
+  of_types <- if (NCOL(found$type) > 1) {
+    type <- found$type[numbers, , drop = FALSE]
+    columns <- c(list(type_column(fit, max.col(type, "first"))), lapply(seq_len(ncol(type)), function(j) type[, j]))
+    stats::setNames(columns, c("type", paste0("type_prob", seq_len(ncol(type)))))
+  }
+  c(class_table(fit, found$posterior[numbers, , drop = FALSE]), of_types)
+}
+
+class_probs_by_wave <- function(fit, newdata, given) {
+  found <- wave_posteriors(fit, newdata, given)
+  listed <- listed_waves(fit, found$frame, newdata)
+  beside(listed$subjects, posterior_table(fit, found, listed$number))
+}
+
+# As subject_probabilities().
+wave_probabilities <- function(fit, newdata, shown) {
+  note_absent_outcomes(fit, newdata)
+  found <- wave_posteriors(fit, newdata, NULL)
+  posterior_table(fit, found, match(seq_len(nrow(shown)), chain_units(fit, found$frame)$own_row))
+}
+
+# Of the measured waves: the `posterior` and the subjects' `weights`.
+measured_posteriors <- function(fit) {
+  found <- wave_posteriors(fit, NULL, NULL)
+  units <- chain_units(fit, found$frame)
+  list(
+    posterior = found$posterior[units$is_measured, , drop = FALSE],
+    weights = found$frame$weights[units$subject[units$is_measured]]
+  )
+}
+
+# As predict_rows(), for the "prior" of each row's status, or the "population" mean over it.
+predict_wave_rows <- function(fit, newdata, type) {
+  fit <- restrict_fit(fit, "outcomes", is_new = TRUE)
+  frame <- fit_frame(fit, if (!is.null(newdata)) covariate_histories(fit, newdata))
+  units <- chain_units(fit, frame)
+  own <- which(!is.na(units$own_row))
+  if (length(own) == 0) abort("no_data", "No row of `newdata` has a value of `", fit$model$time, "`.")
+  mean_of <- if (type == "population") mean_function(focused_block(fit), take_rows(units$data, own), units$rows[own])
+  cells <- focused_cells(fit)
+  rows <- c(unlist(table_rows(fit$model)[c(1, chain_number(fit$model) + 1)]), if (type == "population") mean_rows(fit))
+  found <- with_engine(engine_spec(fit$model, frame), fit$control, function(engine) {
+    propagate(fit$parameters, rows = rows, function(table) {
+      prior <- subject_results(engine, list(table = table, index = fit$parameters$index), "prior")$prior
+      if (type == "prior") prior[own, ] else mix_classes(mean_of(cells(table)), prior[own, , drop = FALSE])
+    })
+  })
+  shown <- if (is.null(newdata)) fit$data else newdata
+  c(found, list(
+    bounds = if (type == "prior") c(0, 1) else mean_bounds(fit), by_class = type == "prior", shown = shown,
+    number = match(seq_len(nrow(shown)), units$own_row[own])
+  ))
+}
+
+# New data that need no answers. Without ids, each row is a subject whose covariates never change.
+covariate_histories <- function(fit, newdata) {
+  model <- fit$model
+  check_on_waves(fit, newdata)
+  if (!model$subject %in% names(newdata)) {
+    if (chain_block(fit)$continuous) {
+      abort(
+        "column", "In continuous time a chain starts at a subject's first row, so `newdata` needs `", model$subject,
+        "`. For covariate profiles, use `prevalence()` with `at` and `times`."
+      )
+    }
+    newdata[[model$subject]] <- seq_len(nrow(newdata))
+  }
+  for (item in setdiff(names(outcome_blocks(model)), names(newdata))) newdata[[item]] <- NA_real_
+  newdata
+}
+
+# A row without answers would otherwise be passed over.
+check_on_waves <- function(fit, newdata) {
+  times <- take_columns(newdata, fit$model$time, "newdata")[[1]]
+  if (!chain_block(fit)$continuous && !all(is.na(times))) {
+    find_fitted_waves(fit, times[!is.na(times)], fit$model$time)
+  }
+}
+
+# Each of the first so many rows, which are to be predicted, takes in the history's row for its wave.
+merge_history <- function(model, data, wanted) {
+  key <- row_numbers(do.call(cbind, lapply(data[c(model$subject, model$time)], function(x) match(x, x))))
+  twin <- match(key[seq_len(wanted)], key[-seq_len(wanted)]) + wanted
+  source <- replace(seq_len(nrow(data)), which(!is.na(twin)), twin[!is.na(twin)])
+  take_rows(data, source[!seq_along(source) %in% twin])
+}
+
+# A row without answers has no status if it lies between waves, or before the chain starts.
+only_at_waves <- function(model, frame) {
+  for (number in seq_along(outcome_blocks(model))) {
+    kept <- which(!is.na(class_units(model, frame, number)))
+    visits <- frame$visits[[number]]
+    frame$visits[[number]] <- c(take_units(visits, kept, length(frame$ids)), list(data = take_rows(visits$data, kept)))
+  }
+  frame
+}
+
+# As with_smoother(), for an item with a random intercept. The core sees one node at a time, as a change of
+# the loadings, and each status's mean is averaged over the trait's posterior given that status.
+with_trait_smoother <- function(fit, frame, action) {
+  nodes <- chain_block(fit)$nodes
+  loadings <- unlist(Map(function(part, rows) {
+    if (inherits(part, "trajmix_item")) rows[part_rows(part)$sharing == "common"]
+  }, model_parts(fit$model), table_rows(fit$model)))
+  for (i in which(!vapply(fit$model$blocks, function(block) is.null(block$nodes), NA))) {
+    fit$model$blocks[[i]]$nodes <- list(values = 1, weights = 1)
+  }
+  mean_of <- visit_means(fit, frame$visits[[fit$model$focus]])
+  unit <- class_units(fit$model, frame, fit$model$focus)
+  subject <- chain_units(fit, frame)$subject
+  with_engine(engine_spec(fit$model, frame), fit$control, function(engine) {
+    action(function(table) {
+      at_nodes <- lapply(nodes$values, function(node) {
+        table[loadings, ] <- node * table[loadings, ]
+        found <- subject_results(engine, list(table = table, index = fit$parameters$index), c("posterior", "loglik"))
+        c(found, list(mean = mean_of(table)))
+      })
+      logs <- Map(function(at, weight) at$loglik + log(weight), at_nodes, nodes$weights)
+      trait <- normalise_logs(do.call(cbind, logs))
+      joint <- lapply(seq_along(at_nodes), function(j) pmax(at_nodes[[j]]$posterior, 1e-100) * trait[subject, j])
+      posterior <- Reduce(`+`, joint)
+      moment <- function(power) {
+        sums <- Reduce(`+`, Map(function(at, weight) at$mean^power * weight[unit, , drop = FALSE], at_nodes, joint))
+        sums / posterior[unit, , drop = FALSE]
+      }
+      mean <- moment(1)
+      list(mean = mean, variance = pmax(moment(2) - mean^2, 0), posterior = posterior)
+    })
+  })
+}
