@@ -20,11 +20,11 @@ match_classes <- function(first, second, weights, kinds = rep(1, ncol(first))) {
 
 # Classes of one kind have the same constraints, and so can change places.
 class_kinds <- function(model) {
-  if (chain_number(model) > 0) {
-    return(seq_len(model$ng) * !is.null(model$blocks[[chain_number(model)]]$forbidden))
-  }
   is_held <- initial_parameters(model)$index[, class_columns(model), drop = FALSE] == 0
-  apply(is_held, 2, function(held) toString(which(held)))
+  chain <- chain_number(model)
+  if (chain > 0) is_held[table_rows(model)[[chain + 1]], ] <- FALSE
+  kinds <- apply(is_held, 2, function(held) toString(which(held)))
+  if (chain > 0) paste(kinds, status_kinds(model$blocks[[chain]])) else kinds
 }
 
 # The rows and columns of the table that put the classes in an `order`.

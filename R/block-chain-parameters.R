@@ -60,48 +60,54 @@ origin_groups <- function(block, own, shared, origin, place) {
   }
   if (block$continuous) {
     rates <- function(table) exp(value(table))
-    return(list(group("rate", from, to, rates, function(table, values) assign(table, log(pmax(values, 1e-100))), "log")))
+    assign_rates <- function(table, values) assign(table, log(pmax(values, 1e-100)))
+    return(list(group("rate", from, to, rates, assign_rates, "log")))
   }
   probabilities <- function(table) normalise_logs(table[own, , drop = FALSE])
+  assign_probabilities <- function(table, values) assign(table, probability_logits(values, "transition"))
   list(
     group("transition", from, origin, function(table) probabilities(table)[origin], link = "logit"),
-    group("transition", from, to, function(table) probabilities(table)[to], link = "logit", assign = function(table, values) {
-      assign(table, probability_logits(values, "transition"))
-    })
+    group("transition", from, to, function(table) probabilities(table)[to], assign_probabilities, "logit")
   )
 }
 
-# Effects on each destination that all origins share: against the reference, or on the rates into it.
+# Effects on each destination that all origins share: on the rates into it, or against the reference.
+# Statuses that no moves link to the reference are compared with the first among them.
 shared_group <- function(block, rows, place, reference) {
   columns <- seq_along(block$basis$kept)[-seq_len(block$own)]
   shared <- utils::tail(rows, length(columns))
-  to <- if (block$continuous) which(colSums(allowed_moves(block)) > 0) else seq_len(block$ng)[-reference]
-  basis <- list(transform = block$basis$transform[block$basis$kept[columns], columns, drop = FALSE], factor = block$basis$factor[columns, columns, drop = FALSE])
+  against <- linked_statuses(block)
+  against[against == against[reference]] <- reference
+  to <- which(if (block$continuous) colSums(allowed_moves(block)) > 0 else against != seq_len(block$ng))
+  transform <- block$basis$transform[block$basis$kept[columns], columns, drop = FALSE]
   parameter_group(
     "move", paste0(block$basis$names[columns], place), to,
     name = "to%s:%s", source = block$basis$sources[columns], may_saturate = TRUE,
-    value = function(table) basis$transform %*% (table[shared, to, drop = FALSE] - if (block$continuous) 0 else table[shared, reference]),
+    value = function(table) {
+      transform %*% (table[shared, to, drop = FALSE] - if (block$continuous) 0 else table[shared, against[to]])
+    },
     assign = function(table, values) {
       table[shared, ] <- 0
-      table[shared, to] <- basis$factor %*% values
+      table[shared, to] <- block$basis$factor[columns, columns, drop = FALSE] %*% values
       table
     }
   )
 }
 
-# The probability of each type given the first status.
+# The probability of each type given the first status, unless nobody leaves that.
 type_groups <- function(block) {
   types <- seq_len(chain_types(block))
+  statuses <- which(can_leave(block))
   group <- function(chosen, assign = NULL) {
     parameter_group(
-      "type", type_names(block)[chosen], seq_len(block$ng),
+      "type", type_names(block)[chosen], statuses,
       link = "logit", may_saturate = TRUE, assign = assign,
-      value = function(table) t(normalise_logs(t(table[types, ])))[chosen, ]
+      value = function(table) t(normalise_logs(t(table[types, statuses, drop = FALSE])))[chosen, ]
     )
   }
   if (length(types) > 1) {
     list(group(1), group(-1, function(table, values) {
-      table[types, ] <- rbind(0, t(probability_logits(t(values), "type")))
+      table[types, statuses] <- rbind(0, t(probability_logits(t(values), "type")))
       table
     }))
   }

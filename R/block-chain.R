@@ -1,23 +1,25 @@
 # The transitions of a Markov chain, as the last of a model's blocks. The structure gives the first
 # status. Its rows of the table are those of ChainShape in the core, and columns are destinations.
 
-new_chain <- function(arguments, data) {
+# The curvature of the likelihood has the square of the first. The second is in bytes, for each thread.
+most_transition_parameters <- 5000
+most_chain_memory <- 2^31
+
+# `nodes` is the grid of any random intercept.
+new_chain <- function(arguments, data, nodes) {
   check_has_intercept(arguments$transition, "transition")
   design <- new_design(with_factors(arguments$transition, arguments$group), data)
   is_own <- arguments$effects == "origin" | vapply(labels(design$terms), function(label) {
     all(all.vars(str2lang(label)) %in% c(arguments$group, arguments$time))
   }, NA)
   moves <- arguments$ng > 1
-  block <- c(arguments[c("continuous", "covariates_at", "forbidden")], list(
+  block <- c(arguments[c("continuous", "covariates_at")], list(
+    forbidden = forbidden_moves(arguments$forbidden, arguments$absorbing, arguments$ng),
     name = "transition", designs = list(transition = design), own_terms = c(0, which(is_own)),
     stationary = arguments$stationary || arguments$continuous, movers = if (moves) arguments$chains else 1L,
-    stayers = arguments$stayers && moves, nodes = if (arguments$random_intercept) normal_nodes(arguments$nodes)
+    stayers = arguments$stayers && moves, nodes = nodes
   ))
   structure(block, class = "trajmix_chain")
-}
-
-normal_nodes <- function(count) {
-  stats::setNames(statmod::gauss.quad.prob(count, "normal"), c("values", "weights"))
 }
 
 #' @export
@@ -40,6 +42,7 @@ freeze_part.trajmix_chain <- function(part, units, counts) {
   } else {
     part$waves <- units$time[units$subject == 1]
   }
+  part$longest <- max(diff(units$offsets))
   is_ahead <- rev(running_sums(cbind(rev(units$is_measured)), max(units$subject) + 1L - rev(units$subject))) > 0
   part$carried <- sum(units$is_carried[moves$source] & is_ahead[moves$into])
   check_covariates_present(part, units, moves$source)
@@ -60,20 +63,48 @@ check_covariates_present <- function(block, units, source) {
 #' @export
 part_matrices.trajmix_chain <- function(part, units) {
   moves <- transition_units(part, units)
-  list(x = if (length(moves$into) > 0) design_matrix(part$designs$transition, moves$data, moves$rows), into = moves$into, y = 0)
+  x <- if (length(moves$into) > 0) design_matrix(part$designs$transition, moves$data, moves$rows)
+  if (!is.null(attr(x, "offset"))) abort("formula", "`transition` cannot have an `offset()`.")
+  list(x = x, into = moves$into, y = 0)
 }
 
 #' @export
 condition_part.trajmix_chain <- function(part, matrices, units, counts) {
   x <- matrices$x
   if (!part$stationary && part$time %in% part_columns(part)) {
-    abort("formula", "Each interval has its own transitions already. With `", part$time, "` in `transition`, use `stationary = TRUE`.")
+    abort(
+      "formula", "Each interval has its own transitions already. With `", part$time, "` in `transition`, use ",
+      "`stationary = TRUE`."
+    )
   }
   is_own <- attr(x, "assign") %in% part$own_terms
   part$basis <- orthogonal_basis(x, counts[matrices$into], order(!is_own))
   part$own <- sum(is_own[part$basis$kept])
   part$aliased <- part$basis$aliased
+  check_chain_size(part)
   part
+}
+
+check_chain_size <- function(block) {
+  rows <- block$ng * block$own + length(block$basis$kept) - block$own
+  parameters <- block$movers * chain_sets(block) * rows * (block$ng - 1)
+  if (parameters > most_transition_parameters) {
+    abort(
+      "limit", "The transitions have ", counted(parameters, "parameter"), "; the limit is ",
+      most_transition_parameters, ". Use `stationary = TRUE`, or fewer statuses or covariates."
+    )
+  }
+  # The core keeps these numbers at each wave, for 64 subjects at a time.
+  nodes <- max(1, length(block$nodes$values))
+  numbers <- block$movers * block$ng^2 + nodes * (2 * block$ng + chain_types(block) * (2 * block$ng + 1))
+  bytes <- 8 * 64 * numbers * block$longest
+  if (bytes > most_chain_memory) {
+    abort(
+      "limit", "A series of ", counted(block$longest, "wave"), " would need ", signif(bytes / 2^30, 2), " GB for each ",
+      "thread", if (nodes > 1) paste(" with", nodes, "nodes"), "; the limit is ", most_chain_memory / 2^30,
+      " GB. Use shorter series or a smaller model."
+    )
+  }
 }
 
 chain_sets <- function(block) {
@@ -117,14 +148,41 @@ allowed_moves <- function(block) {
   allowed & !(block$continuous & row(allowed) == col(allowed))
 }
 
+can_leave <- function(block) {
+  rowSums(allowed_moves(block) & !diag(block$ng)) > 0
+}
+
+# For each status, the first of those that moves in either direction link it to. Shared effects are
+# contrasts within such a set.
+linked_statuses <- function(block) {
+  linked <- allowed_moves(block) | t(allowed_moves(block)) | diag(block$ng)
+  for (step in seq_len(block$ng)) linked <- linked %*% linked > 0
+  max.col(linked, "first")
+}
+
+# For each status, the first with which it can change places without changing the allowed moves.
+status_kinds <- function(block) {
+  allowed <- allowed_moves(block)
+  statuses <- seq_len(block$ng)
+  vapply(statuses, function(k) {
+    Position(function(l) {
+      order <- replace(statuses, c(k, l), c(l, k))
+      all(allowed[order, order] == allowed)
+    }, statuses)
+  }, 0L)
+}
+
+# Types cannot be told apart in a first status that nobody leaves. Its subjects count as stayers, if any do.
 #' @export
 part_rows.trajmix_chain <- function(part) {
   rows <- chain_rows(part)
   allowed <- allowed_moves(part)
-  is_free <- rbind(colSums(allowed) > 0, allowed)[rows$origin + 1, , drop = FALSE] | rows$set == 0
+  is_free <- rbind(colSums(allowed) > 0, allowed)[rows$origin + 1, , drop = FALSE]
+  is_free[rows$set == 0, ] <- rep(can_leave(part), each = sum(rows$set == 0))
+  is_constant <- rows$column == 1 | rows$set == 0 & part$stayers & rows$type <= part$movers
   list(
     sharing = rep("class", nrow(is_free)), cells = col(is_free) * is_free,
-    guess = (rows$column == 1) * ifelse(is_free, -2 * (rows$origin != col(is_free)), never)
+    guess = is_constant * ifelse(is_free, -2 * (rows$origin != col(is_free) & rows$set > 0), never)
   )
 }
 
@@ -138,9 +196,10 @@ redundant_cells.trajmix_chain <- function(part, table) {
   if (part$continuous) {
     return(redundant)
   }
-  moves <- which(rows$set > 0)
+  moves <- which(rows$origin > 0)
   first <- match(paste(rows$type, rows$set, rows$origin), paste(rows$type, rows$set, rows$origin))
-  redundant[cbind(moves, ifelse(rows$origin == 0, 1L, max.col(table, "first")[first])[moves])] <- TRUE
+  redundant[cbind(moves, max.col(table, "first")[first[moves]])] <- TRUE
+  redundant[rows$set > 0 & rows$origin == 0, unique(linked_statuses(part))] <- TRUE
   redundant
 }
 
@@ -157,9 +216,12 @@ describe_part.trajmix_chain <- function(part) {
   covariates <- part$designs$transition
   c(
     Transitions = paste(c(
-      if (part$continuous) "in continuous time" else paste(counted(length(part$waves), "wave")),
-      if (!part$continuous) if (part$stationary) "the same in every interval" else "a matrix for each interval",
-      if (length(covariates$columns) > 0) paste0("depend on ", deparse1(covariates$terms[[2]]), ", at the ", part$covariates_at),
+      if (part$continuous) "in continuous time" else counted(length(part$waves), "wave"),
+      if (!part$stationary) "a matrix for each interval",
+      if (part$stationary && !part$continuous) paste("one model for every step of", signif(diff(part$waves)[1], 6)),
+      if (length(covariates$columns) > 0) {
+        paste0("depend on ", deparse1(covariates$terms[[2]]), ", at the ", part$covariates_at)
+      },
       if (part$carried > 0) paste(counted(part$carried, "missing covariate value"), "carried from another wave"),
       if (nrow(forbidden) > 0) paste("never", toString(paste(forbidden[, 2], "to", forbidden[, 1])))
     ), collapse = "; "),

@@ -10,36 +10,68 @@ read_follow_up.trajmix_chain <- function(part, table, outcomes) {
   timed <- !is.na(table$values[[part$time]][table$groups$rows])
   visits <- list(rows = table$groups$rows[timed], subject = table$groups$subject[timed])
   visits$time <- as.double(table$values[[part$time]][visits$rows])
-  is_measured <- replace(logical(nrow(table$values)), answered_waves(Filter(function(x) x$informs, outcomes), table)$rows, TRUE)
-  visits$is_measured <- is_measured[visits$rows]
-  units <- if (part$continuous) visit_units(visits, length(table$ids)) else wave_units(part, visits, length(table$ids))
+  answered <- answered_waves(Filter(function(x) x$informs, outcomes), table)$rows
+  visits$is_measured <- replace(logical(nrow(table$values)), answered, TRUE)[visits$rows]
+  subjects <- length(table$ids)
+  units <- if (part$continuous) visit_units(visits, subjects) else wave_units(part, visits, subjects)
   check_no_repeated_wave(part, visits, units$place, table$ids)
-  own_row <- replace(rep(NA_integer_, length(units$time)), units$place[!is.na(units$place)], visits$rows[!is.na(units$place)])
-  marks <- list(time = units$time, own_row = own_row, is_measured = is_measured[own_row] %in% TRUE, is_carried = logical(length(own_row)))
+  placed <- which(!is.na(units$place))
+  own_visit <- replace(rep(NA_integer_, length(units$time)), units$place[placed], placed)
+  units[c("own_row", "is_measured")] <- list(visits$rows[own_visit], visits$is_measured[own_visit] %in% TRUE)
+  covariates <- wave_covariates(part, table, visits, units)
+  list(
+    rows = ifelse(is.na(units$own_row), table$groups$first[units$subject], units$own_row), subject = units$subject,
+    marks = c(units[c("time", "own_row", "is_measured")], covariates$marks), informs = FALSE,
+    lacking = covariates$lacking
+  )
+}
+
+# The `marks` of each covariate's value, and of whether one that varies `is_carried` from another row.
+wave_covariates <- function(block, table, visits, units) {
+  marks <- list(is_carried = logical(length(units$time)))
   lacking <- rep(NA_character_, length(table$ids))
-  for (name in setdiff(part_columns(part), part$time)) {
-    source <- carried_rows(table$values[[name]], own_row, units$subject)
-    lacking[units$subject[is.na(source)]] <- paste0("no value of `", name, "`")
-    marks[[paste0("value:", name)]] <- table$values[[name]][source]
-    varies <- length(subject_values(table$values[[name]], table$groups)$varying) > 0
-    if (varies) marks$is_carried <- marks$is_carried | !(source == own_row) %in% TRUE
+  names <- setdiff(part_columns(block), block$time)
+  # Rows that are no wave, such as one for enrolment, may still hold covariates.
+  others <- lapply(visits[c("subject", "time", "rows")], `[`, is.na(units$place))
+  all <- Map(c, units[c("subject", "time", "own_row")], others)
+  sorted <- if (length(others$rows) == 0) seq_along(all$time) else order(all$subject, all$time)
+  # In continuous time an empty row must change nothing, so it takes after the interval that it lies in.
+  if (block$continuous && block$covariates_at == "destination") sorted <- rev(sorted)
+  source_of <- function(is_known) {
+    replace(sorted, sorted, carried_rows(is_known, all$own_row[sorted], all$subject[sorted]))[seq_along(units$time)]
   }
-  rows <- ifelse(is.na(own_row), table$groups$first[units$subject], own_row)
-  list(rows = rows, subject = units$subject, marks = marks, informs = FALSE, lacking = lacking)
+  is_filled <- replace(logical(nrow(table$values)), visits$rows, visits$is_measured)
+  for (name in names) {
+    column <- table$values[[name]]
+    is_filled <- is_filled | !is.na(column)
+    source <- source_of(!is.na(column))
+    lacking[units$subject[is.na(source)]] <- paste0("no value of `", name, "`")
+    marks[[paste0("value:", name)]] <- column[source]
+    varies <- length(subject_values(column, table$groups)$varying) > 0
+    if (varies) marks$is_carried <- marks$is_carried | !(source == units$own_row) %in% TRUE
+  }
+  if (block$time %in% part_columns(block)) {
+    time <- if (block$continuous) table$values[[block$time]][source_of(is_filled)] else units$time
+    marks[[paste0("value:", block$time)]] <- ifelse(is.na(time), units$time, time)
+  }
+  list(marks = marks, lacking = lacking)
 }
 
 # Both give the units' `subject` and `time`, and each visit's `place` among them, or NA.
 wave_units <- function(block, visits, subjects) {
   waves <- if (is.null(block$waves)) find_waves(block, visits) else extended_waves(block, visits$time)
   if (as.double(subjects) * length(waves) > most_waves) {
-    abort("limit", counted(subjects, "subject"), " by ", counted(length(waves), "wave"), " is past the limit of ", most_waves, ". Use `continuous = TRUE`.")
+    abort(
+      "limit", counted(subjects, "subject"), " by ", counted(length(waves), "wave"), " is past the limit of ",
+      counted(most_waves, "row"), ". Use `continuous = TRUE`."
+    )
   }
   wave <- findInterval(visits$time, (waves[-1] + waves[-length(waves)]) / 2) + 1L
   is_off <- abs(visits$time - waves[wave]) > 1e-6 * min(diff(waves))
   if (any(is_off & visits$is_measured)) {
     abort(
-      "irregular_times", "The fit has no wave at `", block$time, "` = ", a_few(unique(visits$time[is_off & visits$is_measured])),
-      ". Its waves are ", a_few(waves, most = 12), "."
+      "irregular_times", "The fit has no wave at `", block$time, "` = ",
+      a_few(unique(visits$time[is_off & visits$is_measured])), ". Its waves are ", a_few(waves, most = 12), "."
     )
   }
   list(
@@ -63,20 +95,24 @@ visit_units <- function(visits, subjects) {
 find_waves <- function(block, visits) {
   distinct <- sort(unique(visits$time[visits$is_measured]))
   waves <- distinct[c(TRUE, diff(distinct) > 1e-9 * diff(range(distinct, 0)))[seq_along(distinct)]]
-  if (length(waves) < 2) abort("time", "`", block$time, "` must have two or more waves with answers. For one, use `fit_lca()`.")
+  if (length(waves) < 2) {
+    abort("time", "`", block$time, "` must have two or more waves with answers. For one, use `fit_lca()`.")
+  }
   remedy <- " Give the planned wave as `time`, or use `continuous = TRUE`."
   if (!block$stationary) {
     sparse <- tabulate(findInterval(visits$time[visits$is_measured], waves)) < least_per_occasion
     if (any(sparse)) {
       abort(
-        "irregular_times", "Each interval has its own transitions, but ", sum(sparse), " of the ", length(waves), " values of `",
-        block$time, "` have fewer than ", least_per_occasion, " subjects: ", a_few(signif(waves[sparse], 6)), ".", remedy
+        "irregular_times", "Each interval has its own transitions, but ", sum(sparse), " of the ", length(waves),
+        " values of `", block$time, "` have fewer than ", least_per_occasion, " subjects: ",
+        a_few(signif(waves[sparse], 6)), ".", remedy
       )
     }
     return(waves)
   }
   steps <- (waves - waves[1]) / min(diff(waves))
-  if (any(abs(steps - round(steps)) > 1e-6 * pmax(steps, 1)) || max(steps) > 10 * max(tabulate(visits$subject[visits$is_measured]))) {
+  most_visits <- max(tabulate(visits$subject[visits$is_measured]))
+  if (any(abs(steps - round(steps)) > 1e-6 * pmax(steps, 1)) || max(steps) > 10 * most_visits) {
     abort(
       "irregular_times", "Stationary transitions need equal steps, but the gaps in `", block$time, "` are ",
       a_few(unique(signif(diff(waves), 6))), ".", remedy
@@ -85,27 +121,29 @@ find_waves <- function(block, visits) {
   seq(waves[1], waves[length(waves)], length.out = round(max(steps)) + 1)
 }
 
-# A stationary chain can go on to later waves.
+# A stationary chain can go on to later waves, unless each has its own level of a factor.
 extended_waves <- function(block, time) {
   waves <- block$waves
   step <- (waves[length(waves)] - waves[1]) / (length(waves) - 1)
-  further <- if (block$stationary) max(0, round((time - waves[length(waves)]) / step)) else 0
+  goes_on <- block$stationary && !deparse1(factor_terms(block$time)[[1]]) %in% names(block$designs$transition$levels)
+  further <- if (goes_on) max(0, round((time - waves[length(waves)]) / step)) else 0
   c(waves, waves[length(waves)] + step * seq_len(min(further, most_waves)))
 }
 
 check_no_repeated_wave <- function(block, visits, place, ids) {
-  is_repeated <- !differs_from_last(visits$subject) & !(differs_from_last(visits$time) & differs_from_last(place) %in% c(TRUE, NA))
+  is_later <- differs_from_last(visits$time) & differs_from_last(place) %in% c(TRUE, NA)
+  is_repeated <- !differs_from_last(visits$subject) & !is_later
   if (any(is_repeated)) {
     abort(
-      "repeated_wave", "`", block$time, "` is repeated within ", naming("subject", ids[unique(visits$subject[is_repeated])]),
-      ". Keep one row for each subject and wave."
+      "repeated_wave", "`", block$time, "` is repeated within ",
+      naming("subject", ids[unique(visits$subject[is_repeated])]), ". Keep one row for each subject and wave."
     )
   }
 }
 
 # For each unit, the row of the subject's last known value up to then, or else of the first.
-carried_rows <- function(column, own_row, subject) {
-  known <- which(!is.na(column[own_row]))
+carried_rows <- function(is_known, own_row, subject) {
+  known <- which(is_known[own_row])
   last <- findInterval(seq_along(subject), known)
   before <- c(NA, known)[last + 1]
   source <- ifelse((subject[before] == subject) %in% TRUE, before, known[last + 1])
@@ -116,9 +154,7 @@ carried_rows <- function(column, own_row, subject) {
 transition_units <- function(block, units) {
   into <- which(!differs_from_last(units$subject))
   source <- into - (block$covariates_at == "origin")
-  columns <- lapply(stats::setNames(nm = part_columns(block)), function(name) {
-    units[[if (name == block$time) "time" else paste0("value:", name)]][source]
-  })
+  columns <- lapply(stats::setNames(nm = part_columns(block)), function(name) units[[paste0("value:", name)]][source])
   list(into = into, source = source, data = as_frame(columns, length(into)), rows = units$rows[source])
 }
 

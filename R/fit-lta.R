@@ -70,39 +70,53 @@ fit_lta <- function(items, data, subject, time, ng = 1, ..., classmb = ~1, trans
                     invariant = TRUE, stationary = FALSE, continuous = FALSE, effects = c("origin", "shared"),
                     covariates_at = c("origin", "destination"), forbidden = NULL, absorbing = NULL,
                     residual = c("equal", "class"), group = NULL, group_invariant = TRUE, chains = 1, stayers = FALSE,
-                    random_intercept = FALSE, nodes = 21, dropout = NULL, weights = NULL, freq = NULL, cluster = NULL,
-                    start = NULL, control = trajmix_control()) {
+                    random_intercept = FALSE, nodes = NULL, dropout = NULL, weights = NULL, freq = NULL,
+                    cluster = NULL, start = NULL, control = trajmix_control()) {
   check_no_dots(...)
   check_data_frame(data, "data")
   settings <- c(check_settings(subject, time, weights, cluster), list(
-    ng = check_count(ng, "ng", most = 20), freq = check_column_name(freq, "freq"), group = check_column_name(group, "group")
+    ng = check_count(ng, "ng", most = 20), freq = check_column_name(freq, "freq"),
+    group = check_column_name(group, "group")
   ))
   flags <- list(
     invariant = invariant, stationary = stationary, continuous = continuous, group_invariant = group_invariant,
     stayers = stayers, random_intercept = random_intercept
   )
   arguments <- c(list(items = check_items(items)), settings, Map(check_flag, flags, names(flags)), list(
-    classmb = check_formula(classmb, "classmb", sides = 1), transition = check_formula(transition, "transition", sides = 1),
+    classmb = check_formula(classmb, "classmb", sides = 1),
+    transition = check_formula(transition, "transition", sides = 1),
     family = item_families(family, items), effects = check_choice(effects), covariates_at = check_choice(covariates_at),
-    forbidden = forbidden_moves(forbidden, absorbing, settings$ng), residual = check_choice(residual),
-    chains = check_count(chains, "chains", most = 5), nodes = check_count(nodes, "nodes", least = 3, most = 201),
-    dropout = dropout
+    forbidden = forbidden, absorbing = absorbing, residual = check_choice(residual),
+    chains = check_count(chains, "chains", most = 5),
+    nodes = if (!is.null(nodes)) check_count(nodes, "nodes", least = 3, most = max(grid_sizes)), dropout = dropout
   ))
   check_chain_arguments(arguments)
-  chain <- new_chain(arguments, data)
-  blocks <- item_blocks(arguments, data, time, c(if (!group_invariant) group, if (!invariant) time), chain$nodes)
-  model <- c(settings, list(
+  fit_with <- function(count) {
+    model <- c(settings, lta_parts(arguments, data, if (!is.null(count)) normal_nodes(count)))
+    fit_model(model, data, start, check_control(control))
+  }
+  fit <- if (random_intercept) fit_on_grid(fit_with, arguments$nodes) else fit_with(NULL)
+  with_recipe(fit, "fit_lta", match.call(), arguments)
+}
+
+lta_parts <- function(arguments, data, nodes) {
+  chain <- new_chain(arguments, data, nodes)
+  by <- c(if (!arguments$group_invariant) arguments$group, if (!arguments$invariant) arguments$time)
+  blocks <- item_blocks(arguments, data, arguments$time, by, nodes)
+  list(
     title = "Latent transition analysis", class = "trajmix_lta",
-    structure = new_mixture(with_factors(arguments$classmb, group), data),
-    blocks = c(blocks, with_dropout(blocks[[1]], dropout, data, settings$ng)[-1], list(chain))
-  ))
-  with_recipe(fit_model(model, data, start, check_control(control)), "fit_lta", match.call(), arguments)
+    structure = new_mixture(with_factors(arguments$classmb, arguments$group), data),
+    blocks = c(blocks, with_dropout(blocks[[1]], arguments$dropout, data, arguments$ng)[-1], list(chain))
+  )
 }
 
 check_chain_arguments <- function(arguments) {
   problems <- c(
     "`invariant = FALSE` needs waves, and so `continuous = FALSE`." = arguments$continuous && !arguments$invariant,
     "`group_invariant = FALSE` needs a `group`." = !arguments$group_invariant && is.null(arguments$group),
+    "`nodes` needs `random_intercept = TRUE`." = !is.null(arguments$nodes) && !arguments$random_intercept,
+    "A random intercept needs all items to be binary or ordinal, with the default `family`." =
+      arguments$random_intercept && length(arguments$family) > 0,
     "Dropout depends on the status here, so `lags` must be 0, or -1 for a status that nobody drops out of." =
       is.list(arguments$dropout) && any(arguments$dropout$lags > 0)
   )

@@ -26,7 +26,7 @@ fit_model <- function(model, data, start, control, event_data = NULL) {
   frame[c("matrices", "visits")] <- NULL
   fit <- with_engine(spec, settled, function(engine) {
     maximum <- with_search_engine(engine, spec, settled, function(engine) {
-      find_maximum(engine, model, spec, start, settled)
+      find_maximum(engine, model, spec, frame$subjects, start, settled)
     })
     assemble_fit(engine, model, c(frame, events), spec, maximum)
   })

@@ -94,6 +94,7 @@ permute_orders <- function(settings, order, ng = length(order)) {
   is_nested <- vapply(settings, is.list, NA) & !names %in% c("designs", "response")
   for (i in which(is_by_class)) settings[[i]] <- settings[[i]][order]
   for (i in which(is_by_move)) settings[[i]] <- settings[[i]][order, order, drop = FALSE]
+  for (i in which(names == "absorbing" & lengths(settings) > 0)) settings[[i]] <- sort(match(settings[[i]], order))
   for (i in which(is_nested)) settings[[i]] <- permute_orders(settings[[i]], order, ng)
   settings
 }

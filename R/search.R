@@ -3,7 +3,7 @@
 # If the best solution turns out to be no proper maximum, so many are tried in all.
 most_finishes <- 4
 
-find_maximum <- function(engine, model, spec, start, control) {
+find_maximum <- function(engine, model, spec, subjects, start, control) {
   parameters <- initial_parameters(model)
   runs <- search_model(engine, model, spec, parameters, start_tables(start, model, parameters$table), control)
   best <- NULL
@@ -12,6 +12,9 @@ find_maximum <- function(engine, model, spec, start, control) {
     i <- order(tried, runs$rank, -runs$loglik)[1]
     if (tried[i] || !is_worth_finishing(runs$rank[i], best)) break
     parameters$table <- runs$tables[[i]]
+    if (control$max_iterations > 0) {
+      parameters$table <- settle_labels(engine, model, spec, subjects, parameters, runs$kind[i] == "supplied")
+    }
     held <- hold_redundant(model, parameters)
     end <- c(engine_finish(engine$pointer, held, control), list(index = held$index, start = i))
     same <- same_maximum(runs, runs$loglik[i], runs$fate[i])

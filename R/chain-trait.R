@@ -1,0 +1,60 @@
+# The random intercept of a chain's items, and the grid that integrates it.
+
+# Each grid has about twice the nodes of the last.
+grid_sizes <- c(21L, 41L, 81L, 161L, 321L)
+
+# What a finer grid may change the log-likelihood by.
+grid_tolerance <- 1e-3
+
+# Evenly spaced nodes, within 7 standard deviations. Many answers give a subject's trait a narrow
+# posterior, and only the spacing then matters; Gauss-Hermite nodes would mostly lie far out in the tails.
+normal_nodes <- function(count) {
+  spacing <- min(sqrt(2 * pi / count), 14 / (count - 1))
+  values <- spacing * (seq_len(count) - (count + 1) / 2)
+  list(values = values, weights = stats::dnorm(values) / sum(stats::dnorm(values)))
+}
+
+# `fit_with(count)` fits the model on a grid of so many nodes. Unless the user chose the number of `nodes`,
+# the search is repeated on a finer grid for as long as that matters at the estimates.
+fit_on_grid <- function(fit_with, nodes) {
+  count <- if (is.null(nodes)) grid_sizes[1] else nodes
+  repeat {
+    fit <- suppressWarnings(fit_with(count), classes = "trajmix_warning")
+    needed <- nodes_needed(fit, count)
+    if (!is.null(nodes) || min(needed, max(grid_sizes)) == count) break
+    count <- min(needed, max(grid_sizes))
+  }
+  if (needed > count) {
+    remedy <- if (count < max(grid_sizes)) "Leave out `nodes`." else "Do not report these estimates."
+    fit$cautions <- c(fit$cautions, caution(
+      "quadrature", count, " nodes are too few to integrate the random intercept accurately. ", remedy
+    ))
+  }
+  raise_cautions(fit_cautions(fit))
+  fit
+}
+
+# The fewest nodes, from `count` on, whose likelihood at the estimates is that of twice as many.
+nodes_needed <- function(fit, count) {
+  frame <- fit_frame(fit)
+  value <- function(count) {
+    spec <- engine_spec(with_nodes(fit$model, count), frame)
+    with_engine(spec, fit$control, function(engine) engine_evaluate(engine$pointer, fit$parameters, engine$threads))
+  }
+  coarse <- value(count)$loglik
+  while (count <= max(grid_sizes)) {
+    fine <- value(2L * count - 1L)$loglik
+    if (abs(fine - coarse) < grid_tolerance) break
+    count <- 2L * count - 1L
+    coarse <- fine
+  }
+  count
+}
+
+with_nodes <- function(model, count) {
+  model$blocks <- lapply(model$blocks, function(block) {
+    if (is.null(block$nodes)) block else replace(block, "nodes", list(normal_nodes(count)))
+  })
+  check_chain_size(model$blocks[[chain_number(model)]])
+  model
+}
