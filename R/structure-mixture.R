@@ -52,9 +52,12 @@ parameter_groups.trajmix_mixture <- function(part, table, reference) {
   if (length(classes) == 1) {
     return(list())
   }
+  # A chain may have a status, such as death, in which nobody starts.
+  is_empty <- classes %in% which(part$shares < 1e-6)
   logits <- parameter_group(
     "membership", part$basis$names, classes[-reference],
     name = "membership%s:%s", source = part$basis$sources,
+    may_saturate = rep(is_empty[-reference] | is_empty[reference], each = length(part$basis$kept)),
     value = function(table) to_original(part$basis, table[, -reference, drop = FALSE] - table[, reference]),
     assign = function(table, values) {
       table[, reference] <- 0
@@ -64,7 +67,7 @@ parameter_groups.trajmix_mixture <- function(part, table, reference) {
   )
   shares <- parameter_group(
     "share", "share", classes,
-    link = "logit",
+    link = "logit", may_saturate = any(is_empty),
     value = function(changed) shares_near(part, table, changed)
   )
   list(logits, shares)
