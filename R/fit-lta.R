@@ -6,31 +6,53 @@
 #'
 #' @details
 #' # Waves
-#' The waves are the distinct values of `time`, and every subject's chain starts at the first. A wave
-#' that is absent for a subject, or a row of `NA`, is integrated over. Each interval has its own
-#' transition matrix, unless `stationary = TRUE`. That needs equal steps: where the gaps are multiples
+#' The waves are the distinct values of `time` with any answers, and every subject's chain starts at the
+#' first. A wave that is absent for a subject, or a row of `NA`, is integrated over. Each interval has its
+#' own transition matrix, unless `stationary = TRUE`. That needs equal steps: where the gaps are multiples
 #' of the shortest, as with months 0, 3, 6 and 12, it is the step, and otherwise it is an error.
 #'
-#' With `continuous = TRUE` visits may come at any times. There is a constant rate for each move, and a
-#' subject's chain starts at their own first measurement.
+#' With `continuous = TRUE` visits may come at any times. There is a rate for each move, and a subject's
+#' chain starts at their own first measurement. Covariates, `time` among them, are constant from one row
+#' to the next; a row with neither answers nor covariates changes nothing.
 #'
 #' # Transitions
 #' From each origin, the destination follows a multinomial logit against staying. In continuous time,
 #' the log of each rate is linear in the covariates. Unless `stationary`, effects differ by interval; for
 #' one effect beside free intervals, write `stationary = TRUE, transition = ~ factor(time) + x`. A
 #' covariate that is missing at a wave takes the subject's last known value, or else the first, and the
-#' summary counts how often.
+#' summary counts how often. In continuous time with covariates at the destination, it takes the next.
 #'
-#' Statuses are numbered by decreasing prevalence at the first wave, unless some moves are `forbidden`
-#' or some statuses `absorbing`. Then they keep their places, and the search tries which takes which.
+#' A shared effect belongs to a destination. In discrete time it is a contrast with the reference status,
+#' so the log odds ratio of a move is the destination's effect less the origin's. Statuses that no allowed
+#' moves link to the reference are contrasted with the first among them. Terms in `time` and `group` alone
+#' are never shared.
+#'
+#' # Numbering
+#' Statuses are numbered by decreasing prevalence at the first wave. Those that `forbidden`, `absorbing`
+#' or `dropout` treat differently keep their places, and the search tries which takes which. Where items
+#' are not invariant, the statuses of each wave and group are matched to those with the nearest item
+#' parameters, provided that this leaves the likelihood as it is. The statuses of a `start` keep their places.
+#'
+#' # Death
+#' Add an item that says who has died, and name the status in `absorbing`. Make it the last: nobody starts
+#' there, so log odds against it are infinite. Parameters that describe nobody, such as the answers of the
+#' dead, are arbitrary and are marked as at a boundary.
 #'
 #' # Mixtures of chains, and a random intercept
 #' With `chains` above 1, or with `stayers`, subjects are of several unobserved types that share the
-#' statuses and differ in their transitions. Each first status has its own shares of the types.
+#' statuses and differ in their transitions. Each first status has its own shares of the types, except an
+#' absorbing one, whose subjects count as stayers. Chains are numbered by decreasing share.
 #'
 #' With `random_intercept`, a standard normal trait that never changes adds to the log odds of every
-#' binary or ordinal item, times the item's loading, for each step up its categories (Muthen and
-#' Asparouhov 2022). It is integrated by Gauss-Hermite quadrature.
+#' item, times the item's loading, for each step up its categories (Muthen and Asparouhov 2022). The items
+#' must be binary or ordinal. The trait's sign makes the sum of the loadings positive, in each group that has
+#' its own. It is integrated on an even grid of 21 nodes. If twice as many change the log-likelihood by 0.001,
+#' the search is repeated on a finer grid, up to 321 nodes.
+#'
+#' # Limits
+#' Subjects times waves may be 50 million, and the transitions may have 5,000 parameters. The longest series
+#' may need 2 GB for each thread: some 190,000 waves of three statuses, and fewer with types or a random
+#' intercept.
 #'
 #' @inheritSection fit_lca Items
 #' @inheritSection fit_lcmm Standard errors
@@ -55,7 +77,7 @@
 #' @param chains Whole number of types of subjects who move, up to 5.
 #' @param stayers Logical: is there a further type who never move?
 #' @param random_intercept Logical: do the items share a stable trait?
-#' @param nodes Whole number of quadrature nodes for the random intercept.
+#' @param nodes Whole number of nodes for the random intercept, to fix its grid. Too few give a warning.
 #' @param dropout The result of [dropout_model()], without `lags`: a chance of leaving the study after a
 #'   wave, which depends on the status there.
 #' @return A list of class `trajmix_lta` and `trajmix_fit`, with the methods that [fit_lcmm()] lists.

@@ -27,7 +27,7 @@ fit_lta(
   chains = 1,
   stayers = FALSE,
   random_intercept = FALSE,
-  nodes = 21,
+  nodes = NULL,
   dropout = NULL,
   weights = NULL,
   freq = NULL,
@@ -84,7 +84,7 @@ classes, or differs by \code{"class"}.}
 
 \item{random_intercept}{Logical: do the items share a stable trait?}
 
-\item{nodes}{Whole number of quadrature nodes for the random intercept.}
+\item{nodes}{Whole number of nodes for the random intercept, to fix its grid. Too few give a warning.}
 
 \item{dropout}{The result of \code{\link[=dropout_model]{dropout_model()}}, without \code{lags}: a chance of leaving the study after a
 wave, which depends on the status there.}
@@ -111,13 +111,14 @@ At each wave a subject has one of \code{ng} unobserved statuses, which the items
 latent or hidden Markov model.
 }
 \section{Waves}{
-The waves are the distinct values of \code{time}, and every subject's chain starts at the first. A wave
-that is absent for a subject, or a row of \code{NA}, is integrated over. Each interval has its own
-transition matrix, unless \code{stationary = TRUE}. That needs equal steps: where the gaps are multiples
+The waves are the distinct values of \code{time} with any answers, and every subject's chain starts at the
+first. A wave that is absent for a subject, or a row of \code{NA}, is integrated over. Each interval has its
+own transition matrix, unless \code{stationary = TRUE}. That needs equal steps: where the gaps are multiples
 of the shortest, as with months 0, 3, 6 and 12, it is the step, and otherwise it is an error.
 
-With \code{continuous = TRUE} visits may come at any times. There is a constant rate for each move, and a
-subject's chain starts at their own first measurement.
+With \code{continuous = TRUE} visits may come at any times. There is a rate for each move, and a subject's
+chain starts at their own first measurement. Covariates, \code{time} among them, are constant from one row
+to the next; a row with neither answers nor covariates changes nothing.
 }
 
 \section{Transitions}{
@@ -125,19 +126,43 @@ From each origin, the destination follows a multinomial logit against staying. I
 the log of each rate is linear in the covariates. Unless \code{stationary}, effects differ by interval; for
 one effect beside free intervals, write \verb{stationary = TRUE, transition = ~ factor(time) + x}. A
 covariate that is missing at a wave takes the subject's last known value, or else the first, and the
-summary counts how often.
+summary counts how often. In continuous time with covariates at the destination, it takes the next.
 
-Statuses are numbered by decreasing prevalence at the first wave, unless some moves are \code{forbidden}
-or some statuses \code{absorbing}. Then they keep their places, and the search tries which takes which.
+A shared effect belongs to a destination. In discrete time it is a contrast with the reference status,
+so the log odds ratio of a move is the destination's effect less the origin's. Statuses that no allowed
+moves link to the reference are contrasted with the first among them. Terms in \code{time} and \code{group} alone
+are never shared.
+}
+
+\section{Numbering}{
+Statuses are numbered by decreasing prevalence at the first wave. Those that \code{forbidden}, \code{absorbing}
+or \code{dropout} treat differently keep their places, and the search tries which takes which. Where items
+are not invariant, the statuses of each wave and group are matched to those with the nearest item
+parameters, provided that this leaves the likelihood as it is. The statuses of a \code{start} keep their places.
+}
+
+\section{Death}{
+Add an item that says who has died, and name the status in \code{absorbing}. Make it the last: nobody starts
+there, so log odds against it are infinite. Parameters that describe nobody, such as the answers of the
+dead, are arbitrary and are marked as at a boundary.
 }
 
 \section{Mixtures of chains, and a random intercept}{
 With \code{chains} above 1, or with \code{stayers}, subjects are of several unobserved types that share the
-statuses and differ in their transitions. Each first status has its own shares of the types.
+statuses and differ in their transitions. Each first status has its own shares of the types, except an
+absorbing one, whose subjects count as stayers. Chains are numbered by decreasing share.
 
 With \code{random_intercept}, a standard normal trait that never changes adds to the log odds of every
-binary or ordinal item, times the item's loading, for each step up its categories (Muthen and
-Asparouhov 2022). It is integrated by Gauss-Hermite quadrature.
+item, times the item's loading, for each step up its categories (Muthen and Asparouhov 2022). The items
+must be binary or ordinal. The trait's sign makes the sum of the loadings positive, in each group that has
+its own. It is integrated on an even grid of 21 nodes. If twice as many change the log-likelihood by 0.001,
+the search is repeated on a finer grid, up to 321 nodes.
+}
+
+\section{Limits}{
+Subjects times waves may be 50 million, and the transitions may have 5,000 parameters. The longest series
+may need 2 GB for each thread: some 190,000 waves of three statuses, and fewer with types or a random
+intercept.
 }
 
 \section{Items}{
