@@ -13,7 +13,7 @@ new_chain <- function(arguments, data, nodes) {
     all(all.vars(str2lang(label)) %in% c(arguments$group, arguments$time))
   }, NA)
   moves <- arguments$ng > 1
-  block <- c(arguments[c("continuous", "covariates_at")], list(
+  block <- c(arguments[c("continuous", "covariates_at", "freq")], list(
     forbidden = forbidden_moves(arguments$forbidden, arguments$absorbing, arguments$ng),
     name = "transition", designs = list(transition = design), own_terms = c(0, which(is_own)),
     stationary = arguments$stationary || arguments$continuous, movers = if (moves) arguments$chains else 1L,

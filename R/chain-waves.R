@@ -12,6 +12,7 @@ read_follow_up.trajmix_chain <- function(part, table, outcomes) {
   visits$time <- as.double(table$values[[part$time]][visits$rows])
   answered <- answered_waves(Filter(function(x) x$informs, outcomes), table)$rows
   visits$is_measured <- replace(logical(nrow(table$values)), answered, TRUE)[visits$rows]
+  if (is.null(part$waves) && !is.null(part$freq)) visits$count <- table$subjects[[part$freq]][visits$subject]
   subjects <- length(table$ids)
   units <- if (part$continuous) visit_units(visits, subjects) else wave_units(part, visits, subjects)
   check_no_repeated_wave(part, visits, units$place, table$ids)
@@ -100,7 +101,8 @@ find_waves <- function(block, visits) {
   }
   remedy <- " Give the planned wave as `time`, or use `continuous = TRUE`."
   if (!block$stationary) {
-    sparse <- tabulate(findInterval(visits$time[visits$is_measured], waves)) < least_per_occasion
+    count <- if (is.null(visits$count)) 1 else pmax(visits$count, 1, na.rm = TRUE)
+    sparse <- rowsum(count * visits$is_measured, pmax(findInterval(visits$time, waves), 1))[, 1] < least_per_occasion
     if (any(sparse)) {
       abort(
         "irregular_times", "Each interval has its own transitions, but ", sum(sparse), " of the ", length(waves),

@@ -118,7 +118,22 @@ fit_lta <- function(items, data, subject, time, ng = 1, ..., classmb = ~1, trans
     fit_model(model, data, start, check_control(control))
   }
   fit <- if (random_intercept) fit_on_grid(fit_with, arguments$nodes) else fit_with(NULL)
-  with_recipe(fit, "fit_lta", match.call(), arguments)
+  with_recipe(with_path_caution(fit), "fit_lta", match.call(), arguments)
+}
+
+# The core gives each wave a likelihood of at least 1e-150 times that of its best status. Where that
+# takes effect, a subject's posteriors no longer sum to 1.
+with_path_caution <- function(fit) {
+  lost <- fit$subjects$first[which(rowSums(fit$subjects$posterior) < 0.999)]
+  found <- if (length(lost) > 0) {
+    caution(
+      "impossible_path", "The answers of ", naming("subject", fit$data[[fit$model$subject]][lost]), " need a move ",
+      "that the model rules out, so the likelihood is not exact. Correct them, or allow the move."
+    )
+  }
+  raise_cautions(found)
+  fit$cautions <- c(fit$cautions, found)
+  fit
 }
 
 lta_parts <- function(arguments, data, nodes) {
@@ -134,11 +149,11 @@ lta_parts <- function(arguments, data, nodes) {
 
 check_chain_arguments <- function(arguments) {
   problems <- c(
-    "`invariant = FALSE` needs waves, and so `continuous = FALSE`." = arguments$continuous && !arguments$invariant,
-    "`group_invariant = FALSE` needs a `group`." = !arguments$group_invariant && is.null(arguments$group),
-    "`nodes` needs `random_intercept = TRUE`." = !is.null(arguments$nodes) && !arguments$random_intercept,
+    "`invariant = FALSE` needs waves, and so `continuous = FALSE`." = arguments$continuous & !arguments$invariant,
+    "`group_invariant = FALSE` needs a `group`." = !arguments$group_invariant & is.null(arguments$group),
+    "`nodes` needs `random_intercept = TRUE`." = !is.null(arguments$nodes) & !arguments$random_intercept,
     "A random intercept needs all items to be binary or ordinal, with the default `family`." =
-      arguments$random_intercept && length(arguments$family) > 0,
+      arguments$random_intercept & length(arguments$family) > 0,
     "Dropout depends on the status here, so `lags` must be 0, or -1 for a status that nobody drops out of." =
       is.list(arguments$dropout) && any(arguments$dropout$lags > 0)
   )
@@ -148,10 +163,11 @@ check_chain_arguments <- function(arguments) {
 # NULL if every move is allowed.
 forbidden_moves <- function(forbidden, absorbing, ng) {
   if (is.null(forbidden)) forbidden <- matrix(FALSE, ng, ng)
-  if (!is.logical(forbidden) || !identical(dim(forbidden), c(ng, ng)) || anyNA(forbidden) || any(diag(forbidden))) {
+  is_square <- is.logical(forbidden) && identical(dim(forbidden), c(ng, ng))
+  if (!is_square || any(is.na(forbidden), diag(forbidden))) {
     abort_argument("forbidden", paste("a logical matrix,", ng, "by", ng, "with FALSE on its diagonal"), forbidden)
   }
-  if (!is.null(absorbing) && (!is.numeric(absorbing) || !all(absorbing %in% seq_len(ng)))) {
+  if (length(absorbing) > 0 && !all(is.numeric(absorbing), absorbing %in% seq_len(ng))) {
     abort_argument("absorbing", paste("statuses from 1 to", ng), absorbing)
   }
   forbidden <- unname(forbidden) | row(forbidden) %in% absorbing & row(forbidden) != col(forbidden)

@@ -3,10 +3,10 @@
 
 # `subjects` has the subject-level values. The classes of a start that `is_supplied` keep their places.
 settle_labels <- function(engine, model, spec, subjects, parameters, is_supplied) {
-  first <- model$blocks[[1]]
+  has_sets <- !is.null(model$blocks[[1]]$by)
   chain <- if (chain_number(model) > 0) model$blocks[[chain_number(model)]]
-  if (!is.null(first$by) || !is.null(chain$nodes)) sets <- item_sets(model, spec, subjects)
-  if (!is.null(first$by) && model$ng > 1 && !is_supplied) {
+  if (has_sets || !is.null(chain$nodes)) sets <- item_sets(model, spec, subjects)
+  if (all(has_sets, model$ng > 1, !is_supplied)) {
     # Stationary transitions let a whole group be relabelled, but not one of its waves.
     for (batch in unique(list(sets$group, seq_along(sets$group)))) {
       parameters <- align_sets(engine, model, spec, parameters, sets, batch)

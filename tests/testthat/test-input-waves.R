@@ -44,6 +44,11 @@ test_that("a wave that nobody attended is two steps, or one longer interval", {
   expect_identical(nrow(simulate(last, seed = 1)), nrow(waves))
 })
 
+test_that("a table of counts needs no more rows than it has patterns", {
+  table <- data.frame(id = rep(1:4, each = 2), time = 1:2, y = c(0, 0, 0, 1, 1, 0, 1, 1), n = rep(1:4 * 10, each = 2))
+  expect_equal(coef(fit_lta("y", table, "id", "time", freq = "n", control = seeded()))[[1]], 0.65, tolerance = 1e-6)
+})
+
 test_that("a repeated wave is refused", {
   for (continuous in c(FALSE, TRUE)) {
     expect_refused(fit_waves(waves[c(1:480, 10), ], continuous = continuous), "repeated_wave", "subject 3\\.")

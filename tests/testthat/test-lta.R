@@ -1,7 +1,6 @@
 binary <- paste0("y", 1:4)
 data <- chain_data(n = 400, effect = 0.7)
 free <- fit_chain(data)
-at_values <- seeded(max_iterations = 0)
 
 # As the help names them.
 item_matrix <- function(fit, set = "") {
@@ -101,11 +100,11 @@ test_that("the grid of a random intercept is refined until it is accurate", {
   exact <- vapply(split(long[binary], long$id), function(answers) {
     trait <- seq(-8, 8, by = 0.01)
     logits <- stats::qlogis(coef(fit)[paste0(binary, ":1")]) + outer(coef(fit)[paste0(binary, ":loading")], trait)
-    logs <- colSums(stats::dbinom(colSums(answers), 25, stats::plogis(logits), log = TRUE) - lchoose(25, colSums(answers)))
+    logs <- colSums(colSums(answers) * logits - 25 * log1p(exp(logits)))
     log(sum(exp(logs) * stats::dnorm(trait)) * 0.01)
   }, 0)
   expect_lt(abs(loglik(fit) - sum(exact)), 1e-3)
-  expect_warning(update(fit, nodes = 9), class = "trajmix_warning_quadrature")
+  expect_warning(update(fit, nodes = 9, start = fit), class = "trajmix_warning_quadrature")
 })
 
 test_that("loadings are recovered, and their sum is positive", {
@@ -209,6 +208,16 @@ test_that("an absorbing status keeps its place, and the others are in order of s
     expect_equal(coef(fit)[[paste0("dead:class", place, ":TRUE")]], 1)
     expect_false(is.unsorted(-class_shares(fit)[-place]))
   }
+})
+
+test_that("answers that only a forbidden move could give are named", {
+  apart <- altered(z = z + 100 * (time > 1 & id > 200 | id <= 100), data = data)
+  fit <- fit_chain(apart, items = "z", family = gaussian(), ng = 2, absorbing = 2)
+  apart$z[3] <- 0
+  expect_warning(
+    update(fit, data = apart, start = fit, control = seeded(max_iterations = 0)), "subject 1 need",
+    class = "trajmix_warning_impossible_path"
+  )
 })
 
 test_that("shared effects are identified under forbidden moves", {
