@@ -9,11 +9,18 @@
 #' category, which suits binary, nominal and ordinal items alike. Any coding will do (see [families] for
 #' which of two values is the "yes"). A missing answer costs only itself, and a category that nobody
 #' chose is dropped. A probability of 0 or 1 is marked as at a boundary, and spoils no other standard
-#' error. Results list the other items before the categorical ones.
+#' error. [item_profiles()] gives the probabilities and means with intervals, and [plot()] draws them.
+#' [coef()] and [tidy()] list the other items before the categorical ones.
 #'
 #' # Groups
 #' With `group`, each group has its own class shares. With `invariant = FALSE` it has its own item
-#' probabilities or means too; [anova()] of the two fits tests measurement invariance.
+#' probabilities or means too; [anova()] of the two fits tests measurement invariance. Groups always share
+#' variances, dispersions and the spacing of an ordinal family's thresholds.
+#'
+#' # Checks
+#' [goodness_of_fit()] tests the fit to the table of answers, and [bivariate_residuals()] finds items that
+#' depend on each other within classes. A model that is not identified raises a warning: see
+#' [identification()].
 #'
 #' @inheritSection fit_lcmm Standard errors
 #' @inheritParams fit_lcmm

@@ -134,7 +134,7 @@ table_note <- function(fit, patterns, cells, has_missing) {
   subjects <- fit$sample$subjects
   paste0(
     counted(subjects, "subject"), " gave ", counted(patterns, "pattern"),
-    if (has_missing) " (some incomplete)", ", in a table of ", format(cells, big.mark = ","), " cells.",
+    if (has_missing) " (some incomplete)", ", in a table of ", format(cells, digits = 3, big.mark = ","), " cells.",
     if (subjects >= cells && subjects < 5 * cells) {
       " It is sparse, with fewer than 5 subjects a cell, so the chi-squared distribution is a poor guide."
     }

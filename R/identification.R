@@ -67,7 +67,7 @@ jacobian_rank <- function(fit, frame) {
   rows <- frame$first[typical_subjects(fit, frame)]
   fit$model <- without_sampling(fit$model)
   fit$subjects <- NULL
-  fit$data <- take_rows(fit$data, rows)
+  fit$data <- copy_rows(fit$data, rows)
   fit$data[[fit$model$subject]] <- seq_along(rows)
   fit$parameters$table <- arbitrary_table(fit$model, fit$parameters$index)
   fit$data[names(fit$model$blocks)] <- stats::simulate(fit, seed = 1)$sim_1

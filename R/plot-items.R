@@ -54,9 +54,14 @@ draw_item_profiles <- function(points) {
   dodge <- ggplot2::position_dodge(width = min(0.6, 0.14 * nlevels(points$class)))
   line <- points[c("panel", "set", "class")]
   joined <- points[duplicated(line) | duplicated(line, fromLast = TRUE), ]
-  probabilities <- points[!is.na(points$category), ]
+  # A panel has the same range in every set.
+  reach <- function(extreme, limit, bound) {
+    values <- replace(ifelse(is.na(limit), points$estimate, limit), !is.na(points$category), bound)
+    stats::ave(values, points$panel, FUN = extreme)
+  }
+  ranges <- cbind(points, low = reach(min, points$conf.low, 0), high = reach(max, points$conf.high, 1))
   ggplot2::ggplot(points, ggplot2::aes(.data$place, .data$estimate, colour = .data$class, group = .data$class)) +
-    layer_of(probabilities, ggplot2::geom_blank, ggplot2::aes(ymin = 0, ymax = 1)) +
+    ggplot2::geom_blank(ggplot2::aes(ymin = .data$low, ymax = .data$high), ranges) +
     layer_of(joined, ggplot2::geom_line, ggplot2::aes(linetype = .data$class), position = dodge, alpha = 0.5) +
     ggplot2::geom_linerange(
       ggplot2::aes(ymin = .data$conf.low, ymax = .data$conf.high),
@@ -87,12 +92,20 @@ profile_layout <- function(points) {
   sets <- nlevels(points$set)
   panels <- nlevels(points$panel)
   facets <- profile_facets(points, sets, panels)
-  text <- function(places) sub("^[0-9]+ ", "", places)
-  # About so many characters fit across a figure.
-  crowding <- max(nchar(text(levels(points$place))) + 1) * nlevels(points$place) * (if (panels == 1) sets else 1) / 80
-  angle <- if (nlevels(points$place) > 24 && panels == 1) 90 else if (crowding > 1) 45 else 0
   list(
-    facets, ggplot2::scale_x_discrete(labels = text, guide = ggplot2::guide_axis(angle = if (angle > 0) angle)),
+    facets, ggplot2::scale_x_discrete(labels = place_labels, guide = ggplot2::guide_axis(angle = label_angle(points))),
     ggplot2::theme(legend.position = "bottom")
   )
+}
+
+place_labels <- function(places) {
+  sub("^[0-9]+ ", "", places)
+}
+
+# Labels are turned if they would overlap in a figure some 80 characters wide.
+label_angle <- function(points) {
+  places <- tapply(points$place, points$panel, function(own) length(unique(own)))
+  columns <- if (length(places) == 1) grDevices::n2mfrow(nlevels(points$set))[1] else min(length(places), 5)
+  across <- if (anyNA(points$category) || length(places) == 1) max(places) * columns else sum(places)
+  if (max(places) > 24) 90 else if (across * max(nchar(place_labels(levels(points$place))) + 1) > 80) 45
 }

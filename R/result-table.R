@@ -11,6 +11,7 @@ print.trajmix_result <- function(x, digits = 3, ...) {
       return(p_value_text(column))
     }
     text <- if (is.double(column) && name != "df") decimals(column, digits - 1) else format(column, big.mark = ",")
+    if (is.double(column)) text <- ifelse(abs(column) > 1e9, significant(column, digits), text)
     replace(text, is.na(column), "")
   }, x, names(x))
   print_table(attr(x, "title"), columns, left = sum(vapply(x, is.character, NA)), is_first = TRUE)

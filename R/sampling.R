@@ -33,22 +33,30 @@ without_sampling <- function(model) {
   model
 }
 
-# The fit as if each row of its data had been written out `freq` times, for drawing from it. Rows that
-# were left out stand for one subject.
+# The fit as if each row of its data had been written out `freq` times, for drawing from it. A row that
+# has no frequency is kept once.
 with_freq_expanded <- function(fit) {
   if (is.null(fit$model$freq)) {
     return(fit)
   }
-  frame <- own_frame(fit)
   key <- subject_keys(fit$data[[fit$model$subject]], fit$model$subject)
-  copies <- frame$subjects[[fit$model$freq]][match(key, key[frame$first])]
+  freq <- plain_values(fit$data[[fit$model$freq]])
+  known <- which(freq >= 0)
+  copies <- round(freq[known][match(key, key[known])])
   copies[is.na(copies)] <- 1
   rows <- rep(seq_along(key), copies)
-  fit$data <- take_rows(fit$data, rows)
+  fit$data <- copy_rows(fit$data, rows)
   fit$data[[fit$model$subject]] <- ifelse(is.na(key), NA, match(key, key))[rows] * max(copies) + sequence(copies)
-  fit$subjects <- list(first = which(rows %in% frame$first), rows = rows)
+  fit$subjects <- list(first = which(rows %in% fit$subjects$first), rows = rows)
   fit$model["freq"] <- list(NULL)
   fit
+}
+
+# Unless haven is loaded, subsetting a labelled column forgets which of its values are missing.
+copy_rows <- function(data, rows) {
+  is_labelled <- vapply(data, inherits, NA, "haven_labelled")
+  data[is_labelled] <- lapply(data[is_labelled], plain_values)
+  take_rows(data, rows)
 }
 
 # Knots and centres depend on how many subjects have each value, so the terms that have them see every one.

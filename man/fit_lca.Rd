@@ -70,12 +70,20 @@ An item is categorical unless \code{family} says otherwise: each class has its o
 category, which suits binary, nominal and ordinal items alike. Any coding will do (see \link{families} for
 which of two values is the "yes"). A missing answer costs only itself, and a category that nobody
 chose is dropped. A probability of 0 or 1 is marked as at a boundary, and spoils no other standard
-error. Results list the other items before the categorical ones.
+error. \code{\link[=item_profiles]{item_profiles()}} gives the probabilities and means with intervals, and \code{\link[=plot]{plot()}} draws them.
+\code{\link[=coef]{coef()}} and \code{\link[=tidy]{tidy()}} list the other items before the categorical ones.
 }
 
 \section{Groups}{
 With \code{group}, each group has its own class shares. With \code{invariant = FALSE} it has its own item
-probabilities or means too; \code{\link[=anova]{anova()}} of the two fits tests measurement invariance.
+probabilities or means too; \code{\link[=anova]{anova()}} of the two fits tests measurement invariance. Groups always share
+variances, dispersions and the spacing of an ordinal family's thresholds.
+}
+
+\section{Checks}{
+\code{\link[=goodness_of_fit]{goodness_of_fit()}} tests the fit to the table of answers, and \code{\link[=bivariate_residuals]{bivariate_residuals()}} finds items that
+depend on each other within classes. A model that is not identified raises a warning: see
+\code{\link[=identification]{identification()}}.
 }
 
 \section{Standard errors}{

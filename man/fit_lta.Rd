@@ -170,7 +170,8 @@ An item is categorical unless \code{family} says otherwise: each class has its o
 category, which suits binary, nominal and ordinal items alike. Any coding will do (see \link{families} for
 which of two values is the "yes"). A missing answer costs only itself, and a category that nobody
 chose is dropped. A probability of 0 or 1 is marked as at a boundary, and spoils no other standard
-error. Results list the other items before the categorical ones.
+error. \code{\link[=item_profiles]{item_profiles()}} gives the probabilities and means with intervals, and \code{\link[=plot]{plot()}} draws them.
+\code{\link[=coef]{coef()}} and \code{\link[=tidy]{tidy()}} list the other items before the categorical ones.
 }
 
 \section{Standard errors}{

@@ -17,7 +17,7 @@ test_contract <- function(name, fit, data) {
 }
 
 subject_count <- function(fit, data) {
-  length(unique(data[[fit$model$subject]]))
+  length(unique(with_row_numbers(fit$model, data)[[fit$model$subject]]))
 }
 
 # A chain has a class at each wave or, in continuous time, at each visit. Every row of its `data` has an answer.
@@ -95,7 +95,8 @@ expect_results_by_row <- function(fit, data) {
     expect_identical(dim(cbind(fitted)), c(nrow(data), length(curves)))
     expect_equal(c(cbind(fitted + residuals(fit, outcome = outcome))[used, ]), observed_values(curves, data, used))
     expect_equal(predict(fit, type = "subject", outcome = outcome)$estimate, c(fitted))
-    expect_identical(nrow(predict(fit, outcome = outcome)), view$model$ng * length(fitted))
+    rows <- if (isTRUE(fit$model$is_timeless)) data
+    expect_identical(nrow(predict(fit, rows, outcome = outcome)), view$model$ng * length(fitted))
     expect_identical(dim(simulate(fit, 2, seed = 1, outcome = outcome)), c(nrow(data), 2L))
   }
   augmented <- augment(fit)

@@ -30,3 +30,22 @@ counted_patterns <- function(data) {
   key <- do.call(paste, data)
   cbind(data[!duplicated(key), , drop = FALSE], n = tabulate(match(key, unique(key))))
 }
+
+# A matrix of each subject's prior probability times their likelihood in each class, from reported values alone.
+lca_joint <- function(fit, data) {
+  profiles <- item_profiles(fit, by_category = !is.null(fit$model$blocks$b1))
+  estimates <- tidy(fit)
+  prior <- matrix(predict(fit, data, type = "prior")$estimate, nrow(data))
+  prior * vapply(seq_len(ncol(prior)), function(k) {
+    densities <- lapply(split(profiles[profiles$class == k, ], profiles$item[profiles$class == k]), function(own) {
+      y <- data[[own$item[1]]]
+      set <- function(table) if ("sex" %in% names(own)) table$sex else rep("", nrow(table))
+      value <- own$estimate[match(paste(set(data), if (anyNA(own$category)) NA else y), paste(set(own), own$category))]
+      variance <- estimates[estimates$outcome %in% own$item & estimates$part == "residual", ]
+      if (nrow(variance) > 0) value <- stats::dnorm(y, value, sqrt(variance$estimate[variance$class %in% c(k, NA)]))
+      if (own$item[1] == "count") value <- stats::dpois(y, value)
+      replace(value, is.na(y), 1)
+    })
+    Reduce(`*`, densities)
+  }, numeric(nrow(data)))
+}
