@@ -40,6 +40,7 @@ bivariate_residuals <- function(fit) {
     item_residuals(view, frame$subjects, answers[, view$model$focus], found$posterior)
   })
   basis <- score_basis(found$scores %*% fit$parameters$information_root, frame$weights)
+  frame$leverage <- rowSums(basis^2) * frame$weights / pmax(frame$counts, 1)
   pairs <- utils::combn(length(names), 2)
   rows <- apply(pairs, 2, function(pair) pair_dependence(items[[pair[1]]], items[[pair[2]]], basis, frame))
   table <- data.frame(item1 = names[pairs[1, ]], item2 = names[pairs[2, ]], t(rows))
@@ -109,7 +110,9 @@ score_test <- function(values, basis, frame) {
   size <- sqrt(colSums(frame$weights * values^2))
   values <- sweep(values[, size > 0, drop = FALSE], 2, size[size > 0], "/")
   left <- values - basis %*% crossprod(basis, values * frame$weights)
-  spectrum <- if (any(size > 0)) eigen(crossprod(independent_scores(left, frame)), symmetric = TRUE)
+  # Rare patterns pull the fit towards themselves, so their residuals understate the variance.
+  deleted <- left / pmax(1 - frame$leverage, 0.1)
+  spectrum <- if (any(size > 0)) eigen(crossprod(independent_scores(deleted, frame)), symmetric = TRUE)
   kept <- spectrum$values > 1e-7
   if (!any(kept)) {
     return(c(statistic = NA, df = 0))
