@@ -100,6 +100,7 @@ plain_values <- function(column) {
   if (is.factor(column)) {
     blank <- is_blank(levels(column))
     if (any(blank)) levels(column)[blank] <- NA
+    attr(column, "levels") <- enc2utf8(levels(column))
     return(column)
   }
   values <- if (is.null(attributes(column))) column else as.vector(unclass(column))
@@ -108,6 +109,8 @@ plain_values <- function(column) {
     values[values %in% attr(column, "na_values") | values >= range[1] & values <= range[2]] <- NA
   }
   if (is.character(values)) {
+    # R's radix sort refuses text of no declared encoding, which is what read.csv() gives.
+    values <- enc2utf8(values)
     distinct <- unique(values)
     values[values %in% distinct[is_blank(distinct)]] <- NA
   }

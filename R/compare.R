@@ -29,7 +29,7 @@ check_comparable <- function(fits) {
 
 # Items may have been listed in any order.
 comparison_order <- function(model, blocks) {
-  if (has_items(model)) order(names(blocks), method = "radix") else seq_along(blocks)
+  if (has_items(model)) order(enc2utf8(names(blocks)), method = "radix") else seq_along(blocks)
 }
 
 # Under do.call() an argument is the fit itself, and has no name to show.

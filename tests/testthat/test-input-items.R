@@ -41,6 +41,19 @@ test_that("unused categories are not counted, and new data match categories by n
   expect_refused(class_probs(fit, transform(answers, colour = "pink")), "new_level", "pink")
 })
 
+test_that("labels with accents work as read.csv() gives them", {
+  skip_if_not(l10n_info()$`UTF-8`)
+  undeclared <- function(text) `Encoding<-`(text, "unknown")
+  answers$colour <- undeclared(paste0("\u00e9", answers$colour))
+  answers$colour[answers$colour == "\u00e9NA"] <- NA
+  answers$id <- undeclared(paste0("\u00e9", 1:200))
+  answers$sex <- undeclared(paste0("\u00e9", answers$sex))
+  expect_same_fit(fit_items(answers, items, subject = "id"), reference)
+  expect_same_fit(fit_items(transform(answers, colour = factor(colour)), items), reference)
+  fit <- fit_items(answers, items, group = "sex", invariant = FALSE)
+  expect_identical(unique(item_profiles(fit)$sex), c("\u00e9f", "\u00e9m"))
+})
+
 test_that("twin labels raise a warning", {
   answers$colour[1:30] <- sub("red", "Red ", answers$colour[1:30])
   expect_warning(fit_items(answers, items), "Red ", class = "trajmix_warning_twin_labels")

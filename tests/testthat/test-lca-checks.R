@@ -34,7 +34,7 @@ test_that("the tests hold their level when answers are missing at random", {
   found <- vapply(1:30, function(seed) {
     data <- lca_data(1500, seed)
     data <- data[data$truth < 3, ]
-    data$b2[data$b1 == 1 & data$x > 0] <- NA
+    data$b2[data$b1 == 1 & seq_along(data$b1) %% 2 == 0] <- NA
     fit <- fit_items(data, control = seeded(starts = 2))
     c(goodness_of_fit(fit)$statistic, mean(bivariate_residuals(fit)$statistic))
   }, numeric(3))
