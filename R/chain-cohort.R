@@ -13,10 +13,9 @@ new_cohort <- function(fit, profile, grid) {
   block <- chain_block(fit)
   frame <- averaged_frame(fit, profile)
   units <- chain_units(fit, frame)
-  elapsed <- elapsed_times(units)
   for (name in names(profile)) {
     frame$subjects[[name]] <- rep(profile[[name]], length(frame$ids))
-    units[c(paste0("value:", name), if (name == block$time) "time")] <- list(rep(profile[[name]], length(elapsed)))
+    units[[paste0("value:", name)]] <- rep(profile[[name]], length(units$time))
   }
   subjects <- part_units(frame)[[1]]
   grouping <- setdiff(fit$model$group, names(profile))
@@ -25,7 +24,7 @@ new_cohort <- function(fit, profile, grid) {
   merge_alike(list(
     weights = frame$weights, group = match(group, groups), groups = if (length(grouping) > 0) groups,
     design = part_spec(fit$model$structure, part_matrices(fit$model$structure, subjects), subjects)$design,
-    steps = if (block$continuous) timed_steps(block, units, elapsed, grid) else wave_steps(block, units, grid)
+    steps = if (block$continuous) timed_steps(block, units, grid) else wave_steps(block, units, grid)
   ))
 }
 
@@ -62,7 +61,8 @@ wave_steps <- function(block, units, grid) {
 }
 
 # Rates change where a subject's covariates do, and after the last visit they hold.
-timed_steps <- function(block, units, elapsed, grid) {
+timed_steps <- function(block, units, grid) {
+  elapsed <- elapsed_times(units)
   x <- step_design(block, take_units(units, sort(c(seq_along(elapsed), units$offsets[-1]))))
   changes <- which((differs_from_last(units$subject) | differs_from_last(row_numbers(x))) & elapsed < max(grid))
   subjects <- max(units$subject)

@@ -81,6 +81,8 @@
 #' @param dropout The result of [dropout_model()], without `lags`: a chance of leaving the study after a
 #'   wave, which depends on the status there.
 #' @return A list of class `trajmix_lta` and `trajmix_fit`, with the methods that [fit_lcmm()] lists.
+#' @seealso [prevalence()] and [transition_probs()] for the sample, and [class_probs()], [status_path()] and
+#'   [forecast_status()] for single subjects.
 #' @references Muthen B, Asparouhov T (2022). Latent transition analysis with random intercepts (RI-LTA).
 #'   *Psychological Methods* 27, 1-16.
 #' @examples

@@ -189,3 +189,7 @@ summary(fit_lta(c("ascites", "hepato", "spiders"), pbc, "id", "year", ng = 2, co
 Muthen B, Asparouhov T (2022). Latent transition analysis with random intercepts (RI-LTA).
 \emph{Psychological Methods} 27, 1-16.
 }
+\seealso{
+\code{\link[=prevalence]{prevalence()}} and \code{\link[=transition_probs]{transition_probs()}} for the sample, and \code{\link[=class_probs]{class_probs()}}, \code{\link[=status_path]{status_path()}} and
+\code{\link[=forecast_status]{forecast_status()}} for single subjects.
+}
