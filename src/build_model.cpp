@@ -94,7 +94,7 @@ ChainData read_chain(const Rcpp::List& spec) {
   const int own = spec["own"];
   const double* gap = Rf_isNull(spec["gap"]) ? nullptr : REAL(spec["gap"]);
   return {{spec["statuses"], spec["movers"], spec["types"], spec["sets"], own, x.columns - own,
-           gap != nullptr, spec["log_node_weights"], 0},
+           gap != nullptr, spec["log_node_weights"]},
           INTEGER(spec["offsets"]),
           x,
           gap};

@@ -32,6 +32,7 @@ struct Kernels {
   void (*membership_scores)(const MembershipChunk&, const Pass&, const Row*);
   void (*chain_infer)(const ChainShape&, const ChainChunk&, const Pass&, Row*, Row&);
   void (*chain_scores)(const ChainShape&, const ChainChunk&, const Pass&, const Row&);
+  void (*chain_pattern_scores)(const ChainShape&, const ChainChunk&, const Pass&);
   void (*reduced_density)(const MixedShape&, const MixedChunk&, const Pass&, Row*);
   void (*reduced_scores)(const MixedShape&, const MixedChunk&, const Pass&, const Row*);
   void (*filter_density)(const MixedShape&, const MixedChunk&, const Pass&, Row*);

@@ -27,6 +27,7 @@ constexpr Kernels kernel_table(const char* name) {
           membership_scores,
           chain_infer,
           chain_scores,
+          chain_pattern_scores,
           reduced_density,
           reduced_scores,
           filter_density,

@@ -131,19 +131,26 @@ class Search {
     }
   }
 
+  // A variance that has run to zero would pass to every later start, so such a rung is tried again.
+  Run climb_rung(const Likelihood& likelihood, const std::optional<Parent>& below) {
+    if (!below) {
+      enter_guess(likelihood.layout());
+      return best_of(run_entries(likelihood, kRoughTolerance, 1, -HUGE_VAL));
+    }
+    for (int tries = 1;; ++tries) {
+      enter_splits(likelihood, *below);
+      Run best = best_of(run_entries(likelihood, kRoughTolerance, 1, -HUGE_VAL));
+      if (best.fate < Fate::kDegenerate || tries == kMostWidening) return best;
+    }
+  }
+
   // Adds one class at a time, up to one fewer than are wanted.
   Parent climb_ladder() {
     std::optional<Parent> parent;
     for (int classes = 1; classes < layout_.classes(); ++classes) {
       const Layout layout = layout_.first_classes(classes);
       const Likelihood likelihood(model_, layout);
-      if (parent) {
-        enter_splits(likelihood, *parent);
-      } else {
-        enter_guess(layout);
-      }
-      const Eigen::VectorXd theta =
-          best_of(run_entries(likelihood, kRoughTolerance, 1, -HUGE_VAL)).theta;
+      const Eigen::VectorXd theta = climb_rung(likelihood, parent).theta;
       if (!summaries_)
         summaries_ = std::make_unique<Summaries>(likelihood, theta, layout_, worker_);
       parent.emplace(likelihood, theta, *summaries_, worker_);

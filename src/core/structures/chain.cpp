@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 namespace trajmix {
 
@@ -27,8 +28,47 @@ Chain::Chain(const ChainData& data, const Subjects& subjects, const Kernels& ker
       rows[1][lane] = data.gap == nullptr ? 1 : data.gap[unit];
       for (int j = 0; j < data.x.columns; ++j) rows[2 + j][lane] = data.x(unit, j);
     }
-    waves_.push_back({rows, rows + 1, rows + 2, is_uniform(rows + 1, 1 + data.x.columns)});
+    waves_.push_back({rows, rows + 1, rows + 2, 0, -1});
   }
+  find_patterns(subjects.chunks());
+}
+
+void Chain::find_patterns(int chunks) {
+  std::map<std::vector<double>, int> numbers;
+  for (int index = 0; index < chunks; ++index) {
+    for (int w = 1; w < units_.waves(index); ++w) {
+      WaveChunk& wave = waves_[units_.first_wave(index) + w];
+      wave.set = shape_.sets > 1 ? w - 1 : 0;
+      if (!is_uniform(wave.gap, 1) || !is_uniform(wave.x, shape_.columns())) continue;
+      std::vector<double> key{static_cast<double>(wave.set), (*wave.gap)[0]};
+      for (int j = 0; j < shape_.columns(); ++j) key.push_back(wave.x[j][0]);
+      const auto [place, is_new] = numbers.emplace(key, shape_.patterns);
+      wave.pattern = place->second;
+      if (is_new) patterns_.push_back(wave);
+      shape_.patterns = static_cast<int>(patterns_.size());
+    }
+  }
+}
+
+void Chain::begin(const Pass& pass) const {
+  const ChainScratch own = scratch(pass);
+  for (int pattern = 0; pattern < shape_.patterns; ++pattern) {
+    for (int type = 0; type < shape_.movers; ++type) own.is_found(type, pattern) = 0;
+  }
+  for (int k = 0; k < pass.parameters.classes; ++k) {
+    const double* logits = pass.parameters.of(k);
+    for (int type = 0; type < shape_.types; ++type) {
+      double inverse = 1;
+      for (int other = 0; other < shape_.types; ++other) {
+        if (other != type) inverse += std::exp(logits[other] - logits[type]);
+      }
+      own.type_prior(type)[k].fill(1 / inverse);
+    }
+  }
+}
+
+void Chain::end(const Pass& pass) const {
+  kernels_.chain_pattern_scores(shape_, {patterns_.data(), shape_.patterns}, pass);
 }
 
 void Chain::infer(const Pass& pass, Row* joint, Row& log_likelihood) const {
@@ -84,12 +124,17 @@ void Chain::set_shares(const std::vector<double>& shares, double* table, int str
 
 double Chain::transition(const Pass& pass, int type, int wave, int from, int to, int lane) const {
   if (type >= shape_.movers) return from == to ? 1 : 0;
-  const Row& row = scratch(pass).transitions(type, wave)[from * pass.parameters.classes + to];
-  return row[chunk(pass.chunk).wave[wave].uniform ? 0 : lane];
+  const int side = pass.parameters.classes;
+  const int lanes = kernels_.lanes;
+  const int cell = (from * side + to) * lanes;
+  const int pattern = chunk(pass.chunk).wave[wave].pattern;
+  if (pattern >= 0) return scratch(pass).matrix(type, pattern)[cell];
+  return scratch(pass).transitions(type,
+                                   wave)[lane / lanes * side * side * lanes + cell + lane % lanes];
 }
 
 double Chain::type_probability(const Pass& pass, int type, int status) const {
-  return shape_.types == 1 ? 1 : scratch(pass).type_prior(type)[status][0];
+  return scratch(pass).type_prior(type)[status][0];
 }
 
 }  // namespace trajmix

@@ -38,6 +38,8 @@ class Chain final : public Part {
   int information_sums(int classes) const override {
     return shape_.first_sum(shape_.movers * shape_.sets, classes);
   }
+  void begin(const Pass& pass) const override;
+  void end(const Pass& pass) const override;
   // Turns log densities into posterior probabilities. `joint` has a row for each wave, node and
   // status, and those of the first wave include the log prior.
   void infer(const Pass& pass, Row* joint, Row& log_likelihood) const;
@@ -55,6 +57,7 @@ class Chain final : public Part {
   const Row* components(const Pass& pass) const { return scratch(pass).components(); }
 
  private:
+  void find_patterns(int chunks);
   ChainScratch scratch(const Pass& pass) const {
     return {shape_, pass.parameters.classes, pass.scratch};
   }
@@ -67,6 +70,8 @@ class Chain final : public Part {
   Subjects units_;
   Rows rows_;
   std::vector<WaveChunk> waves_;
+  // The first wave of each pattern.
+  std::vector<WaveChunk> patterns_;
 };
 
 }  // namespace trajmix

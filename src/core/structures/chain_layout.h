@@ -9,6 +9,8 @@
 
 namespace trajmix {
 
+constexpr int kMostStatuses = 20;
+
 // A subject is of one of several types, and has one value of a random intercept, which is a node of
 // a quadrature. Each pair of these is a component. Types are movers, and perhaps last the stayers.
 //
@@ -26,13 +28,14 @@ struct ChainShape {
   // Whether cells are log rates in continuous time, rather than logits.
   bool continuous;
   std::vector<double> log_node_weights;
-  int most_waves;
+  // These two follow from the data.
+  int most_waves = 0;
+  int patterns = 0;
 
   int nodes() const { return static_cast<int>(log_node_weights.size()); }
   int components() const { return types * nodes(); }
   int columns() const { return own + shared; }
   int type_rows() const { return types > 1 ? types : 0; }
-  int set(int type, int wave) const { return type * sets + (sets > 1 ? wave - 1 : 0); }
   int first_row(int set) const { return type_rows() + set * (statuses * own + shared); }
   int row(int set, int origin, int column) const {
     return first_row(set) + (column < own ? origin * own + column : statuses * own + column - own);
@@ -50,8 +53,10 @@ struct WaveChunk {
   const Row* present;
   const Row* gap;
   const Row* x;
-  // Whether subjects share the gap and design. Only the first vector of a matrix is then filled.
-  bool uniform;
+  int set;
+  // Waves in which all subjects share the set, gap and design are numbered by those, and a sweep
+  // then has one matrix for each such pattern. Negative if subjects differ.
+  int pattern;
 };
 
 struct ChainChunk {
@@ -65,23 +70,33 @@ class ChainScratch {
       : rows_(rows),
         classes_(classes),
         waves_(shape.most_waves),
-        emission_(shape.movers * waves_ * classes_ * classes_),
-        forward_(emission_ + shape.nodes() * waves_ * classes_),
+        movers_(shape.movers),
+        last_type_((shape.types - 1) * shape.nodes()),
+        patterns_(shape.movers * waves_ * classes_ * classes_),
+        forward_(patterns_ + (shape.patterns * movers_ * pattern_size() + kChunk - 1) / kChunk),
         backward_(forward_ + shape.components() * waves_ * (classes_ + 1)),
         component_(backward_ + shape.components() * waves_ * classes_),
         type_(component_ + shape.components()),
         work_(type_ + 2 * classes_ * shape.types) {}
 
-  int size() const { return static_cast<int>(work_ + 3 * classes_ * classes_ + classes_ + 1); }
-  // Origin by origin.
-  Row* transitions(int type, int wave) const {
-    return rows_ + (type * waves_ + wave) * classes_ * classes_;
+  // The work rows hold a row for each status, or twelve matrices.
+  int size() const { return static_cast<int>(work_ + classes_ * classes_); }
+  // A matrix has a vector of lanes for each cell, origin by origin. Here is one for each vector of
+  // the chunk.
+  double* transitions(int type, int wave) const {
+    return rows_[(type * waves_ + wave) * classes_ * classes_].data();
   }
-  // Densities over the largest of them.
-  Row* emission(int node, int wave) const {
-    return rows_ + emission_ + (node * waves_ + wave) * classes_;
+  // Those of a pattern last for the sweep: its matrix, the derivatives of the log-likelihood in it,
+  // and 1 once both are set up.
+  double* matrix(int type, int pattern) const {
+    return rows_[patterns_].data() + (pattern * movers_ + type) * pattern_size();
   }
-  // Probabilities given the waves so far, and then the factor that made them sum to 1.
+  double* slopes(int type, int pattern) const { return matrix(type, pattern) + matrix_size(); }
+  double& is_found(int type, int pattern) const { return slopes(type, pattern)[matrix_size()]; }
+  // Densities over the largest of them, until the backward pass of the last type overwrites them.
+  Row* emission(int node, int wave) const { return backward(last_type_ + node, wave); }
+  // Proportional to the probabilities given the waves so far, and then the factor that rescaled
+  // them.
   Row* forward(int component, int wave) const {
     return rows_ + forward_ + (component * waves_ + wave) * (classes_ + 1);
   }
@@ -97,10 +112,15 @@ class ChainScratch {
   Row* work() const { return rows_ + work_; }
 
  private:
+  std::ptrdiff_t matrix_size() const { return classes_ * classes_ * kMaxLanes; }
+  std::ptrdiff_t pattern_size() const { return 2 * matrix_size() + kMaxLanes; }
+
   Row* rows_;
   std::ptrdiff_t classes_;
   std::ptrdiff_t waves_;
-  std::ptrdiff_t emission_;
+  std::ptrdiff_t movers_;
+  int last_type_;
+  std::ptrdiff_t patterns_;
   std::ptrdiff_t forward_;
   std::ptrdiff_t backward_;
   std::ptrdiff_t component_;
