@@ -27,9 +27,10 @@ read_frame <- function(model, data, fitting = TRUE, keep_unmeasured = FALSE, vis
   exclusion <- subject_exclusions(model, table$subjects, readings, fitting)
   if (!is.null(sample)) exclusion <- ifelse(table$groups$first %in% sample, NA_character_, "not fitted")
   kept <- which(is.na(exclusion))
+  number <- cumsum(is.na(exclusion)) * is.na(exclusion)
   frame <- list(
     ids = table$ids[kept], first = table$groups$first[kept], subjects = take_rows(table$subjects, kept),
-    visits = lapply(readings, block_visits, table$values, cumsum(is.na(exclusion)) * is.na(exclusion)),
+    visits = Map(block_visits, readings, block_values(model, table$values)[names(readings)], list(number)),
     left_out = left_out_table(readings, exclusion, table)
   )
   if (length(kept) == 0) {
@@ -137,6 +138,14 @@ subject_exclusions <- function(model, subjects, readings, fitting) {
     reason[Reduce(`+`, counts) == 0] <- "no usable measurement"
   }
   reason
+}
+
+# An item does without the other items, or wide data would be copied once for each.
+block_values <- function(model, values) {
+  items <- names(Filter(function(block) isTRUE(block$is_item), model$blocks))
+  lapply(model$blocks, function(block) {
+    if (isTRUE(block$is_item)) values[setdiff(names(values), setdiff(items, part_columns(block)))] else values
+  })
 }
 
 # `number` is each subject's place in the frame, or 0 for those left out.
