@@ -90,13 +90,15 @@ report_parameters <- function(model, parameters) {
   list(table = as_frame(report), vcov = tcrossprod(loadings))
 }
 
-# Part by part, since each depends on few of the parameters. `...` goes to group_values().
+# Part by part, since each depends on few of the parameters. A large part may divide its rows further, by
+# saying in their order which ones each group `reads`. `...` goes to group_values().
 propagate_groups <- function(parameters, groups, ...) {
-  by_part <- lapply(split(groups, vapply(groups, function(group) group$rows[1], 0)), function(own) {
+  by_part <- lapply(split(groups, vapply(groups, function(group) group$rows[c(group$reads, 1)[1]], 0)), function(own) {
     rows <- own[[1]]$rows
+    reads <- if (is.null(own[[1]]$reads)) TRUE else own[[1]]$reads
     local <- replace(parameters, c("table", "index"), lapply(parameters[c("table", "index")], repeat_rows, rows))
     own <- lapply(own, replace, "rows", TRUE)
-    propagate(local, function(table) group_values(own, table, ...), keep_loadings = TRUE)
+    propagate(local, function(table) group_values(own, table, ...), reads, keep_loadings = TRUE)
   })
   do.call(Map, c(function(...) if (is.matrix(..1)) rbind(...) else c(...), unname(by_part)))
 }
