@@ -3,6 +3,7 @@
 
 # A table of the core has an entry for each category of each question.
 most_item_categories <- 8000
+most_collapsed_waves <- 20
 
 check_items <- function(items) {
   if (!is.character(items) || length(items) == 0 || anyNA(items) || anyDuplicated(items)) {
@@ -124,19 +125,34 @@ unmerge_items <- function(values, spec) {
 # The spec with one subject for each pattern of answers and covariates, or NULL if that saves little.
 collapsed_spec <- function(spec) {
   answers <- spec$blocks[[1]]$answers
-  if (length(spec$blocks) > 1 || is.null(answers) || !is.null(spec$chain)) {
+  waves <- if (is.null(spec$chain)) 1L else unique(diff(spec$chain$offsets))
+  # Long series hardly ever repeat.
+  if (length(spec$blocks) > 1 || is.null(answers) || length(waves) > 1 || waves > most_collapsed_waves) {
     return(NULL)
   }
-  columns <- c(asplit(answers, 2), asplit(spec$structure$design, 2))
+  by_wave <- lapply(Filter(length, list(answers, spec$chain$x, cbind(spec$chain$gap))), subject_vectors, waves)
+  columns <- c(unlist(by_wave, recursive = FALSE), subject_vectors(spec$structure$design, 1L))
   sorted <- do.call(order, c(columns, method = "radix"))
   is_new <- Reduce(`|`, lapply(columns, function(column) differs_from_last(column[sorted])))
   if (mean(is_new) > 0.9) {
     return(NULL)
   }
   spec$weights <- c(rowsum(spec$weights[sorted], cumsum(is_new), reorder = FALSE))
-  spec$blocks[[1]]$answers <- answers[sorted[is_new], , drop = FALSE]
   spec$structure$design <- spec$structure$design[sorted[is_new], , drop = FALSE]
+  units <- rep((sorted[is_new] - 1L) * waves, each = waves) + seq_len(waves)
+  spec$blocks[[1]]$answers <- answers[units, , drop = FALSE]
+  if (!is.null(spec$chain)) {
+    spec$chain[c("offsets", "x", "gap")] <- list(
+      spec$chain$offsets[seq_len(sum(is_new) + 1)], spec$chain$x[units, , drop = FALSE], spec$chain$gap[units]
+    )
+  }
   spec
+}
+
+# Each column at each wave, of a matrix that has so many `waves` of every subject in its rows.
+subject_vectors <- function(matrix, waves) {
+  rows <- lapply(seq_len(waves), seq.int, to = nrow(matrix), by = waves)
+  Map(function(rows, column) matrix[rows, column], rows, rep(seq_len(ncol(matrix)), each = waves))
 }
 
 # Where item parameters differ by wave or group, the model in which they do not is searched first. That
