@@ -28,10 +28,11 @@ find_maximum <- function(engine, model, spec, subjects, start, control) {
   c(best, list(starts = starts_table(runs, best)))
 }
 
-search_model <- function(engine, model, ...) {
+search_model <- function(engine, model, spec, parameters, supplied, control) {
   search <- if (is.null(model$blocks[[1]]$by) || model$ng == 1) search_one_variable else search_from_invariance
   if (!is.null(model$other)) search <- search_two_variables
-  search(engine, model, ...)
+  if (gains_from_fewer_nodes(spec, control)) search <- search_with_fewer_nodes
+  search(engine, model, spec, parameters, supplied, control)
 }
 
 # The core adds classes from the first on, so those with most parameters are put first.
@@ -46,11 +47,15 @@ search_one_variable <- function(engine, model, spec, parameters, supplied, contr
 }
 
 # Those of the best few distinct maxima, from which the search of a larger model starts.
-best_tables <- function(runs, count = 3) {
+best_tables <- function(runs) {
+  runs$tables[best_runs(runs, 3)]
+}
+
+best_runs <- function(runs, count) {
   best <- order(runs$rank, -runs$loglik)
   best <- best[runs$rank[best] == runs$rank[best[1]]]
   is_distinct <- c(TRUE, -diff(runs$loglik[best]) > runs$same_maximum)
-  runs$tables[utils::head(best[which(is_distinct)], count)]
+  utils::head(best[which(is_distinct)], count)
 }
 
 # Rank 0 is a proper maximum, and a higher rank is a worse fate.

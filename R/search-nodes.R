@@ -1,0 +1,49 @@
+# The search of a model with a random intercept, whose cost is in proportion to the nodes of its quadrature.
+
+coarse_nodes <- 7
+# A coarse quadrature may rank maxima wrongly, so this many go on to the full one.
+refined_maxima <- 6
+
+gains_from_fewer_nodes <- function(spec, control) {
+  control$starts > 0 && length(spec$chain$log_node_weights) >= 2 * coarse_nodes
+}
+
+with_nodes <- function(spec, count) {
+  nodes <- normal_nodes(count)
+  spec$chain$log_node_weights <- log(nodes$weights)
+  spec$blocks <- lapply(spec$blocks, function(block) {
+    if (block$kind == "items") replace(block, "nodes", list(nodes$values)) else block
+  })
+  spec
+}
+
+# Supplied starts meet only the full quadrature, and every log-likelihood in the result is from that.
+search_with_fewer_nodes <- function(engine, model, spec, parameters, supplied, control) {
+  coarse <- with_nodes(spec, coarse_nodes)
+  collapsed <- collapsed_spec(coarse)
+  runs <- with_engine(if (is.null(collapsed)) coarse else collapsed, control, function(engine) {
+    search_model(engine, model, coarse, parameters, list(), control)
+  })
+  climb <- function(tables) search_with_progress(engine, parameters, tables, replace(control, "starts", 0L))
+  runs <- refine_runs(runs, climb, function(table) {
+    engine_evaluate(engine$pointer, replace(parameters, "table", list(table)), control$threads)$loglik
+  })
+  fields <- setdiff(names(runs), "same_maximum")
+  replace(runs, fields, Map(c, climb(supplied)[fields], runs[fields]))
+}
+
+# Starts that ended at one of the best maxima share its further climb. The others are dropped there.
+refine_runs <- function(runs, climb, evaluate) {
+  loglik <- vapply(runs$tables, evaluate, 0)
+  leaders <- union(best_runs(replace(runs, "loglik", list(loglik)), 1), best_runs(runs, refined_maxima))
+  refined <- climb(runs$tables[leaders])
+  leader <- rep(NA_integer_, length(runs$loglik))
+  for (j in rev(seq_along(leaders))) leader[same_maximum(runs, runs$loglik[leaders[j]], runs$fate[leaders[j]])] <- j
+  follows <- !is.na(leader)
+  runs$loglik[!follows] <- loglik[!follows]
+  runs$rank[!follows] <- pmax(runs$rank[!follows], max(refined$rank) + 1L)
+  runs$fate[!follows & runs$fate == "converged"] <- "dropped"
+  runs$iterations[follows] <- runs$iterations[follows] + refined$iterations[leader[follows]]
+  for (field in c("fate", "rank", "loglik", "tables")) runs[[field]][follows] <- refined[[field]][leader[follows]]
+  runs
+}
