@@ -173,10 +173,12 @@ wald_tests <- function(fit) {
   label <- paste0(ifelse(estimates$part == "fixed", "", paste0(estimates$part, ": ")), estimates$source)
   if (names_outcomes(fit)) label <- paste0(ifelse(is.na(estimates$outcome), "", paste0(estimates$outcome, ": ")), label)
   terms <- split(estimates, factor(label, unique(label)))
-  statistic <- vapply(terms, function(term) {
-    z <- term$estimate / term$std.error
-    correlation <- fit$vcov[term$name, term$name] / tcrossprod(term$std.error)
-    if (anyNA(z) || rcond(correlation) < 1e-12) NA_real_ else sum(z * solve(correlation, z))
-  }, 0)
-  data.frame(Chisq = statistic, Df = vapply(terms, nrow, 0L), row.names = names(terms))
+  data.frame(Chisq = vapply(terms, wald_statistic, 0, fit), Df = vapply(terms, nrow, 0L), row.names = names(terms))
+}
+
+# That some rows of the fit's estimates are all zero.
+wald_statistic <- function(estimates, fit) {
+  z <- estimates$estimate / estimates$std.error
+  correlation <- fit$vcov[estimates$name, estimates$name] / tcrossprod(estimates$std.error)
+  if (anyNA(z) || rcond(correlation) < 1e-12) NA_real_ else sum(z * solve(correlation, z))
 }

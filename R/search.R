@@ -5,7 +5,9 @@ most_finishes <- 4
 
 find_maximum <- function(engine, model, spec, subjects, start, control) {
   parameters <- initial_parameters(model)
-  runs <- search_model(engine, model, spec, parameters, start_tables(start, model, parameters$table), control)
+  supplied <- if (is_warm_start(start)) start$tables(model, spec) else start_tables(start, model, parameters$table)
+  runs <- search_model(engine, model, spec, parameters, supplied, control)
+  if (is_warm_start(start)) runs$kind[seq_along(supplied)] <- start$kind
   best <- NULL
   tried <- rep(FALSE, length(runs$loglik))
   for (attempt in seq_len(most_finishes)) {
@@ -111,7 +113,7 @@ search_with_progress <- function(engine, parameters, supplied, control, is_nearb
 #' @param fit A fit from trajmix.
 #' @return A data frame with a row for each start:
 #' \describe{
-#'   \item{`kind`}{How it was made: see [trajmix_control()].}
+#'   \item{`kind`}{How it was made: see [trajmix_control()] and [enumerate_classes()].}
 #'   \item{`iterations`, `logLik`}{How far it ran, and where it ended.}
 #'   \item{`fate`}{`"converged"`; `"dropped"`, once it could not catch up; `"not converged"`, within
 #'     the iteration limit; `"duplicate class"`, `"empty class"`, `"small class"` or

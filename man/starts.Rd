@@ -12,7 +12,7 @@ starts(fit)
 \value{
 A data frame with a row for each start:
 \describe{
-\item{\code{kind}}{How it was made: see \code{\link[=trajmix_control]{trajmix_control()}}.}
+\item{\code{kind}}{How it was made: see \code{\link[=trajmix_control]{trajmix_control()}} and \code{\link[=enumerate_classes]{enumerate_classes()}}.}
 \item{\code{iterations}, \code{logLik}}{How far it ran, and where it ended.}
 \item{\code{fate}}{\code{"converged"}; \code{"dropped"}, once it could not catch up; \code{"not converged"}, within
 the iteration limit; \code{"duplicate class"}, \code{"empty class"}, \code{"small class"} or

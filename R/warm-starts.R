@@ -1,0 +1,116 @@
+# Starts that one fit gives to another of the same data.
+
+# `tables(model, spec)` makes them once the new model is conditioned. They are listed under their `kind`,
+# and run alone or `with_search`.
+warm_start <- function(kind, tables, with_search) {
+  structure(list(kind = kind, tables = tables, with_search = with_search), class = "trajmix_warm_start")
+}
+
+is_warm_start <- function(start) {
+  inherits(start, "trajmix_warm_start")
+}
+
+replaces_search <- function(start) {
+  !is.null(start) && !(is_warm_start(start) && start$with_search)
+}
+
+# Splits each class of the `parents` in turn. One that has all the classes already is a start as it is.
+split_starts <- function(parents) {
+  warm_start("from an earlier fit", with_search = TRUE, function(model, spec) {
+    unlist(recursive = FALSE, lapply(parents, function(parent) {
+      growth <- class_growth(parent, model)
+      lapply(if (any(growth$is_added)) seq_len(growth$before) else 1L, split_table, growth, parent, model, spec)
+    }))
+  })
+}
+
+# The parent with empty classes added, which has the parent's likelihood.
+padded_start <- function(parent) {
+  warm_start("from an earlier fit", with_search = FALSE, function(model, spec) {
+    growth <- class_growth(parent, model)
+    table <- inherited_table(parent, model, growth, 1L)
+    list(with_log_odds(table, model, spec, -30 * growth$is_added[growth$class]))
+  })
+}
+
+class_counts <- function(model) {
+  c(model$ng, model$other$ng)
+}
+
+# Which class `variable` grows, from how many classes `before`, each column's `class` of it, and which of
+# these `is_added`. They go where the parent's classes keep their constraints best.
+class_growth <- function(parent, model) {
+  variable <- which.max(class_counts(model) - class_counts(parent$model))
+  own <- if (variable == 1) model else model$other
+  before <- class_counts(parent$model)[variable]
+  options <- lapply(before:0, function(after) {
+    list(
+      variable = variable, before = before, step = own$step, class = class_values(own, table_columns(model)),
+      is_added = append(logical(before), rep(TRUE, own$ng - before), after)
+    )
+  })
+  was_free <- initial_parameters(parent$model)$index > 0
+  is_free <- initial_parameters(model)$index > 0
+  changes <- vapply(options, function(growth) {
+    sum(inherited_cells(was_free, parent, model, growth, NA) != is_free, na.rm = TRUE)
+  }, 0)
+  options[[which.min(changes)]]
+}
+
+# A matrix like the parent's table, in the shape of the model's. Added classes copy the class `copied`.
+inherited_cells <- function(cells, parent, model, growth, copied) {
+  sources <- lapply(c(class_counts(model), 1L)[1:2], seq_len)
+  sources[[growth$variable]] <- replace(cumsum(!growth$is_added), growth$is_added, copied)
+  columns <- c(outer(sources[[1]], parent$model$ng * (sources[[2]] - 1L), `+`))
+  rows <- Map(function(part, old, rows, new_rows) {
+    if (inherits(part, "trajmix_chain")) {
+      return(rows[inherited_moves(part, old, sources[[1]])])
+    }
+    if (length(rows) == length(new_rows)) rows else NA_integer_ * new_rows
+  }, model_parts(model), model_parts(parent$model), table_rows(parent$model), table_rows(model))
+  cells[unlist(rows), columns, drop = FALSE]
+}
+
+inherited_moves <- function(chain, old, sources) {
+  rows <- chain_rows(chain)
+  rows$origin <- c(0L, sources)[rows$origin + 1]
+  match(do.call(paste, rows), do.call(paste, chain_rows(old)))
+}
+
+# What the parent lacks, or held fixed, starts from the usual guess.
+inherited_table <- function(parent, model, growth, copied) {
+  known <- replace(parent$parameters$table, initial_parameters(parent$model)$index == 0, NA)
+  table <- inherited_cells(known, parent, model, growth, copied)
+  ifelse(is.na(table), initial_parameters(model)$table, table)
+}
+
+# The class `copied` shares its subjects with the added ones, and they are moved apart.
+split_table <- function(copied, growth, parent, model, spec) {
+  table <- inherited_table(parent, model, growth, copied)
+  if (!any(growth$is_added)) {
+    return(table)
+  }
+  twins <- sort(c(which(growth$is_added), which(!growth$is_added)[copied]))
+  side <- replace(numeric(length(growth$is_added)), twins, seq(-1, 1, length.out = length(twins)))[growth$class]
+  for (i in seq_along(model$blocks)) {
+    if (model$blocks[[i]]$step != growth$step) next
+    rows <- part_rows(model$blocks[[i]])
+    moved <- table_rows(model)[[i + 1]][intersect(rows$in_mean, which(rows$sharing == "class"))]
+    # Mostly in level, and a little in each other respect.
+    table[moved, ] <- table[moved, ] + outer(0.2 / seq_along(moved), side)
+  }
+  with_log_odds(table, model, spec, -log(length(twins)) * growth$class %in% twins)
+}
+
+# Adds a `change` for each column to the log odds of being in its class and, in a chain, of moving there.
+with_log_odds <- function(table, model, spec, change) {
+  rows <- table_rows(model)
+  constant <- colMeans(counted_rows(spec$structure$design, spec$weights > 0))
+  table[rows[[1]], ] <- table[rows[[1]], ] + outer(constant, change)
+  chain <- chain_number(model)
+  if (chain > 0) {
+    moves <- rows[[chain + 1]][chain_rows(model$blocks[[chain]])$column == 1]
+    table[moves, ] <- table[moves, ] + rep(change, each = length(moves))
+  }
+  table
+}

@@ -1,0 +1,35 @@
+test_that("the checks are those of plain R, with weights and covariates of membership", {
+  data <- transform(growth_data(), y = y + 4 * sin(id) + 3 * time * (truth == 1), w = 1 + id %% 3)
+  fit <- fit_gbtm(y ~ 1, data, "id", "time", 2, order = 1, classmb = ~x, weights = "w", control = seeded())
+  adequacy <- class_adequacy(fit)
+  subjects <- data[!duplicated(data$id), ]
+  found <- class_probs(fit)
+  second <- weighted.mean(plogis(coef(fit)[[1]] + coef(fit)[[2]] * subjects$x), subjects$w)
+  share <- c(1 - second, second)
+  table <- t(vapply(1:2, function(k) apply(found[3:4], 2, weighted.mean, subjects$w * (found$class == k)), share))
+  expect_equal(adequacy$classification, table, ignore_attr = TRUE)
+  expect_equal(tidy(adequacy)$odds, exp(qlogis(diag(table)) - qlogis(share)))
+  expect_equal(tidy(adequacy)$mismatch, c(proportions(rowsum(subjects$w, found$class))) - share)
+
+  means <- matrix(predict(fit, data.frame(time = 0:4))$estimate, 5, byrow = predict(fit, data[1:2, ])$class[2] == 2)
+  wide <- matrix(data$y, ncol = 5, byrow = TRUE)
+  distance <- sqrt(mahalanobis(means[, 1], means[, 2], cov.wt(wide, subjects$w, method = "ML")$cov))
+  expect_equal(adequacy$separation[[1]], 2 * prod(share) * distance)
+  spread <- sqrt(weighted.mean((wide[, 3] - means[3, 2])^2, subjects$w * found$prob2))
+  expect_equal(subset(adequacy$envelopes, class == 2 & abs(time - 2) < 0.1)$high, means[3, 2] + spread)
+
+  expect_output(print(adequacy), "Degree of separation")
+  for (type in c("checks", "envelopes")) expect_gt(nrow(ggplot2::layer_data(plot(adequacy, type))), 0)
+  expect_error(class_adequacy(update(fit, ng = 1)), "one class")
+})
+
+test_that("the covariance allows for missed visits", {
+  withr::local_seed(1)
+  first <- rnorm(200)
+  second <- ifelse(first > 0.3, NA, first + rnorm(200))
+  line <- lm(second ~ first)
+  variance <- mean((first - mean(first))^2)
+  expected <- variance * tcrossprod(c(1, coef(line)[[2]])) + diag(c(0, mean(resid(line)^2)))
+  expect_equal(normal_covariance(cbind(first, second), rep(1, 200)), expected, tolerance = 1e-4, ignore_attr = TRUE)
+  expect_null(normal_covariance(cbind(first, first), rep(1, 200)))
+})
