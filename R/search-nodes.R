@@ -8,7 +8,7 @@ gains_from_fewer_nodes <- function(spec, control) {
   control$starts > 0 && length(spec$chain$log_node_weights) >= 2 * coarse_nodes
 }
 
-with_nodes <- function(spec, count) {
+spec_with_nodes <- function(spec, count) {
   nodes <- normal_nodes(count)
   spec$chain$log_node_weights <- log(nodes$weights)
   spec$blocks <- lapply(spec$blocks, function(block) {
@@ -19,7 +19,7 @@ with_nodes <- function(spec, count) {
 
 # Supplied starts meet only the full quadrature, and every log-likelihood in the result is from that.
 search_with_fewer_nodes <- function(engine, model, spec, parameters, supplied, control) {
-  coarse <- with_nodes(spec, coarse_nodes)
+  coarse <- spec_with_nodes(spec, coarse_nodes)
   collapsed <- collapsed_spec(coarse)
   runs <- with_engine(if (is.null(collapsed)) coarse else collapsed, control, function(engine) {
     search_model(engine, model, coarse, parameters, list(), control)
