@@ -146,7 +146,8 @@ map_by_class <- function(settings, ng, change) {
 # A class with a -1, or that nobody leaves, is of a kind of its own and stays as it is. All the others
 # get the highest order, so that each count contains the one below.
 resized_settings <- function(settings, ng, before) {
-  forbidden <- if (is.matrix(settings$forbidden) && nrow(settings$forbidden) == before) settings$forbidden
+  given <- Filter(Negate(is.function), settings[intersect(c("forbidden", "absorbing"), names(settings))])
+  forbidden <- forbidden_moves(given$forbidden, given$absorbing, as.integer(before))
   is_absorbing <- if (is.null(forbidden)) logical(before) else rowSums(!forbidden) == 1
   is_special <- is_absorbing
   map_by_class(settings, before, function(values) {
@@ -156,6 +157,7 @@ resized_settings <- function(settings, ng, before) {
   special <- utils::head(which(is_special), ng - 1)
   kept <- append(special, rep(NA, ng - length(special)), sum(special == seq_along(special)))
   if (!is.null(forbidden)) settings["forbidden"] <- list(resized_moves(forbidden, is_absorbing, kept))
+  if (length(given$absorbing) > 0) settings$absorbing <- which(kept %in% given$absorbing)
   map_by_class(settings, before, function(values) ifelse(is.na(kept), max(values), values[kept]))
 }
 
