@@ -32,7 +32,7 @@ unsupported_terms <- c(
 )
 
 # The one-sided formulas of `all` the covariates, and of the class-`specific` ones.
-hazard_formulas <- function(survival) {
+hazard_formulas <- function(survival, argument = "survival") {
   specific <- quote(-1)
   unwrap <- function(term) {
     if (!is.call(term)) {
@@ -48,9 +48,9 @@ hazard_formulas <- function(survival) {
   all <- survival[-2]
   all[[2]] <- unwrap(all[[2]])
   for (name in intersect(sub("^cause[0-9]+$", "cause", called_names(all[[2]])), names(unsupported_terms))) {
-    abort("formula", "`survival` cannot use `", name, "()` in this way. ", unsupported_terms[[name]])
+    abort("formula", "`", argument, "` cannot use `", name, "()` in this way. ", unsupported_terms[[name]])
   }
-  check_terms(all[[2]], "survival")
-  check_has_intercept(all, "survival")
+  check_terms(all[[2]], argument)
+  check_has_intercept(all, argument)
   list(all = all, specific = stats::as.formula(call("~", specific), environment(survival)))
 }

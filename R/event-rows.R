@@ -33,21 +33,23 @@ check_event_data <- function(model, event_data) {
 }
 
 # Ids spelt in two ways would make two subjects, one without events and one without measurements.
-check_shared_ids <- function(data, event_data, subject) {
+check_shared_ids <- function(data, event_data, subject, names = c("`data`", "`event_data`")) {
   ids <- lapply(list(data, event_data), function(frame) unique(subject_keys(frame[[subject]], subject)))
   ids <- comparable_ids(ids[[1]], ids[[2]])
   unmatched <- list(setdiff(ids[[1]], c(ids[[2]], NA)), setdiff(ids[[2]], c(ids[[1]], NA)))
   if (all(ids[[1]] %in% c(unmatched[[1]], NA))) {
     abort(
-      "id", "No id in `data` (", a_few(ids[[1]], most = 3), ") is in `event_data` (", a_few(ids[[2]], most = 3), ")."
+      "id", "No id in ", names[1], " (", a_few(ids[[1]], most = 3), ") is in ", names[2], " (",
+      a_few(ids[[2]], most = 3), ")."
     )
   }
   if (is.character(ids[[1]])) {
     loose <- lapply(unmatched, function(id) sub("^0+", "", tolower(trimws(id))))
     for (i in which(loose[[1]] %in% loose[[2]])) {
       abort(
-        "id", "The id ", a_few(unmatched[[1]][i]), " of `data` is ", a_few(unmatched[[2]][loose[[2]] == loose[[1]][i]]),
-        " in `event_data`. Write `", subject, "` in the same way in both."
+        "id", "The id ", a_few(unmatched[[1]][i]), " of ", names[1], " is ",
+        a_few(unmatched[[2]][loose[[2]] == loose[[1]][i]]), " in ", names[2], ". Write `", subject,
+        "` in the same way in both."
       )
     }
   }

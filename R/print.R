@@ -56,10 +56,7 @@ print_overview <- function(summary) {
     paste0("BIC ", toString(criteria), "; larger is better")
   })
   cat(summary$title, "\n\n", sep = "")
-  labels <- format(paste0(names(lines), ": "))
-  for (i in seq_along(lines)) {
-    writeLines(strwrap(lines[[i]], getOption("width"), initial = labels[i], prefix = strrep(" ", nchar(labels[i]))))
-  }
+  print_labelled(lines)
   if (is.null(summary$classes)) {
     return(invisible())
   }
@@ -70,6 +67,13 @@ print_overview <- function(summary) {
     if (summary$by_wave) title <- paste0("Statuses, over all measured waves", entropy)
     classes <- if (is.null(outcomes)) summary$classes else summary$classes[summary$classes$outcome == outcomes[i], ]
     (if (summary$by_wave) print_statuses else print_classes)(title, classes, summary$level)
+  }
+}
+
+print_labelled <- function(lines) {
+  labels <- format(paste0(names(lines), ": "))
+  for (i in seq_along(lines)) {
+    writeLines(strwrap(lines[[i]], getOption("width"), initial = labels[i], prefix = strrep(" ", nchar(labels[i]))))
   }
 }
 

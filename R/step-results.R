@@ -1,0 +1,173 @@
+# What the results of class_predictors() and distal_outcome() share.
+
+step_methods <- c(
+  two_step = "two-step", ml = "three-step, maximum likelihood", bch = "three-step, BCH weights",
+  modal = "NAIVE: the most probable class is taken as observed, which biases effects and shortens intervals"
+)
+
+# `found` has the last step as a `fit`, its `sample` and its `evidence`. Raises the cautions.
+step_result <- function(classes, found, settings, results, lines, cautions, class) {
+  sample <- found$sample
+  evidence <- found$evidence
+  aliased <- unique(unlist(lapply(model_parts(found$fit$model), `[[`, "aliased")))
+  lines <- c(
+    lines,
+    Method = paste0(step_methods[[settings$method]], sprintf("; entropy %.2f", evidence$entropy)),
+    Subjects = formatC(sample$subjects, format = "d", big.mark = ","),
+    `Left out` = if (length(sample$described) > 0) paste(sample$described, collapse = "; "),
+    Aliased = if (length(aliased) > 0) toString(aliased), Errors = describe_step_errors(classes, settings$method)
+  )
+  cautions <- c(step_cautions(classes, found$fit, settings$method), evidence$cautions, cautions)
+  raise_cautions(cautions)
+  structure(class = c(class, "trajmix_stepwise"), c(results, settings[c("method", "level")], list(
+    subjects = sample$subjects, left_out = sample$left_out, entropy = evidence$entropy, errors = evidence$errors,
+    converged = found$fit$converged, cautions = cautions, lines = lines, model = classes$model,
+    colours = if (is.null(classes$fit)) seq_len(classes$model$ng) else colour_numbers(classes$fit)
+  )))
+}
+
+describe_step_errors <- function(classes, method) {
+  paste0(
+    "sandwich", if (!is.null(classes$cluster)) paste(" over", counted(cluster_count(classes), "cluster")),
+    if (!is.null(classes$fit$model$weights)) ", with sampling weights",
+    if (method != "modal") if (classes$is_known) "; the fit is taken as known" else "; include the fit's uncertainty"
+  )
+}
+
+step_cautions <- function(classes, fit, method) {
+  first <- classes$fit
+  is_unsound <- !is.null(first) && !first$evaluated_only &&
+    (!is_converged(first) || "not_identified" %in% names(estimate_cautions(first)))
+  c(
+    if (is_unsound) {
+      caution("first_step", "The fit did not converge, or is not identified. Do not report what is built on it.")
+    },
+    if (!fit$converged) {
+      caution(
+        "not_converged", "The estimates did not converge. Do not report them.",
+        if (method == "bch") " Negative BCH weights cause this where a class is rare: use `method = \"two_step\"`."
+      )
+    },
+    cluster_caution(list(sample = list(clusters = if (!is.null(classes$cluster)) cluster_count(classes)), vcov = fit$vcov))
+  )
+}
+
+# From rows of a fit's `estimates`, with the columns of tidy().
+coefficient_table <- function(classes, estimates, level) {
+  statistic <- ifelse(is.na(estimates$source), NA_real_, estimates$estimate / estimates$std.error)
+  as_frame(c(
+    list(part = estimates$part, class = class_column(classes, estimates$class)),
+    estimates[c("term", "estimate", "std.error")],
+    list(statistic = statistic, p.value = 2 * stats::pnorm(-abs(statistic))),
+    wald_limits(estimates$estimate, estimates$std.error, estimates$link, level), estimates["boundary"]
+  ))
+}
+
+test_table <- function(labels, statistic, df) {
+  p <- stats::pchisq(statistic, df, lower.tail = FALSE)
+  as_frame(c(labels, list(statistic = statistic, df = df, p.value = p)), length(df))
+}
+
+print_step_head <- function(title, x) {
+  cat(title, "\n\n", sep = "")
+  print_labelled(x$lines)
+}
+
+print_tests <- function(title, tests) {
+  if (nrow(tests) > 0) {
+    print_table(title, left = sum(names(tests) == "term"), Filter(Negate(is.null), list(
+      Term = tests$term, `Chi-squared` = decimals(tests$statistic, 2), df = format(tests$df),
+      p = p_value_text(tests$p.value)
+    )))
+  }
+}
+
+# The layers of a plot of estimates and intervals by class.
+step_plot_layers <- function(x, sentence, legend) {
+  colours <- class_colours(max(x$colours))[x$colours]
+  sentences <- c(
+    if (!x$converged) "The estimates did NOT CONVERGE.", sentence,
+    paste0("Lines are ", 100 * x$level, "% confidence intervals. Method: ", step_methods[[x$method]], ".")
+  )
+  list(
+    ggplot2::scale_colour_manual(NULL, values = stats::setNames(colours, class_names(x)), guide = legend),
+    ggplot2::labs(caption = wrapped(paste(sentences, collapse = " "), caption_width)), plot_theme()
+  )
+}
+
+named_classes <- function(x, class) {
+  factor(class_names(x)[as.integer(class)], class_names(x))
+}
+
+#' Results of `class_predictors()`
+#'
+#' @param x The result of [class_predictors()].
+#' @param exponentiate Logical: give odds ratios (rate ratios for moves in continuous time) in place of their
+#'   logs? `std.error` stays that of the logs.
+#' @param digits Whole number of significant digits.
+#' @param ... Not used.
+#' @return `tidy()` has a row for each coefficient, with the columns of [tidy.trajmix_fit()]. The `class` of a move
+#'   is its destination. `plot()` gives a ggplot of the odds ratios.
+#' @examples
+#' entry <- subset(survival::pbcseq, day == 0)
+#' set.seed(1)
+#' result <- class_predictors(fit_lca(c("ascites", "hepato", "spiders", "edema"), entry, ng = 2), ~ age + sex, entry)
+#' tidy(result, exponentiate = TRUE)
+#' plot(result)
+#' @export
+tidy.trajmix_predictors <- function(x, exponentiate = FALSE, ...) {
+  table <- x$estimates
+  is_log <- check_flag(exponentiate, "exponentiate") & table$part %in% c("membership", "move")
+  for (name in c("estimate", "conf.low", "conf.high")) table[[name]][is_log] <- exp(table[[name]][is_log])
+  table
+}
+
+# The ratios, with a `title` for each part.
+predictor_ratios <- function(x) {
+  table <- tidy(x, exponentiate = TRUE)
+  table <- table[table$part %in% c("membership", "move") & !startsWith(table$term, "(Intercept)"), ]
+  first <- paste0(if (is.null(x$moves)) "Membership" else "First status", ", against ", reference_name(x))
+  table$title <- ifelse(table$part == "move", c(x$moves, "")[1], first)
+  table[names(table) != "std.error"]
+}
+
+reference_name <- function(x) {
+  sub("^Class", "class", class_names(x)[x$model$reference])
+}
+
+#' @rdname tidy.trajmix_predictors
+#' @export
+print.trajmix_predictors <- function(x, digits = 3, ...) {
+  print_step_head("Predictors of class membership", x)
+  table <- predictor_ratios(x)
+  for (title in unique(table$title)) {
+    own <- table[table$title == title, ]
+    heading <- if (startsWith(title, "Rates")) "Rate ratio" else "Odds ratio"
+    print_estimates(title, own[order(own$class), ], x$level, check_count(digits, "digits", most = 15), heading)
+  }
+  print_tests("Wald tests that a term has no effect on any class", x$tests)
+  print_notes(x$cautions)
+  invisible(x)
+}
+
+#' @rdname tidy.trajmix_predictors
+#' @export
+plot.trajmix_predictors <- function(x, ...) {
+  check_no_dots(...)
+  table <- predictor_ratios(x)
+  is_drawn <- !is.na(table$conf.low)
+  if (!any(is_drawn)) abort("argument", "There is no odds ratio with an interval to plot.")
+  table <- table[is_drawn, ]
+  table$term <- factor(table$term, rev(unique(table$term)))
+  table$class <- named_classes(x, table$class)
+  ggplot2::ggplot(table, ggplot2::aes(.data$estimate, .data$term, colour = .data$class)) +
+    ggplot2::geom_vline(xintercept = 1, colour = "grey50") +
+    ggplot2::geom_pointrange(
+      ggplot2::aes(xmin = .data$conf.low, xmax = .data$conf.high),
+      position = ggplot2::position_dodge(-0.5), size = 0.3
+    ) +
+    ggplot2::facet_wrap("title", ncol = 1, scales = "free_y") +
+    ggplot2::scale_x_log10() +
+    ggplot2::labs(x = if (isTRUE(startsWith(c(x$moves, "")[1], "Rates"))) "Odds or rate ratio" else "Odds ratio", y = NULL) +
+    step_plot_layers(x, if (!all(is_drawn)) "Ratios without an interval are not drawn.", "legend")
+}

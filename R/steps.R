@@ -1,0 +1,127 @@
+# One step of a stepwise analysis: a likelihood in which what earlier steps found is held fixed.
+#
+# A step has `parameters`, and `scores` for each subject of the fit that include what the earlier steps
+# pass on, so that their sandwich carries the uncertainty of all. An earlier step also `gives(table)` a
+# named list of the values that later ones use.
+
+# `problem_of(values)` makes the step's problem: a `spec` without weights, whose first blocks have the
+# held `cells`; and, for each of its cases, the `subject` of the fit and a `multiplier` of their weight.
+# `evidence` has fixed `values`, and the earlier `steps`.
+fit_step <- function(classes, parameters, problem_of, evidence) {
+  values <- evidence_values(evidence)
+  problem <- problem_of(values)
+  found <- with_problem(classes, problem, parameters, function(engine, whole, own_rows) {
+    end <- engine_finish(engine$pointer, whole, c(step_control(classes$control), engine["threads"]))
+    if (!is.finite(end$loglik)) abort("failed", "The likelihood could not be computed. Try another `method`.")
+    whole$table <- end$table
+    end$table <- end$table[own_rows, , drop = FALSE]
+    c(end, subject_results(engine, whole, "scores"))
+  })
+  parameters[c("table", "root", "undetermined")] <- found[c("table", "root", "undetermined")]
+  parameters$information_root <- found$root
+  parameters$saturated <- saturated_directions(found$undetermined, found$information_if_known)
+  scores <- matrix(0, length(classes$weights), ncol(found$scores))
+  scores[sort(unique(problem$subject)), ] <- rowsum(found$scores * problem$multiplier, problem$subject)
+  for (step in evidence$steps[!classes$is_known]) {
+    gradient <- function(table) {
+      step_gradient(classes, problem_of(utils::modifyList(values, step$gives(table))), parameters)
+    }
+    slopes <- propagate(step$parameters, gradient, keep_loadings = TRUE)$loadings
+    scores <- scores + step$scores %*% tcrossprod(step$parameters$root, slopes)
+  }
+  list(parameters = parameters, scores = scores, converged = found$converged && found$fate != "degenerate variance")
+}
+
+evidence_values <- function(evidence) {
+  given <- lapply(unname(evidence$steps), function(step) step$gives(step$parameters$table))
+  c(evidence$values, unlist(given, recursive = FALSE))
+}
+
+# The fit's own limits may be those of a mere evaluation.
+step_control <- function(control) {
+  trajmix_control(tolerance = 1e-9, vector_kernels = control$vector_kernels)[
+    c("max_iterations", "tolerance", "min_variance_ratio", "spare_subjects")
+  ]
+}
+
+# Calls `action(engine, parameters, own_rows)`, with the held cells put in below the structure's rows.
+with_problem <- function(classes, problem, parameters, action) {
+  spec <- c(problem$spec, list(weights = classes$weights[problem$subject] * problem$multiplier))
+  own <- seq_len(nrow(parameters$table))
+  order <- append(own, length(own) + seq_len(nrow(problem$cells)), ncol(spec$structure$design))
+  whole <- list(
+    table = rbind(parameters$table, problem$cells)[order, , drop = FALSE],
+    index = rbind(parameters$index, array(0L, dim(problem$cells)))[order, , drop = FALSE]
+  )
+  with_engine(spec, classes$control, function(engine) action(engine, whole, match(own, order)))
+}
+
+step_gradient <- function(classes, problem, parameters) {
+  with_problem(classes, problem, parameters, function(engine, whole, own_rows) {
+    c(engine_evaluate(engine$pointer, whole, engine$threads)$gradient)
+  })
+}
+
+# A block whose log density in each class is given, up to a constant for each row of `logs`. The core
+# takes it as one success, with log odds that held cells of the identity pick out by class.
+given_block <- function(logs, selects = FALSE) {
+  logs <- pmax(logs - logs[cbind(seq_len(nrow(logs)), max.col(logs, "first"))], never) - log(2)
+  list(
+    kind = "independent", family = "bernoulli", offsets = 0:nrow(logs), data = matrix(1, nrow(logs)),
+    x = logs - log1p(-exp(logs)), first = 0L, sizes = ncol(logs), extras = 0L, offset = NULL, origin = 0,
+    margin = c(1L, 0L), selects = selects
+  )
+}
+
+# The `logs` of a class that is certain. Where it is NA they say nothing.
+certain_logs <- function(class, ng) {
+  logs <- never * outer(class, seq_len(ng), `!=`)
+  replace(logs, is.na(logs), 0)
+}
+
+# The cases of a mixture over some `units`. Weights for each class need a copy of the unit in each.
+unit_copies <- function(units, ng, method) {
+  rep(units, if (method == "bch") ng else 1)
+}
+
+# A problem for those copies. `spec` has their structure and any blocks with free parameters. The `values`
+# are by unit and class: `logs` of the evidence or else `weights`, and any log chance of `entry`.
+mixture_problem <- function(classes, spec, copies, values) {
+  ng <- classes$model$ng
+  class <- if (!is.null(values$weights)) rep(seq_len(ng), each = length(copies) / ng)
+  logs <- if (is.null(class)) values$logs[copies, , drop = FALSE] else certain_logs(class, ng)
+  entry <- if (!is.null(values$entry)) values$entry[copies, , drop = FALSE]
+  given <- if (is.null(entry)) list(given_block(logs)) else list(given_block(logs + entry), given_block(entry, TRUE))
+  spec$blocks <- c(given, spec$blocks)
+  list(
+    spec = spec, cells = do.call(rbind, rep(list(diag(ng)), length(given))), subject = classes$units$subject[copies],
+    multiplier = if (is.null(class)) 1 else values$weights[cbind(copies, class)]
+  )
+}
+
+# A model whose structure is a logit on the columns of `x`, and then on those `kept` from the fit that add
+# anything to them. It holds its conditioned `design`.
+membership_model <- function(classes, x, counts, kept = NULL, blocks = list()) {
+  all <- cbind(x, kept)
+  colnames(all) <- make.unique(colnames(all))
+  attr(all, "sources") <- c(attr(x, "sources"), attr(kept, "sources"))
+  part <- structure(list(designs = list(), ng = classes$model$ng, step = 1L), class = "trajmix_mixture")
+  part <- condition_part(part, list(x = all), NULL, counts)
+  part$aliased <- intersect(part$aliased, colnames(x))
+  part$inherited <- unique(part$basis$sources[part$basis$kept > ncol(x)])
+  c(classes$model, list(structure = part, blocks = blocks, design = all %*% part$basis$transform))
+}
+
+step_start <- function(classes, model) {
+  parameters <- initial_parameters(model)
+  parameters$table[1, ] <- log(pmax(classes$shares, 1e-6))
+  parameters
+}
+
+# The last step as much of a fit as the reports of parameters need. `weights` are those of the design's rows.
+as_step_fit <- function(classes, model, step, weights) {
+  prior <- prior_probabilities(model$design, step$parameters$table[seq_len(ncol(model$design)), , drop = FALSE])
+  model$structure <- with_shares(model$structure, model$design, prior, weights)
+  parameters <- with_sandwich(step$parameters, step$scores, classes)
+  report_fit(list(model = model, parameters = parameters, converged = step$converged))
+}
