@@ -22,8 +22,8 @@ read_distal_event <- function(classes, data, settings) {
   is_used <- !is.na(unit) & is.na(reading$lacking)
   if (settings$same_clock) check_window(classes, unit[is_used], start[is_used])
   list(
-    related = related, reading = reading, unit = unit, reason = reading$lacking,
-    lines = c(Outcome = deparse1(settings$formula), Landmark = format(landmark))
+    method = c(settings$method, "two_step")[1], related = related, reading = reading, unit = unit,
+    reason = reading$lacking, lines = c(Outcome = deparse1(settings$formula), Landmark = format(landmark))
   )
 }
 
@@ -68,7 +68,8 @@ from_landmark <- function(reading, start, ids, is_fitted) {
   kept <- which(spells$stop > own & (spells$ending != endings[["within"]] | spells$start >= own))
   is_gone <- is.na(reading$lacking) & !seq_along(ids) %in% reading$subject[kept]
   reading$lacking[is_gone] <- "not at risk at the landmark"
-  spells[c("start", "stop", "entry")] <- list(pmax(spells$start - own, 0), spells$stop - own, 0 * own)
+  spells[c("start", "stop")] <- list(pmax(spells$start - own, 0), spells$stop - own)
+  spells[c("entry", "no_visits")] <- list(numeric(length(own)))
   reading[c("rows", "subject")] <- lapply(reading[c("rows", "subject")], `[`, kept)
   replace(reading, "marks", list(lapply(spells, `[`, kept)))
 }

@@ -64,6 +64,9 @@ distal_outcome <- function(fit, formula, data, family = NULL, method = NULL, ...
                            first_step = c("estimated", "known"), level = 0.95) {
   check_no_dots(...)
   check_data_frame(data, "data")
+  if (!is.null(method) && !(is.character(method) && isTRUE(method %in% names(step_methods)))) {
+    abort_argument("method", paste("one of", a_few(names(step_methods))), method)
+  }
   settings <- list(
     formula = check_formula(formula, "formula", sides = 2), family = family, method = method, wave = wave,
     repeated = check_flag(repeated, "repeated"), landmark = landmark, same_clock = check_flag(same_clock, "same_clock"),
@@ -77,7 +80,7 @@ distal_outcome <- function(fit, formula, data, family = NULL, method = NULL, ...
 relate_outcome <- function(classes, data, settings) {
   is_survival <- !is.null(surv_arguments(settings$formula[[2]]))
   outcome <- (if (is_survival) read_distal_event else read_distal_values)(classes, data, settings)
-  settings$method <- distal_method(settings$method, outcome$related$model$blocks[[1]])
+  settings$method <- outcome$method
   related <- outcome$related
   reason <- ifelse(is.na(outcome$reason) & is.na(outcome$unit), "no measurement at the wave", outcome$reason)
   sample <- related_sample(classes, related, reason, settings$repeated)
@@ -96,18 +99,8 @@ relate_outcome <- function(classes, data, settings) {
   distal_results(classes, found, settings, quantities, outcome$lines)
 }
 
-distal_method <- function(method, block) {
-  if (is.null(method)) {
-    return(if (inherits(block, "trajmix_mixed")) "bch" else "two_step")
-  }
-  if (!is.character(method) || length(method) != 1 || !method %in% names(step_methods)) {
-    abort_argument("method", paste("one of", a_few(names(step_methods))), method)
-  }
-  method
-}
-
-# The `related` data and the `reading` of the outcome; for each record, its `unit` and any `reason` against it;
-# and `lines` that describe it.
+# The `method`, the `related` data and the `reading` of the outcome; for each record, its `unit` and any `reason`
+# against it; and `lines` that describe it.
 read_distal_values <- function(classes, data, settings) {
   for (name in names(Filter(Negate(is.null), settings[c("landmark", "times", "knots", "censored")]))) {
     abort("argument", "`", name, "` is for a survival outcome, such as `Surv(exit, status) ~ 1`.")
@@ -117,20 +110,29 @@ read_distal_values <- function(classes, data, settings) {
   formula[[3]] <- sides$all[[2]]
   sides$specific[[2]] <- call("+", sides$specific[[2]], 1)
   family <- as_family(if (is.null(settings$family)) guess_family(formula, data) else settings$family)
-  # A likelihood that gave all classes one spread would move subjects between them to make it so.
-  is_likelihood <- isTRUE(settings$method %in% c("two_step", "ml")) || is.null(settings$method) && family$name != "gaussian"
-  residual <- if (family$dispersion && is_likelihood) "class" else "equal"
-  declared <- lcmm_outcome(formula, mixture = sides$specific, random = ~ -1, family = family, residual = residual)
-  block <- outcome_block(declared, data, NULL, classes$model$ng)
+  method <- c(settings$method, if (family$name == "gaussian") "bch" else "two_step")[1]
+  block <- distal_block(formula, sides$specific, family, method, data, classes$model$ng)
   by_time <- settings$repeated && is.null(settings$wave) && !is.null(classes$units$time)
   block$subject_level <- part_columns(block)
   related <- read_distal(classes, list(block), data, settings$repeated)
   time <- if (by_time) related_times(classes, data)[related$table$groups$first]
   list(
-    related = related, reading = list(rows = related$table$groups$first, subject = seq_along(related$subject)),
+    method = method, related = related,
+    reading = list(rows = related$table$groups$first, subject = seq_along(related$subject)),
     unit = distal_units(classes, related$subject, settings$wave, time), reason = lacking_values(block$designs, related),
     lines = c(Outcome = paste0(deparse1(settings$formula), if (settings$repeated) "; repeated, clustered by subject"))
   )
+}
+
+distal_block <- function(formula, mixture, family, method, data, ng) {
+  # The mixed block cannot take negative weights, and a censored normal without limits is the same model.
+  if (family$name == "gaussian" && method == "bch") {
+    family <- new_family("censored", "censored_normal", "normal", dispersion = TRUE)
+  }
+  # A likelihood that gave all classes one spread would move subjects between them to make it so.
+  residual <- if (family$dispersion && method %in% c("two_step", "ml")) "class" else "equal"
+  declared <- lcmm_outcome(formula, mixture = mixture, random = ~ -1, family = family, residual = residual)
+  outcome_block(declared, data, NULL, ng)
 }
 
 read_distal <- function(classes, blocks, data, repeated) {

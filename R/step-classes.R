@@ -61,7 +61,7 @@ with_evidence <- function(classes, method, used, action) {
     values <- first$gives(first$parameters$table)
     alone <- normalise_logs(sweep(values$logs, 2, log(classes$shares), `+`))
     assigned <- replace(max.col(alone, "first"), !classes$units$is_measured, NA)
-    separation <- class_separation(classes, alone, assigned)
+    separation <- class_separation(classes, alone, replace(assigned, -used, NA))
     if (method == "two_step") {
       return(action(c(list(steps = list(first)), separation)))
     }
@@ -111,7 +111,7 @@ class_logs <- function(model, log_density) {
 least_entropy <- 0.5
 least_recognised <- 1 / 3
 
-# `alone` has the class probabilities that each unit's own data give.
+# `alone` has the class probabilities that each unit's own data give. Only the `assigned` ones count.
 class_separation <- function(classes, alone, assigned) {
   weights <- classes$weights[classes$units$subject] * !is.na(assigned)
   entropy <- 1 + sum(weights * alone * log(alone), na.rm = TRUE) / (sum(weights) * log(ncol(alone)))

@@ -163,8 +163,8 @@ plot.trajmix_predictors <- function(x, ...) {
   ggplot2::ggplot(table, ggplot2::aes(.data$estimate, .data$term, colour = .data$class)) +
     ggplot2::geom_vline(xintercept = 1, colour = "grey50") +
     ggplot2::geom_pointrange(
-      ggplot2::aes(xmin = .data$conf.low, xmax = .data$conf.high),
-      position = ggplot2::position_dodge(-0.5), size = 0.3
+      ggplot2::aes(xmin = .data$conf.low, xmax = .data$conf.high, group = -as.integer(.data$class)),
+      position = ggplot2::position_dodge(0.5), size = 0.3
     ) +
     ggplot2::facet_wrap("title", ncol = 1, scales = "free_y") +
     ggplot2::scale_x_log10() +

@@ -11,7 +11,8 @@ fit_step <- function(classes, parameters, problem_of, evidence) {
   values <- evidence_values(evidence)
   problem <- problem_of(values)
   found <- with_problem(classes, problem, parameters, function(engine, whole, own_rows) {
-    end <- engine_finish(engine$pointer, whole, c(step_control(classes$control), engine["threads"]))
+    # The fit's own control may be that of a mere evaluation.
+    end <- engine_finish(engine$pointer, whole, trajmix_control(threads = engine$threads))
     if (!is.finite(end$loglik)) abort("failed", "The likelihood could not be computed. Try another `method`.")
     whole$table <- end$table
     end$table <- end$table[own_rows, , drop = FALSE]
@@ -35,13 +36,6 @@ fit_step <- function(classes, parameters, problem_of, evidence) {
 evidence_values <- function(evidence) {
   given <- lapply(unname(evidence$steps), function(step) step$gives(step$parameters$table))
   c(evidence$values, unlist(given, recursive = FALSE))
-}
-
-# The fit's own limits may be those of a mere evaluation.
-step_control <- function(control) {
-  trajmix_control(tolerance = 1e-9, vector_kernels = control$vector_kernels)[
-    c("max_iterations", "tolerance", "min_variance_ratio", "spare_subjects")
-  ]
 }
 
 # Calls `action(engine, parameters, own_rows)`, with the held cells put in below the structure's rows.
@@ -91,10 +85,11 @@ mixture_problem <- function(classes, spec, copies, values) {
   class <- if (!is.null(values$weights)) rep(seq_len(ng), each = length(copies) / ng)
   logs <- if (is.null(class)) values$logs[copies, , drop = FALSE] else certain_logs(class, ng)
   entry <- if (!is.null(values$entry)) values$entry[copies, , drop = FALSE]
+  # A block that selects shares the cells of the one before it.
   given <- if (is.null(entry)) list(given_block(logs)) else list(given_block(logs + entry), given_block(entry, TRUE))
   spec$blocks <- c(given, spec$blocks)
   list(
-    spec = spec, cells = do.call(rbind, rep(list(diag(ng)), length(given))), subject = classes$units$subject[copies],
+    spec = spec, cells = diag(ng), subject = classes$units$subject[copies],
     multiplier = if (is.null(class)) 1 else values$weights[cbind(copies, class)]
   )
 }
