@@ -21,7 +21,10 @@ maximum_tail <- function(loadings) {
 critical_value <- function(tail, level) {
   pointwise <- stats::qnorm((1 + level) / 2)
   excess <- function(value) log(tail(value) / (1 - level))
-  if (excess(pointwise) <= 0) pointwise else stats::uniroot(excess, pointwise + 0:1, extendInt = "downX", tol = 1e-6)$root
+  if (excess(pointwise) < 1e-9) {
+    return(pointwise)
+  }
+  stats::uniroot(excess, pointwise + 0:1, extendInt = "downX", tol = 1e-6)$root
 }
 
 # The rows in as few dimensions as hold all but a negligible part of each.

@@ -73,10 +73,10 @@ restricted_means <- function(fit, x, from, times) {
   }
 }
 
-# The rows in which the hazard or risk of either class has run to zero, where a ratio has no interval.
-has_zero_term <- function(fit, estimand) {
+# A hazard or risk that has run to zero has no interval. These rows are ratios with one, or differences of two.
+rests_on_zero <- function(fit, estimand) {
   values <- event_class_values(fit, estimand)
   found <- propagate(fit$parameters, function(table) c(values(table)), unlist(cause_rows(fit)))
   is_zero <- is.na(event_limits(found$estimate, found$std.error, "hazard", 0.95)$conf.low)
-  c(pair_values(matrix(is_zero, ncol = fit$model$ng), estimand$pairs, `|`))
+  c(pair_values(matrix(is_zero, ncol = fit$model$ng), estimand$pairs, if (estimand$link == "log") `|` else `&`))
 }

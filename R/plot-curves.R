@@ -2,19 +2,52 @@
 
 curve_points <- 201
 
-# What the curves of one outcome share: their `profile` and `times`, and which of those are `supported`
-# in each class. Unless the user chose the times, each curve ends where its class's measurements do: a
-# quadratic for a class that dies early would otherwise run far outside the outcome's range.
+# What the curves of one outcome share: their `profile` and `times`, which of those are `drawn` in each
+# class, and the `support` outside which they are faded. Unless the user chose the times, each curve ends where
+# its class's measurements do: a quadratic for a class that dies early would run far outside the outcome's range.
 curve_plan <- function(fit, visits, at, times) {
   profile <- covariate_profile(fit, visits, at)
   grid <- if (is.null(times)) curve_times(fit, visits, profile) else given_times(fit, times)
   is_whole_curve <- !is.null(times) || is.null(visits)
-  supported <- if (is_whole_curve) matrix(TRUE, length(grid), fit$model$ng) else is_supported(visits, grid)
-  list(profile = profile, times = grid, supported = supported, visits = if (!is_whole_curve) visits)
+  drawn <- if (is_whole_curve) matrix(TRUE, length(grid), fit$model$ng) else is_drawn(visits, grid)
+  support <- if (!is.null(visits)) supported_ranges(measured_spans(visits))
+  list(profile = profile, times = grid, drawn = drawn, support = support, visits = if (!is_whole_curve) visits)
 }
 
 describe_plan <- function(fit, plan) {
-  c(if (!all(plan$supported)) "Curves are drawn where their class has data.", describe_profile(fit, plan$profile))
+  is_faded <- !is_supported(plan$support, col(plan$drawn), plan$times[row(plan$drawn)])
+  c(
+    if (!all(plan$drawn)) "Curves are drawn where their class has data.",
+    if (any(is_faded & plan$drawn, na.rm = TRUE)) describe_fading(), describe_profile(fit, plan$profile)
+  )
+}
+
+describe_fading <- function() {
+  paste0("Faded: ", describe_lack("the class"), ".")
+}
+
+# Without the data, and so without `support`, nothing is faded.
+with_fading <- function(curves, support) {
+  curves$faded <- is_supported(support, as.integer(curves$class), curves$time) %in% FALSE
+  curves
+}
+
+# The `faded` stretches of curves, each with the row on either side, which joins it to the rest.
+faded_stretches <- function(curves) {
+  if (!any(curves$faded)) {
+    return(NULL)
+  }
+  is_first <- differs_from_last(as.integer(curves$class)) | differs_from_last(as.integer(curves$panel))
+  ends <- which(!is_first & (curves$faded | c(FALSE, curves$faded[-nrow(curves)])))
+  run <- cumsum(c(TRUE, diff(ends) > 1))[seq_along(ends)]
+  starts <- !duplicated(run)
+  rows <- c(ends[starts] - 1L, ends)
+  stretches <- cbind(curves[rows, ], run = c(run[starts], run))
+  stretches[order(stretches$run, rows), ]
+}
+
+unfaded <- function(curves) {
+  if (any(curves$faded)) curves[!curves$faded, ] else curves
 }
 
 check_curve_request <- function(views, at, times) {
@@ -74,7 +107,7 @@ class_curves <- function(fit, plan, level = 0.95) {
   if (length(occasions) < 2) {
     return(curves)
   }
-  plan[c("times", "supported")] <- list(occasions, is_supported(plan$visits, occasions))
+  plan[c("times", "drawn")] <- list(occasions, is_drawn(plan$visits, occasions))
   joined <- planned_curves(fit, plan, level)
   curves <- rbind(curves[!curves$class %in% loose, ], joined[joined$class %in% loose, ])
   take_rows(curves, order(curves$class))
@@ -85,19 +118,19 @@ planned_curves <- function(fit, plan, level) {
   found <- predict_means(fit, data, seq_along(plan$times))
   curves <- as_frame(c(
     list(
-      class = class_factor(fit, col(plan$supported)), time = plan$times[row(plan$supported)], estimate = found$estimate
+      class = class_factor(fit, col(plan$drawn)), time = plan$times[row(plan$drawn)], estimate = found$estimate
     ),
     bounded_limits(found$estimate, found$std.error, found$bounds, level)
   ))
-  take_rows(curves, which(plan$supported))
+  with_fading(take_rows(curves, which(plan$drawn)), plan$support)
 }
 
 # A logical matrix, by time and class. Each curve reaches the grid's times on either side of the
 # class's measurements. An empty class, whose parameters are arbitrary, has none.
-is_supported <- function(visits, times) {
+is_drawn <- function(visits, times) {
   by_time <- order(visits$time)
   subject <- visits$subject[by_time]
-  supported <- apply(visits$posterior, 2, function(probability) {
+  drawn <- apply(visits$posterior, 2, function(probability) {
     so_far <- cumsum(probability[subject])
     total <- so_far[length(so_far)]
     if (total <= 2 * least_plotted_weight) {
@@ -107,7 +140,7 @@ is_supported <- function(visits, times) {
     span <- visits$time[by_time[ends]]
     c(times[-1], Inf) > span[1] & c(-Inf, times[-length(times)]) < span[2]
   })
-  matrix(supported, length(times))
+  matrix(drawn, length(times))
 }
 
 # Which rows share their panel and class with another.
@@ -123,8 +156,11 @@ curve_layers <- function(curves, linewidth) {
   cross <- ggplot2::aes(y = .data$estimate, colour = .data$class)
   line <- ggplot2::aes(y = .data$estimate, colour = .data$class, linetype = .data$class)
   is_line <- has_neighbours(curves)
+  solid <- unfaded(curves)
+  faded <- utils::modifyList(line, ggplot2::aes(group = .data$run))
   list(
-    layer_of(curves[is_line, ], ggplot2::geom_line, line, linewidth = linewidth),
+    layer_of(solid[has_neighbours(solid), ], ggplot2::geom_line, line, linewidth = linewidth),
+    layer_of(faded_stretches(curves), ggplot2::geom_line, faded, linewidth = linewidth, alpha = 0.3),
     layer_of(curves[!is_line, ], ggplot2::geom_point, cross, shape = 3, size = 4)
   )
 }

@@ -46,17 +46,19 @@ event_panels <- function(fit, type, frame, at, from, span, level) {
   curves$class <- class_factor(fit, class)
   last <- if (is.null(span) && !is.null(frame)) last_at_risk(fit, frame) else rep(Inf, fit$model$ng)
   curves <- curves[is.finite(curves$estimate) & curves$time <= last[class], ]
+  curves <- with_fading(curves, if (!is.null(frame)) supported_ranges(at_risk_spans(fit, frame)))
   sentences <- c(
     paste0("Lines: fitted curves with ", 100 * level, "% pointwise confidence bands", describe_start(from), "."),
     describe_missing_band(curves),
     if (any(last < max(times))) "Curves are drawn while their class has subjects at risk.",
+    if (any(curves$faded)) describe_fading(),
     describe_profile(fit, lapply(profile, held_course))
   )
   view <- event_view(fit)
   titles <- event_titles(fit, type)
   by_cause <- if (length(titles) > 1) split(curves, curves$cause) else list(curves)
   unname(Map(function(own, title) {
-    own <- own[c("class", "time", "estimate", "conf.low", "conf.high")]
+    own <- own[c("class", "time", "estimate", "conf.low", "conf.high", "faded")]
     if (type != "hazard") own <- with_monotone_band(own, rises = type != "survival")
     new_panel(view, title, sentences, curves = with_open_band(own), corners = panel_corners(view, times, 0))
   }, by_cause, titles))

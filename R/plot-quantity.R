@@ -61,5 +61,9 @@ outcome_title <- function(view, ...) {
 }
 
 mean_title <- function(view) {
-  outcome_title(view, sub("^(.)", "\\U\\1", mean_phrase(view), perl = TRUE))
+  outcome_title(view, capitalised(mean_phrase(view)))
+}
+
+capitalised <- function(text) {
+  sub("^(.)", "\\U\\1", text, perl = TRUE)
 }

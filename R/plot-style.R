@@ -128,11 +128,13 @@ plot_theme <- function() {
 
 # The theme, the axis titles, and a caption made of `sentences`.
 plot_finish <- function(fit, x, y, sentences) {
-  if (!fit$evaluated_only && !is_converged(fit)) {
-    sentences <- c("The fit did NOT CONVERGE.", sentences)
-  }
+  sentences <- c(describe_unconverged(fit), sentences)
   paragraphs <- strsplit(trimws(paste(sentences, collapse = " ")), "\n", fixed = TRUE)[[1]]
   list(ggplot2::labs(x = x, y = y, caption = paste(wrapped(paragraphs, caption_width), collapse = "\n")), plot_theme())
+}
+
+describe_unconverged <- function(fit) {
+  if (!fit$evaluated_only && !is_converged(fit)) "The fit did NOT CONVERGE."
 }
 
 wrapped <- function(texts, width) {

@@ -69,7 +69,7 @@ describe_observed <- function(fit, groups, adjust) {
   )
 }
 
-# For panels with `curves` (`class`, `time`, `estimate`, `conf.low`, `conf.high`) and, if they like,
+# For panels with `curves` (`class`, `time`, `estimate`, `conf.low`, `conf.high`, perhaps `faded`) and, if they like,
 # observed `means` (`class`, `time`, `mean`, `weight`) and `corners`. `counts` says what the weights count.
 draw_curve_panels <- function(panels, counts = "Measurements") {
   draw_trajectories(stack_panels(panels, "curves"), stack_panels(panels, "means"), counts) +
@@ -78,19 +78,27 @@ draw_curve_panels <- function(panels, counts = "Measurements") {
 
 draw_trajectories <- function(curves, means, counts) {
   ggplot2::ggplot(curves, ggplot2::aes(x = .data$time)) +
-    band_layer(curves) +
+    band_layers(curves) +
     observed_layers(means, counts) +
     curve_layers(curves, linewidth = 0.8)
 }
 
-band_layer <- function(curves) {
+band_layers <- function(curves) {
+  list(band_layer(unfaded(curves), 0.18), band_layer(faded_stretches(curves), 0.07))
+}
+
+band_layer <- function(curves, alpha) {
+  if (NROW(curves) == 0) {
+    return(NULL)
+  }
   is_missing <- is.na(curves$conf.low)
   # A band is drawn in stretches, so that it never bridges times where it is unknown.
-  curves$stretch <- cumsum(is_missing | differs_from_last(as.integer(curves$class)))
+  piece <- if (is.null(curves$run)) as.integer(curves$class) else curves$run
+  curves$stretch <- cumsum(is_missing | differs_from_last(piece))
   band <- ggplot2::aes(
     ymin = .data$conf.low, ymax = .data$conf.high, fill = .data$class, group = .data$stretch
   )
-  layer_of(curves[!is_missing, ], ggplot2::geom_ribbon, band, alpha = 0.18)
+  layer_of(curves[!is_missing, ], ggplot2::geom_ribbon, band, alpha = alpha)
 }
 
 observed_layers <- function(means, counts) {

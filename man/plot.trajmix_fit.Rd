@@ -126,6 +126,13 @@ lines join them. So they do for a class whose coefficients ran to a boundary, if
 times: its curve between them is arbitrary.
 }
 
+\section{Faded curves}{
+A curve and its band are faded where they are an extrapolation: before five subjects of the class have been
+measured, and once fewer than five have a measurement still to come. Subjects count by their posterior
+probabilities. For the curves of an event, read entry and exit for the first and last measurement.
+\code{\link[=class_support]{class_support()}} gives these ranges and the numbers behind them.
+}
+
 \section{Observed means}{
 Each measurement counts in each class by its subject's posterior probability, times any sampling
 weight and, for \code{cbind(yes, no)}, its number of trials. Means are taken at each time if subjects share
