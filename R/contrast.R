@@ -40,6 +40,16 @@
 #' do where the model fixes it, as a common slope does. A ratio is `NA` where either class's hazard has run to
 #' zero. A difference then takes that zero as known, as it does a probability that has run to 0 or 1.
 #'
+#' # Coverage
+#' Over 2,000 simulated cohorts of 300 subjects in two overlapping classes (entropy 0.77), each fitted by
+#' [fit_joint()] from the true values, 95% limits at 20 times covered as follows. The script is
+#' `system.file("studies", "contrast-coverage.R", package = "trajmix")`.
+#'
+#' | Contrast | Pointwise, over all times | Pointwise, lowest and highest time | Band |
+#' |---|---|---|---|
+#' | Mean | 95.3% | 94.8% to 95.8% | 94.7% |
+#' | Hazard ratio | 94.9% | 94.4% to 95.4% | 95.8% |
+#'
 #' @param fit A fit from [fit_lcmm()], [fit_gbtm()], [fit_multi()], [fit_dual()] or [fit_joint()].
 #' @param times Vector of times, of the same kind as the time column or, for the event, on the event's scale. By
 #'   default, a fine grid over the whole follow-up.

@@ -108,6 +108,16 @@ do where the model fixes it, as a common slope does. A ratio is \code{NA} where 
 zero. A difference then takes that zero as known, as it does a probability that has run to 0 or 1.
 }
 
+\section{Coverage}{
+Over 2,000 simulated cohorts of 300 subjects in two overlapping classes (entropy 0.77), each fitted by
+\code{\link[=fit_joint]{fit_joint()}} from the true values, 95\% limits at 20 times covered as follows. The script is
+\code{system.file("studies", "contrast-coverage.R", package = "trajmix")}.\tabular{llll}{
+   Contrast \tab Pointwise, over all times \tab Pointwise, lowest and highest time \tab Band \cr
+   Mean \tab 95.3\% \tab 94.8\% to 95.8\% \tab 94.7\% \cr
+   Hazard ratio \tab 94.9\% \tab 94.4\% to 95.4\% \tab 95.8\% \cr
+}
+}
+
 \examples{
 pbc <- transform(survival::pbcseq, year = day / 365.25, exit = futime / 365.25)
 set.seed(1)
