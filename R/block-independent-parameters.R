@@ -36,16 +36,16 @@ parameter_groups.trajmix_independent <- function(part, table, reference) {
 }
 
 # The coefficients of a logit and, in the classes where it is a constant, its probability.
-logit_groups <- function(predictor, rows, ng, part, prefix) {
+logit_groups <- function(predictor, rows, ng, part, tag) {
   has <- predictor_columns(predictor, ng)
   classes <- which(colSums(has) == 1)
   if (length(classes) > 0 && (ng == 1 || predictor$specific == 0)) classes <- 0L
   probability <- parameter_group(
-    part, paste0(prefix, "probability"), classes,
-    link = "logit", may_saturate = TRUE,
+    part, "probability", classes,
+    link = "logit", tag = tag, may_saturate = TRUE,
     value = function(table) {
       stats::plogis(original_coefficients(predictor, table[rows, pmax(classes, 1), drop = FALSE])[1, ])
     }
   )
-  c(predictor_groups(predictor, rows, ng, part, prefix, may_saturate = TRUE), list(probability))
+  c(predictor_groups(predictor, rows, ng, part, tag = tag, may_saturate = TRUE), list(probability))
 }

@@ -92,8 +92,9 @@ part_sections.trajmix_indicator <- function(part, fit, level) {
   }
   is_mean <- is.na(values$category)
   estimates <- tidy(fit, conf.level = level)
-  spreads <- estimates[estimates$part %in% c("residual", "dispersion") | estimates$term == "zero:probability", ]
-  terms <- sub("^zero:probability$", "probability of an extra zero", sub("^var\\(.*", "variance", spreads$term))
+  is_extra_zero <- estimates$part == "inflation" & estimates$term == "probability"
+  spreads <- estimates[estimates$part %in% c("residual", "dispersion") | is_extra_zero, ]
+  terms <- sub("^probability$", "probability of an extra zero", sub("^var\\(.*", "variance", spreads$term))
   list(
     probabilities = section("Item-response probabilities", !is_mean, labels, parts = "item", places = 2),
     fixed = section("Item means", is_mean, labels[-2], parts = "fixed"),

@@ -19,8 +19,8 @@ fit_sections <- function(fit, level) {
 standard_sections <- function() {
   list(
     fixed = estimate_section("Trajectories", c("fixed", "threshold")),
-    inflation = estimate_section("Extra zeros (log odds)", "inflation", prefix = "^zero:"),
-    dropout = estimate_section("Dropout after each visit (log odds)", "dropout", prefix = "^dropout:"),
+    inflation = estimate_section("Extra zeros (log odds)", "inflation"),
+    dropout = estimate_section("Dropout after each visit (log odds)", "dropout"),
     hazard = estimate_section("Hazard ratios", "hazard", ratio = "Hazard ratio"),
     baseline = estimate_section("Baseline hazard", "baseline"),
     membership = estimate_section("Membership", "membership", ratio = "Odds ratio"),
@@ -28,11 +28,10 @@ standard_sections <- function() {
   )
 }
 
-# The rows of tidy() that are of these `parts`, in a table for each outcome, with their terms less a
-# `prefix`. With a heading as `ratio`, they are exponentiated and intercepts are left out. A
-# `heading` is that of the column of classes.
-estimate_section <- function(title, parts, ratio = NULL, prefix = NULL, heading = NULL) {
-  section <- list(title = title, parts = parts, ratio = ratio, prefix = prefix, heading = heading)
+# The rows of tidy() that are of these `parts`, in a table for each outcome. With a heading as `ratio`,
+# they are exponentiated and intercepts are left out. A `heading` is that of the column of classes.
+estimate_section <- function(title, parts, ratio = NULL, heading = NULL) {
+  section <- list(title = title, parts = parts, ratio = ratio, heading = heading)
   structure(section, class = "trajmix_estimate_section")
 }
 
@@ -62,7 +61,6 @@ print_section.trajmix_estimate_section <- function(section, summary, digits) {
     title <- paste0(section$title, if (!outcome %in% c(NA, "transition", "dropout")) paste0(": ", outcome))
     if (identical(section$parts, "membership")) title <- paste0(title, ", against ", noun, " ", reference)
     if (is_ratio) table <- as_ratios(table)
-    if (!is.null(section$prefix)) table$term <- sub(section$prefix, "", table$term)
     table <- table[order(is.na(table$class), table$class), ]
     headings <- c(c(section$heading, summary$noun)[1], c(section$ratio, "Estimate")[1])
     print_estimates(title, table, summary$level, digits, headings)

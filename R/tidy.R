@@ -45,8 +45,9 @@ tidy.trajmix_fit <- function(x, conf.int = TRUE, conf.level = 0.95, exponentiate
     shown["boundary"]
   ))
   if (check_flag(exponentiate, "exponentiate")) {
+    is_log <- shown$part %in% ratio_parts & shown$link == "identity"
     for (name in intersect(c("estimate", "conf.low", "conf.high"), names(table))) {
-      table[[name]] <- ifelse(table$part %in% ratio_parts, exp(table[[name]]), table[[name]])
+      table[[name]] <- ifelse(is_log, exp(table[[name]]), table[[name]])
     }
   }
   table

@@ -79,7 +79,7 @@ test_that("a class may be free of dropout", {
   expect_lt(max(class_probs(held)$prob1[left]), 1e-100)
   expect_no_warning(free <- update(held, dropout = dropout_model()))
   expect_equal(loglik(free), loglik(held), tolerance = 1e-6)
-  expect_identical(subset(tidy(free), term == "dropout:probability")$boundary, c(TRUE, FALSE))
+  expect_identical(subset(tidy(free), term == "probability")$boundary, c(TRUE, FALSE))
 })
 
 test_that("a structural-zero group has no lags", {
@@ -105,4 +105,12 @@ test_that("the end of follow-up may be a date", {
   by_date <- update(fit, data = dated, dropout = dropout_model(c(0, 2), ~dose, end = as.Date("2020-01-06")))
   expect_equal(coef(by_date), coef(fit), tolerance = 1e-6)
   expect_equal(class_probs(by_date, dated), class_probs(fit, data), tolerance = 1e-6)
+})
+
+test_that("odds ratios of dropout leave its probability as it is, and terms do not repeat their part", {
+  mixed <- fit_gbtm(y ~ 1, data, "id", "time", 2, order = 1, dropout = dropout_model(0:1), control = seeded())
+  logs <- subset(tidy(mixed), part == "dropout")
+  ratios <- subset(tidy(mixed, exponentiate = TRUE), part == "dropout")
+  expect_identical(logs$term, c("(Intercept)", "(Intercept)", "lag1", "probability"))
+  expect_equal(ratios$estimate, c(exp(logs$estimate[1:3]), plogis(logs$estimate[1])))
 })

@@ -67,7 +67,7 @@ test_that("observed shares in the study are weighted Kaplan-Meier estimates", {
 
 test_that("a constant rate of dropout gives geometric shares", {
   fit <- fit_plot_data(normal ~ 1, gaussian(), leaving, dropout = dropout_model())
-  rate <- with(tidy(fit), estimate[term == "dropout:probability"])
+  rate <- with(tidy(fit), estimate[term == "probability"])
   curves <- plot(fit, "dropout")$data
   expect_equal(curves$estimate, (1 - rate[curves$class])^curves$time)
   expect_error(plot(strip_data(fit), "dropout"), class = "trajmix_error_stripped")
