@@ -77,11 +77,6 @@ shared_times <- function(visits) {
   if (!groups$binned) as.vector(tapply(visits$time, groups$number, min))
 }
 
-are_regular <- function(occasions, subject) {
-  is_shared <- length(subject) >= 3 * occasions
-  is_shared && occasions <= max(30, 1.5 * max(tabulate(subject)))
-}
-
 describe_groups <- function(groups) {
   if (groups$binned) paste("in", counted(groups$bins, "time bin")) else "at each time"
 }

@@ -95,3 +95,9 @@ describe_trajectory <- function(block) {
 describe_orders <- function(orders, meaning_of_none) {
   paste0(toString(orders), if (any(orders < 0)) paste0(" (-1: ", meaning_of_none, ")"))
 }
+
+# Do visits, with one `subject` each, fall on a number of `occasions` that subjects share?
+are_regular <- function(occasions, subject) {
+  is_shared <- length(subject) >= 3 * occasions
+  is_shared && occasions <= max(30, 1.5 * max(tabulate(subject)))
+}
