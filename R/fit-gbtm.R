@@ -19,7 +19,8 @@
 #' lowest value of the outcome, as do people who never use a service. A group with a curve of its own
 #' may also turn out to have a probability of 0 or 1, or a mean of 0. Its coefficients then run
 #' towards infinity: they are marked as at a boundary, and the other estimates keep their standard
-#' errors. Predictions that rest on those coefficients have no interval, or one of no width.
+#' errors. Predictions that rest on those coefficients have no interval. Between visits they are
+#' arbitrary: do not report them, or lower that group's `order`.
 #'
 #' # Against Proc Traj
 #' Its log-likelihood and coefficients are those given here. Its standard errors are larger by

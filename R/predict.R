@@ -163,10 +163,21 @@ predict_means <- function(fit, data, rows) {
   mean_of <- mean_function(focused_block(fit), data, rows)
   block_rows <- focused_rows(fit)
   by_class <- lapply(class_columns(fit$model), function(k) {
-    propagate(fit$parameters, function(table) mean_of(table[block_rows, k]), mean_rows(fit), k)
+    found <- propagate(fit$parameters, function(table) mean_of(table[block_rows, k]), mean_rows(fit), k)
+    found$std.error[has_run_to_bound(fit, k, found$estimate)] <- NA
+    found
   })
   gather <- function(name) unlist(lapply(by_class, `[[`, name))
   list(estimate = gather("estimate"), std.error = gather("std.error"), bounds = mean_bounds(fit), by_class = TRUE)
+}
+
+# Rounding hides the slope of a mean at the end of its range, so propagate() would call it certain.
+has_run_to_bound <- function(fit, class, means) {
+  estimates <- fit$estimates
+  is_own <- estimates$class %in% c(0, class) & estimates$outcome %in% c(focused_block(fit)$name, NA)
+  is_at <- function(bound) is.finite(bound) & abs(means - bound) <= 1e-8 * abs(bound)
+  bounds <- mean_bounds(fit)
+  any(is_own & estimates$part == "fixed" & estimates$boundary) & (is_at(bounds[1]) | is_at(bounds[2]))
 }
 
 # The rows of the table on which the mean outcome depends.

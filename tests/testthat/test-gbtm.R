@@ -161,3 +161,14 @@ test_that("the interval of a subject's own curve stays near the classes' curves"
   expect_true(all(own$conf.low >= 0 & own$conf.low <= own$estimate))
   expect_lt(max(own$conf.high), 2 * max(predict(fit)$estimate))
 })
+
+test_that("a curve that has run off has no interval at either limit, unlike a declared one", {
+  data <- transform(expand.grid(time = 1:4, id = 1:30), y = time %in% 2:3)
+  times <- data.frame(time = seq(1, 4, by = 0.25))
+  curve <- predict(fit_gbtm(y ~ 1, data, "id", "time", order = 3, family = binomial(), control = seeded()), times)
+  expect_equal(range(curve$estimate), 0:1, tolerance = 1e-6)
+  expect_true(all(is.na(curve$conf.low)))
+  data$y <- data$id > 10 & (data$id + data$time) %% 3 > 0
+  declared <- fit_gbtm(y ~ 1, data, "id", "time", 2, order = c(-1, 0), family = binomial(), control = seeded())
+  expect_identical(unique(subset(predict(declared, times), class == 1)$conf.high), 0)
+})
