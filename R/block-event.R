@@ -91,7 +91,13 @@ part_spec.trajmix_event <- function(part, matrices, units) {
 
 #' @export
 describe_part.trajmix_event <- function(part) {
-  c(Event = if (part$cause == 1) describe_events(part), Baseline = describe_baseline(part))
+  shared <- if (part$cause == 1) c(Event = describe_events(part), `Follow-up` = describe_follow_up(part))
+  c(shared, Baseline = describe_baseline(part))
+}
+
+describe_follow_up <- function(block) {
+  span <- paste(signif(block$time_range, 5), collapse = " to ")
+  paste0(span, if (!is.null(block$clock)) paste(", on the scale of", block$clock))
 }
 
 describe_events <- function(block) {

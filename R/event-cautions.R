@@ -65,3 +65,21 @@ has_spike <- function(fit, block, shapes) {
   lost <- fit$starts$fate == "degenerate variance" & fit$starts$logLik > fit$loglik
   block$sharing == "class" && !is_converged(fit) && any(lost)
 }
+
+# A clock in other units, or from another origin, would let later measurements into dynamic predictions.
+#' @export
+part_cautions.trajmix_event <- function(part, matrices, units, ids) {
+  is_last <- !duplicated(units$subject, fromLast = TRUE)
+  last_visit <- stats::na.omit(units$last_visit[is_last])
+  if (part$cause > 1 || length(last_visit) == 0) {
+    return(NULL)
+  }
+  is_early <- max(last_visit) < max(part$time_range[1] * 0.75, stats::median(units$stop[is_last]) / 10)
+  if (is_early || stats::median(last_visit) > 2 * part$time_range[2]) {
+    caution(
+      "clock", "By the clock `", part$clock, "` the last visit is at ", signif(max(last_visit), 5), ", while ",
+      "follow-up runs from ", paste(signif(part$time_range, 5), collapse = " to "), ". Dynamic predictions are ",
+      "wrong unless `clock` has the unit and origin of the event times."
+    )
+  }
+}

@@ -17,6 +17,12 @@ of_subjects <- function(values, records, subjects, direction = identity) {
   replace(rep(NA_real_, subjects), direction(records$subject), direction(values))
 }
 
+# NA for a subject who has none.
+latest_times <- function(times, subject, subjects) {
+  by_time <- order(times, na.last = NA)
+  of_subjects(times[by_time], list(subject = subject[by_time]), subjects)
+}
+
 # With each spell's `cause` (0 for none), `ending` for that cause, and the subject's `entry` on the first.
 observed_spells <- function(records, subjects) {
   if (is.null(records$status)) records$status <- rep(1L, length(records$rows))
@@ -41,9 +47,7 @@ history_spells <- function(block, records, table, outcomes) {
   for (visits in outcomes[!is.null(block$clock)]) {
     measured <- measured_units(c(visits["rows"], visits$marks))
     clock <- table$values[[block$clock]][visits$rows[measured]]
-    latest <- order(clock, na.last = NA)
-    last <- of_subjects(clock[latest], list(subject = visits$subject[measured][latest]), length(until))
-    until <- pmax(until, last, na.rm = TRUE)
+    until <- pmax(until, latest_times(clock, visits$subject[measured], length(until)), na.rm = TRUE)
   }
   spells <- spells_until(records, until)
   c(spells, lapply(c(cause = 0, ending = 0, entry = 0), rep, length(spells$rows)))
@@ -67,14 +71,17 @@ read_follow_up.trajmix_event <- function(part, table, outcomes) {
   )
 }
 
-# A subject's first spell says whether there are `no_visits`, and how many measurements are `late`.
+# A subject's first spell says whether there are `no_visits`, and how many measurements are `late`. Every
+# spell has the clock's time at the `last_visit`.
 with_visit_counts <- function(spells, block, records, table, outcomes) {
   rows <- unlist(lapply(outcomes, `[[`, "rows"), use.names = FALSE)
   subject <- unlist(lapply(outcomes, `[[`, "subject"), use.names = FALSE)
   late <- if (!is.null(block$clock)) subject[rows %in% visits_after_event(block, records, table)]
   count <- function(subject) tabulate(as.integer(subject), length(table$ids))[spells$subject]
   is_first <- differs_from_last(spells$subject)
-  c(spells, list(no_visits = is_first & count(subject) == 0, late = is_first * count(late)))
+  clock <- if (!is.null(block$clock)) table$values[[block$clock]][rows]
+  last_visit <- latest_times(as.double(clock), subject, length(table$ids))[spells$subject]
+  c(spells, list(no_visits = is_first & count(subject) == 0, late = is_first * count(late), last_visit = last_visit))
 }
 
 visits_after_event <- function(block, records, table) {

@@ -63,7 +63,8 @@
 #' @param event_data Data frame with the `subject` column and the event data, in a row for each subject
 #'   or spell. It may hold other subject-level columns too.
 #' @param clock String: a column with each visit's time on the scale of the event. It is `time` if the
-#'   two share their origin and unit, which is never assumed. Dynamic predictions need it.
+#'   two share their origin and unit, which is never assumed. Dynamic predictions need it. One that is
+#'   far from the range of follow-up gets a warning.
 #' @param after_event String: `"keep"` or `"drop"` the measurements that, by `clock`, follow the event.
 #' @return A list of class `trajmix_joint` and `trajmix_fit`, with the methods that [fit_lcmm()] lists.
 #' @examples

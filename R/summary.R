@@ -73,7 +73,8 @@ describe_model <- function(fit) {
 # Among several outcomes, each one's details are indented below it.
 describe_block <- function(block) {
   lines <- describe_part(block)
-  if (isTRUE(block$shows_name) && length(lines) > 1) names(lines)[-1] <- sprintf("  %s", names(lines)[-1])
+  is_detail <- isTRUE(block$shows_name) & (seq_along(lines) > 1 | names(lines) == "Baseline")
+  names(lines)[is_detail] <- sprintf("  %s", names(lines)[is_detail])
   lines
 }
 

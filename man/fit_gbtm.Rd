@@ -83,7 +83,8 @@ An \code{order} of -1 makes a structural-zero group, with no parameters: its mem
 lowest value of the outcome, as do people who never use a service. A group with a curve of its own
 may also turn out to have a probability of 0 or 1, or a mean of 0. Its coefficients then run
 towards infinity: they are marked as at a boundary, and the other estimates keep their standard
-errors. Predictions that rest on those coefficients have no interval, or one of no width.
+errors. Predictions that rest on those coefficients have no interval. Between visits they are
+arbitrary: do not report them, or lower that group's \code{order}.
 }
 
 \section{Against Proc Traj}{

@@ -65,7 +65,8 @@ these, one for each cause.}
 or spell. It may hold other subject-level columns too.}
 
 \item{clock}{String: a column with each visit's time on the scale of the event. It is \code{time} if the
-two share their origin and unit, which is never assumed. Dynamic predictions need it.}
+two share their origin and unit, which is never assumed. Dynamic predictions need it. One that is
+far from the range of follow-up gets a warning.}
 
 \item{after_event}{String: \code{"keep"} or \code{"drop"} the measurements that, by \code{clock}, follow the event.}
 

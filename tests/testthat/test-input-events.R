@@ -195,3 +195,17 @@ test_that("spells must join up, and end at the first that lacks a value", {
   separate <- apart(own, visits, Surv(from, to, ends) ~ x, start_stop = TRUE)
   expect_identical(left_out(separate), left_out(fit))
 })
+
+test_that("a clock on another scale than the event gets a warning, and the summary shows both", {
+  clocked <- function(survival, clock) {
+    data <- transform(pbc, exit = futime / 365.25, age_at_exit = age + futime / 365.25, age_now = age + year)
+    fit_joint(log(bili) ~ year, data, "id", survival = survival, clock = clock, control = seeded())
+  }
+  expect_warning(clocked(Surv(futime, status) ~ 1, "year"), "`year` the last visit is at 14.105, .* from 0 to 5225")
+  expect_warning(clocked(Surv(exit, status) ~ 1, "day"), "`day` the last visit")
+  expect_warning(clocked(Surv(age, age_at_exit, status == 2) ~ 1, "year"), "`year` the last visit")
+  expect_no_warning(clocked(Surv(age, age_at_exit, status == 2) ~ 1, "age_now"))
+  lines <- capture.output(print(expect_no_warning(clocked(Surv(exit, status) ~ 1, "year"))))
+  expect_match(lines, "^  Follow-up: +0 to 14.305, on the scale of year", all = FALSE)
+  expect_length(grep("^  Baseline:", lines), 2)
+})
