@@ -70,7 +70,10 @@ lcmm_arguments <- c(
   B = "For lcmm's `B`, use `start`, or leave it out: the search makes its own starts.",
   maxiter = "For lcmm's `maxiter`, write `control = trajmix_control(max_iterations = )`.",
   nproc = "For lcmm's `nproc`, write `control = trajmix_control(threads = )`.",
-  var.time = "For lcmm's `var.time`, use `time`."
+  var.time = "For lcmm's `var.time`, use `time`.",
+  hazardtype = "For lcmm's `hazardtype`, write `baseline = \"class\"`, `\"proportional\"` or `\"common\"`.",
+  hazardnodes = "For lcmm's `hazardnodes`, use `knots`, and include both ends.",
+  TimeDepVar = "For lcmm's `TimeDepVar`, split follow-up into spells and write `start_stop = TRUE`."
 )
 
 check_no_dots <- function(...) {

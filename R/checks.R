@@ -89,7 +89,10 @@ solution_caution <- function(fit) {
     "empty class" = caution("not_distinct", no_start, " an empty one. Fit fewer classes."),
     "small class" = caution(
       "not_distinct", no_start, " one with too few subjects for its own variances. Fit fewer ",
-      "classes, or share the variances."
+      "classes, or share the variances.",
+      if (any(fit$estimates$term == "shape" & fit$estimates$class > 0)) {
+        " A Weibull shape counts as one: `baseline = \"proportional\"` shares it."
+      }
     ),
     "degenerate variance" = caution(
       "degenerate", "The fit did not converge: a variance runs to zero, where the likelihood is ",

@@ -21,7 +21,7 @@
 #'   earlier ones. With independent errors of one variance this is the residual variance. No class's
 #'   least variance may be below `min_variance_ratio` times another's.
 #' * A class with its own variances must hold, summing posterior probabilities, one subject for each
-#'   of its own outcome parameters and `spare_subjects` more.
+#'   of its own outcome parameters and `spare_subjects` more. Its own Weibull shape counts as a variance.
 #'
 #' A start also loses if one of its classes holds less than half a subject, or if two of them have
 #' the same distribution. [starts()] shows the fate of each.

@@ -10,7 +10,7 @@
 #' up to the landmark, and then keep their values. The fit must have a `clock`: see [fit_joint()].
 #'
 #' Intervals are by the delta method on the logit scale, and cover the uncertainty of all the parameters.
-#' Piecewise and spline hazards give `NA` past their last knot.
+#' Piecewise and spline hazards give `NA` past their last knot, while a Weibull is extrapolated.
 #'
 #' @param fit A fit from [fit_joint()].
 #' @param newdata Data frame of visits, laid out like the fitted data. Its subjects are all taken to be

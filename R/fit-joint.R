@@ -84,6 +84,9 @@ fit_joint <- function(fixed, data, subject, time = NULL, ng = 1, ..., survival, 
   if (missing(survival)) abort("argument", "Give the event as in `survival = Surv(exit, status) ~ 1`.")
   is_formula <- !is.list(fixed)
   if (!is_formula || "time" %in% ...names()) check_no_dots(...)
+  if ("order" %in% ...names()) {
+    abort("argument", "For a group-based marker, write `fixed = gbtm_outcome(y ~ 1, order = , family = )`.")
+  }
   outcomes <- if (is_formula) list(lcmm_outcome(fixed, ...)) else check_outcomes(fixed, "fixed")
   settings <- c(check_settings(subject, time, weights, cluster, needs_time = FALSE), ng = check_class_count(ng))
   event <- list(

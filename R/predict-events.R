@@ -96,7 +96,10 @@ event_times <- function(fit, times, from, count = 101) {
   }
   times <- check_event_times(times, "times")
   if (any(times < from)) {
-    abort("argument", "`times` must not be before `from`, ", signif(from, 7), ", when subjects are event-free.")
+    abort(
+      "argument", "`times` must not be before `from`, ", signif(from, 7), ", when subjects are event-free. With ",
+      "delayed entry, `from` is by default the earliest entry."
+    )
   }
   times
 }

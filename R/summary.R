@@ -106,6 +106,19 @@ describe_search <- function(fit) {
   paste0(status, "; ", sum(fit$starts$best), " of ", counted(nrow(fit$starts), "start"), " reached the best value")
 }
 
+# Another program may report one of these, so a reader who compares likelihoods needs to know of them.
+set_aside_note <- function(fit) {
+  starts <- fit$starts
+  is_spurious <- starts$fate %in% c("small class", "degenerate variance")
+  higher <- which(is_spurious & starts$logLik > fit$loglik + 0.01)
+  if (is_converged(fit) && length(higher) > 0) {
+    paste0(
+      "Set aside as spurious, though of higher likelihood: ", counted(length(higher), "start"), " (",
+      toString(sort(unique(starts$fate[higher]))), "). See `starts()` and `?trajmix_control`."
+    )
+  }
+}
+
 # Boundary estimates of the `marked` parts show in their own tables.
 fit_notes <- function(fit, marked = NULL) {
   aliased <- unique(unlist(lapply(model_parts(fit$model), `[[`, "aliased")))
@@ -113,6 +126,7 @@ fit_notes <- function(fit, marked = NULL) {
   c(
     if (length(aliased) > 0) paste0("Dropped as aliased with other terms: ", ticked(aliased, Inf), "."),
     if (length(boundary) > 0) paste0("At a boundary of the parameter space: ", ticked(boundary), "."),
+    set_aside_note(fit),
     sprintf("Warning: %s", fit_cautions(fit))
   )
 }

@@ -58,7 +58,7 @@ landmark, averaged with those probabilities. Time-dependent covariates of the ev
 up to the landmark, and then keep their values. The fit must have a \code{clock}: see \code{\link[=fit_joint]{fit_joint()}}.
 
 Intervals are by the delta method on the logit scale, and cover the uncertainty of all the parameters.
-Piecewise and spline hazards give \code{NA} past their last knot.
+Piecewise and spline hazards give \code{NA} past their last knot, while a Weibull is extrapolated.
 }
 \examples{
 pbc <- transform(survival::pbcseq, year = day / 365.25, exit = futime / 365.25)

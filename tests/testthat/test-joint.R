@@ -204,3 +204,15 @@ test_that("a covariate's level without events is named", {
   expect_warning(fit <- fit_cohort(data, Surv(exit, dead) ~ x + z), "`hazard:z`", class = "trajmix_warning_separation")
   expect_identical(is.na(event_part(fit)$std.error), event_part(fit)$term == "z")
 })
+
+test_that("a higher maximum with too small a class for its own Weibull shape is mentioned", {
+  data <- transform(pbc, y = log(bili) + 30 * (id %in% c(1, 3, 4, 6)))
+  joint <- function(...) {
+    fit_joint(y ~ year, data, "id", ng = 2, survival = Surv(futime, status == 2) ~ 1, ..., control = seeded())
+  }
+  expect_match(printed(joint()), "Set aside as spurious, though of higher likelihood: [0-9]+ starts? .*small class")
+  expect_warning(shared <- joint(baseline = "proportional"), "Fewer than 5 subjects")
+  expect_no_match(printed(shared), "Set aside")
+  expect_error(joint(hazardtype = "PH"), "write `baseline =")
+  expect_error(joint(order = 2), "gbtm_outcome")
+})
