@@ -40,3 +40,32 @@ permuted_cells <- function(model, order) {
 variable_models <- function(fit) {
   c(list(fit$model), if (!is.null(fit$model$other)) list(swap_variables(fit)$model))
 }
+
+# What refits are aligned with. Its `parameters` have the redundant cells free again, as a search wants them.
+original_solution <- function(fit, frame) {
+  variables <- variable_models(fit)
+  waves <- if (chain_number(fit$model) > 0) frame$visits[[chain_number(fit$model)]]
+  list(
+    variables = variables, kinds = lapply(variables, class_kinds),
+    weights = if (is.null(waves)) frame$weights else frame$weights[waves$subject] * waves$is_measured,
+    posterior = with_posterior(fit, frame, function(at) at(fit$parameters$table)),
+    parameters = list(table = fit$parameters$table, index = initial_parameters(fit$model)$index)
+  )
+}
+
+# For a refit with this `posterior` and a table of this `size`: the `places` in that table of the original's
+# cells, each class's `overlap`, and whether it `is_ambiguous`.
+align_table <- function(posterior, size, original) {
+  places <- array(seq_len(prod(size)), size)
+  matches <- Map(function(model, kinds) {
+    match_classes(by_class(model, original$posterior), by_class(model, posterior), original$weights, kinds)
+  }, original$variables, original$kinds)
+  for (i in which(vapply(matches, function(found) is.unsorted(found$order), NA))) {
+    cells <- permuted_cells(original$variables[[i]], matches[[i]]$order)
+    places <- places[cells$rows, cells$columns, drop = FALSE]
+  }
+  list(
+    places = c(places), overlap = unlist(lapply(matches, `[[`, "overlap")),
+    is_ambiguous = any(vapply(matches, `[[`, NA, "is_ambiguous"))
+  )
+}

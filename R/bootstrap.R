@@ -79,30 +79,18 @@ all_classes <- function(fit) {
 bootstrap_task <- function(fit, search) {
   frame <- fit_frame(fit)
   spec <- engine_spec(fit$model, frame)
-  variables <- variable_models(fit)
-  original <- list(
-    kinds = lapply(variables, class_kinds), weights = unit_weights(fit$model, frame),
-    posterior = with_posterior(fit, frame, function(at) at(fit$parameters$table)),
-    parameters = released_parameters(fit)
-  )
+  original <- original_solution(fit, frame)
   frame <- frame[c("weights", "counts", "cluster")]
   fit <- NULL
   function(i, control) {
     spec$weights <- resampled_weights(frame)
-    refit <- refit_table(variables[[1]], spec, original$parameters, search, control)
-    aligned_refit(refit, variables, original, spec)
+    refit <- refit_table(original$variables[[1]], spec, original$parameters, search, control)
+    aligned <- align_table(refit$posterior, dim(refit$table), original)
+    table <- array(refit$table[aligned$places], dim(refit$table))
+    prior <- prior_probabilities(spec$structure$design, table[seq_len(ncol(spec$structure$design)), , drop = FALSE])
+    shares <- drop(crossprod(prior, spec$weights)) / sum(spec$weights)
+    c(aligned[c("overlap", "is_ambiguous")], list(table = table, shares = shares))
   }
-}
-
-# Those of the units that have a class.
-unit_weights <- function(model, frame) {
-  waves <- if (chain_number(model) > 0) frame$visits[[chain_number(model)]]
-  if (is.null(waves)) frame$weights else frame$weights[waves$subject] * waves$is_measured
-}
-
-# The estimates, with the redundant cells free again, as the search wants them.
-released_parameters <- function(fit) {
-  list(table = fit$parameters$table, index = initial_parameters(fit$model)$index)
 }
 
 resampled_weights <- function(frame) {
@@ -133,22 +121,6 @@ refit_table <- function(model, spec, parameters, search, control) {
     parameters$table <- runs$tables[[best]]
     c(parameters["table"], subject_results(engine, parameters, "posterior"))
   })
-}
-
-aligned_refit <- function(refit, variables, original, spec) {
-  table <- refit$table
-  matches <- Map(function(model, kinds) {
-    match_classes(by_class(model, original$posterior), by_class(model, refit$posterior), original$weights, kinds)
-  }, variables, original$kinds)
-  for (i in seq_along(variables)) {
-    cells <- if (is.unsorted(matches[[i]]$order)) permuted_cells(variables[[i]], matches[[i]]$order)
-    if (!is.null(cells)) table <- table[cells$rows, cells$columns, drop = FALSE]
-  }
-  prior <- prior_probabilities(spec$structure$design, table[seq_len(ncol(spec$structure$design)), , drop = FALSE])
-  list(
-    table = table, shares = drop(crossprod(prior, spec$weights)) / sum(spec$weights),
-    overlap = unlist(lapply(matches, `[[`, "overlap")), is_ambiguous = any(vapply(matches, `[[`, NA, "is_ambiguous"))
-  )
 }
 
 #' @export
