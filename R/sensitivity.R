@@ -149,7 +149,9 @@ sensitivity_result <- function(plan, main, variants, results, influence) {
       refit <- shift[cbind(influence$row, which(labels$analysis == "influence"))]
       beside(influence$ids, c(take_rows(plan$estimand$rows, influence$row), list(one_step = influence$shift, refit = refit)))
     },
-    main = main[c("estimate", "std.error")], estimand = plan$estimand, profile = plan$profile, fit = strip_data(plan$view)
+    main = main[c("estimate", "std.error")], estimand = plan$estimand,
+    wording = contrast_wording(plan$view, plan$estimand, plan$profile),
+    view = strip_data(if (is_event_contrast(plan$estimand$type)) event_view(plan$view) else plan$view)
   )
   structure(result, class = "trajmix_sensitivity")
 }

@@ -1,0 +1,77 @@
+analysis_titles <- c(
+  truncation = "Truncated follow-up", subsample = "Half of the subjects", thinning = "Half of the visits",
+  shape = "Another shape", influence = "Most influential subjects"
+)
+
+#' @rdname contrast_sensitivity
+#' @param x The result of `contrast_sensitivity()`.
+#' @param table String: which of its data frames.
+#' @export
+tidy.trajmix_sensitivity <- function(x, table = c("estimates", "refits", "influence"), ...) {
+  check_no_dots(...)
+  x[[check_choice(table)]]
+}
+
+#' @export
+print.trajmix_sensitivity <- function(x, ...) {
+  writeLines(strwrap(paste("Sensitivity of:", x$wording$title), getOption("width")))
+  refits <- x$refits
+  is_random <- refits$analysis %in% c("subsample", "thinning")
+  key <- ifelse(is_random, refits$analysis, seq_along(is_random))
+  lines <- split(refits, factor(key, unique(key)))
+  column <- function(text_of) vapply(lines, text_of, "", USE.NAMES = FALSE)
+  spread <- function(values, digits) {
+    if (all(is.na(values))) "" else paste(unique(decimals(range(values, na.rm = TRUE), digits)), collapse = " to ")
+  }
+  print_table("Refits", left = 2, list(
+    Analysis = once(column(function(line) analysis_titles[[line$analysis[1]]])),
+    Variant = column(function(line) if (nrow(line) > 1) counted(nrow(line), "sample") else line$variant),
+    `Largest shift, SE` = column(function(line) spread(line$largest_shift, 2)),
+    `Class overlap` = column(function(line) spread(line$overlap, 2)),
+    Failed = column(function(line) as.character(sum(!is.na(line$failed))))
+  ))
+  print_notes(c(
+    "A shift is the change in the contrast, in standard errors of the main fit. Half samples shift by about 1 by chance.",
+    if (anyNA(x$estimates$estimate[rep(is.na(refits$failed), each = nrow(x$estimand$rows))])) {
+      "Some refits do not determine the contrast at every time. Their shifts are over the rest."
+    },
+    sprintf("Failed: %s", unique(stats::na.omit(refits$failed)))
+  ))
+  invisible(x)
+}
+
+#' @rdname contrast_sensitivity
+#' @export
+plot.trajmix_sensitivity <- function(x, ...) {
+  check_no_dots(...)
+  link <- links[[x$estimand$link]]
+  table <- x$estimates
+  table$curve <- curve_titles(x, table)
+  table$analysis <- factor(table$analysis, names(analysis_titles), wrapped(analysis_titles, 16))
+  half <- stats::qnorm(0.975) * x$main$std.error
+  table[c("low", "high")] <- lapply(c(-1, 1), function(side) rep_len(link$from(x$main$estimate + side * half), nrow(table)))
+  main <- table[!duplicated(table[c("analysis", "curve", "time")]), ]
+  limits <- ggplot2::aes(y = .data$main, ymin = .data$low, ymax = .data$high)
+  refit <- ggplot2::aes(y = .data$estimate, group = .data$variant)
+  layers <- if (length(x$estimand$times) > 1) {
+    list(
+      ggplot2::geom_ribbon(limits, main, fill = "#44607A", alpha = 0.25, na.rm = TRUE),
+      ggplot2::geom_line(refit, colour = class_hues[2], linewidth = 0.35, na.rm = TRUE),
+      ggplot2::geom_line(ggplot2::aes(y = .data$main), main, linewidth = 0.7, na.rm = TRUE)
+    )
+  } else {
+    list(
+      ggplot2::geom_pointrange(limits, main, na.rm = TRUE),
+      ggplot2::geom_point(refit, colour = class_hues[2], shape = 95, size = 7, na.rm = TRUE)
+    )
+  }
+  ggplot2::ggplot(table, ggplot2::aes(x = .data$time)) +
+    ggplot2::geom_hline(yintercept = link$from(0), linetype = "22", colour = "grey40") +
+    layers +
+    ggplot2::facet_grid(curve ~ analysis, scales = "free_y", labeller = ggplot2::labeller(curve = function(text) wrapped(text, 22))) +
+    (if (x$estimand$link == "log") ggplot2::scale_y_log10()) +
+    sparse_x_axis() +
+    plot_finish(x$view, time_title(x$view), wrapped(x$wording$title, 45), c(
+      "Black: the main fit, with 95% pointwise intervals. Orange: each refit.", x$wording$sentences
+    ))
+}
