@@ -33,6 +33,9 @@
 #' rejects exactly when the band somewhere excludes no difference. Close times add almost nothing, so a
 #' finer grid hardly changes band or test. Neither is adjusted for the number of pairs.
 #'
+#' From [bootstrap_fit()], pointwise limits are quantiles of the replicates, and the standard error is what their
+#' width implies. The critical value and the p-value come from the replicates' largest distances from the estimate.
+#'
 #' Classes are estimated so as to differ. A small p-value says that two classes differ in this respect, given
 #' that both exist. It is no evidence that they do: for that, see [test_classes()].
 #'
@@ -50,7 +53,8 @@
 #' | Mean | 95.3% | 94.8% to 95.8% | 94.7% |
 #' | Hazard ratio | 94.9% | 94.4% to 95.4% | 95.8% |
 #'
-#' @param fit A fit from [fit_lcmm()], [fit_gbtm()], [fit_multi()], [fit_dual()] or [fit_joint()].
+#' @param fit A fit from [fit_lcmm()], [fit_gbtm()], [fit_multi()], [fit_dual()] or [fit_joint()], or the result
+#'   of [bootstrap_fit()] for one.
 #' @param times Vector of times, of the same kind as the time column or, for the event, on the event's scale. By
 #'   default, a fine grid over the whole follow-up.
 #' @param newdata Data frame with one row, or a named list: the covariate profile. It may hold a path or a function
@@ -91,20 +95,21 @@ contrast_classes <- function(fit, times = NULL, newdata = NULL, type = "mean", .
                              by_category = FALSE, from = NULL, level = 0.95) {
   check_no_dots(...)
   check_fraction(level, "level")
+  draws <- if (inherits(fit, "trajmix_draws")) fit
+  if (!is.null(draws)) fit <- draws$fit
   plan <- contrast_plan(fit, times, newdata, type, pairs, outcome, by_category, from)
   estimand <- plan$estimand
   view <- if (is_event_contrast(type)) event_view(plan$view) else plan$view
   support <- contrast_support(plan)
   found <- estimand_errors(fit, estimand)
-  tests <- do.call(rbind, lapply(estimand_curves(estimand), global_test, found = found, level = level))
-  estimates <- contrast_limits(found, estimand, rep(tests$critical, each = length(estimand$times)), level)
-  estimates <- within_reach(estimates, contrast_reach(plan$view, estimand))
+  found <- if (is.null(draws)) normal_contrast(estimand, found, level) else replicated_contrast(draws, estimand, found, level)
+  estimates <- within_reach(found$estimates, contrast_reach(plan$view, estimand))
   supported <- is_pair_supported(view, support, estimand$rows, if (type %in% outcome_contrasts) "from")
   structure(class = "trajmix_contrast", list(
     estimates = as_frame(c(estimand$rows, estimates, list(supported = supported))),
-    tests = as_frame(c(curve_keys(estimand), tests)), crossings = crossing_table(fit, plan, view, support),
+    tests = as_frame(c(curve_keys(estimand), found$tests)), crossings = crossing_table(fit, plan, view, support),
     estimand = estimand, level = level, support = support, view = strip_data(view),
-    wording = contrast_wording(plan$view, estimand, plan$profile)
+    replicates = if (!is.null(draws)) length(draws$tables), wording = contrast_wording(plan$view, estimand, plan$profile)
   ))
 }
 
@@ -120,6 +125,12 @@ estimand_errors <- function(fit, estimand) {
   estimate <- replace(found$estimate, is.nan(found$estimate) | is_zero & estimand$link == "log", NA)
   error <- replace(found$std.error, is_zero | !is.finite(estimate + found$std.error), NA)
   list(estimate = estimate, error = error, loadings = found$loadings)
+}
+
+normal_contrast <- function(estimand, found, level) {
+  tests <- do.call(rbind, lapply(estimand_curves(estimand), global_test, found = found, level = level))
+  critical <- rep(tests$critical, each = length(estimand$times))
+  list(estimates = contrast_limits(found, estimand, critical, level), tests = tests)
 }
 
 # For the `rows` of one curve.

@@ -31,7 +31,8 @@ contrast_classes(
 
 \item{...}{Not used: later arguments need their full names.}
 
-\item{fit}{A fit from \code{\link[=fit_lcmm]{fit_lcmm()}}, \code{\link[=fit_gbtm]{fit_gbtm()}}, \code{\link[=fit_multi]{fit_multi()}}, \code{\link[=fit_dual]{fit_dual()}} or \code{\link[=fit_joint]{fit_joint()}}.}
+\item{fit}{A fit from \code{\link[=fit_lcmm]{fit_lcmm()}}, \code{\link[=fit_gbtm]{fit_gbtm()}}, \code{\link[=fit_multi]{fit_multi()}}, \code{\link[=fit_dual]{fit_dual()}} or \code{\link[=fit_joint]{fit_joint()}}, or the result
+of \code{\link[=bootstrap_fit]{bootstrap_fit()}} for one.}
 
 \item{times}{Vector of times, of the same kind as the time column or, for the event, on the event's scale. By
 default, a fine grid over the whole follow-up.}
@@ -99,6 +100,9 @@ statistics, which is found by numerical integration without random numbers.
 The global test is of no difference at any of the \code{times}. Its \code{statistic} is that largest absolute z, so it
 rejects exactly when the band somewhere excludes no difference. Close times add almost nothing, so a
 finer grid hardly changes band or test. Neither is adjusted for the number of pairs.
+
+From \code{\link[=bootstrap_fit]{bootstrap_fit()}}, pointwise limits are quantiles of the replicates, and the standard error is what their
+width implies. The critical value and the p-value come from the replicates' largest distances from the estimate.
 
 Classes are estimated so as to differ. A small p-value says that two classes differ in this respect, given
 that both exist. It is no evidence that they do: for that, see \code{\link[=test_classes]{test_classes()}}.

@@ -1,0 +1,32 @@
+# A contrast's errors, limits and tests from replicates of the fit.
+
+# `found` has the fit's own estimates and errors, on the scale of the link. A row that the fit does not
+# determine gets no interval from its replicates either.
+replicated_contrast <- function(draws, estimand, found, level) {
+  link <- links[[estimand$link]]
+  contrast <- estimand_function(draws$fit, estimand)
+  values <- do.call(rbind, lapply(draws$tables, function(table) link$to(contrast(table))))
+  limits <- lapply(quantile_limits(values, level), replace, is.na(found$error), NA)
+  # A class without events in a few replicates would take a standard deviation anywhere.
+  found$error <- (limits$conf.high - limits$conf.low) / (2 * stats::qnorm((1 + level) / 2))
+  tests <- do.call(rbind, lapply(estimand_curves(estimand), replicated_test, found, values, level))
+  estimates <- contrast_limits(found, estimand, rep(tests$critical, each = length(estimand$times)), level)
+  estimates[names(limits)] <- lapply(limits, link$from)
+  estimates$band.low <- pmin(estimates$band.low, estimates$conf.low)
+  estimates$band.high <- pmax(estimates$band.high, estimates$conf.high)
+  list(estimates = estimates, tests = tests)
+}
+
+replicated_test <- function(rows, found, values, level) {
+  rows <- rows[which(found$error[rows] > 0)]
+  if (length(rows) == 0) {
+    return(data.frame(statistic = NA_real_, p.value = NA_real_, critical = NA_real_))
+  }
+  distances <- abs(t(values[, rows, drop = FALSE]) - found$estimate[rows]) / found$error[rows]
+  largest <- row_maxima(t(replace(distances, is.na(distances), Inf)))
+  statistic <- max(abs(found$estimate[rows]) / found$error[rows])
+  data.frame(
+    statistic = statistic, p.value = (1 + sum(largest >= statistic)) / (1 + length(largest)),
+    critical = stats::quantile(largest, level, type = 6, names = FALSE)
+  )
+}
