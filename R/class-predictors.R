@@ -6,9 +6,9 @@
 #' @section Methods:
 #' | `method` | What stands for the unknown class |
 #' |---|---|
-#' | `"two_step"` | The likelihood of the subject's data in each class, held at the fit (Bakk and Kuha 2018) |
-#' | `"ml"` | The assigned class, with its chances of error held fixed (Vermunt 2010) |
-#' | `"bch"` | A weight for each class, from the inverse of those chances (Bolck, Croon and Hagenaars 2004) |
+#' | `"two_step"` | The likelihood of the subject's data in each class, held at the fit |
+#' | `"ml"` | The assigned class, with its chances of error held fixed |
+#' | `"bch"` | Bolck, Croon and Hagenaars's weight for each class, from the inverse of those chances |
 #' | `"modal"` | The most probable class, as if it were observed. This is **naive**, and only for comparison |
 #'
 #' The first three assume that, within a class, the new variables are unrelated to the data that formed the
@@ -53,15 +53,6 @@
 #' @return A list of class `trajmix_predictors`, with `print()`, `plot()` and [`tidy()`][tidy.trajmix_predictors]
 #'   methods. It has the `estimates` as log odds, their `vcov`, Wald `tests` that a term has no effect on any
 #'   class, the number of `subjects`, and for `"ml"` and `"bch"` the mean chances of classification `errors`.
-#' @references
-#' Bakk Z, Kuha J (2018). Two-step estimation of models between latent classes and external variables.
-#' *Psychometrika* 83, 871-892.
-#'
-#' Bolck A, Croon M, Hagenaars J (2004). Estimating latent structure models with categorical variables.
-#' *Political Analysis* 12, 3-27.
-#'
-#' Vermunt JK (2010). Latent class modeling with covariates: two improved three-step approaches.
-#' *Political Analysis* 18, 450-469.
 #' @seealso [distal_outcome()]
 #' @examples
 #' pbc <- transform(survival::pbcseq, year = day / 365.25)
@@ -73,16 +64,20 @@ class_predictors <- function(fit, formula, data, method = c("two_step", "ml", "b
                              transition = NULL, effects = c("origin", "shared"), classes_of = 1,
                              first_step = c("estimated", "known"), level = 0.95) {
   check_no_dots(...)
-  settings <- list(method = check_choice(method), effects = check_choice(effects), level = check_fraction(level, "level"))
+  settings <- list(
+    method = check_choice(method), effects = check_choice(effects), transition = transition,
+    level = check_fraction(level, "level")
+  )
   first_step <- check_choice(first_step)
-  check_has_intercept(formula <- check_formula(formula, "formula", sides = 1), "formula")
+  formula <- check_formula(formula, "formula", sides = 1)
+  check_has_intercept(formula, "formula")
   check_data_frame(data, "data")
   classes <- with_reference(fitted_classes(fit, classes_of, first_step == "known"), reference)
   is_chain <- !is.null(classes$units$time)
   if (!is_chain && !is.null(transition)) abort("argument", "`transition` is for a fit of `fit_lta()`.")
   parts <- list(structure = new_mixture(formula, data), blocks = list())
   analyse <- if (is_chain) predict_chain else predict_membership
-  found <- analyse(classes, parts, data, c(settings, list(transition = transition)))
+  found <- analyse(classes, parts, data, settings)
   predictor_results(classes, found, settings, c(Predictors = deparse1(formula[[2]]), found$lines))
 }
 
@@ -135,12 +130,12 @@ predictor_results <- function(classes, found, settings, lines) {
   }
   inherited <- fit$model$structure$inherited
   lines <- c(lines, `Kept from the fit` = if (length(inherited) > 0) toString(inherited))
-  chain <- fit$model$blocks[1][[1]]
+  chain <- if (has_chain(fit)) fit$model$blocks[[1]]
   terms <- sub("^membership: ", if (is.null(chain)) "" else "first status: ", sub("^move", "moves", rownames(tests)))
   results <- list(
     estimates = coefficient_table(classes, estimates, settings$level), vcov = fit$vcov,
     tests = test_table(list(term = terms), tests$Chisq, tests$Df),
-    moves = if (!is.null(chain)) describe_moves(classes, chain)
+    has_rates = isTRUE(chain$continuous)
   )
   step_result(classes, found, settings, results, lines, cautions, "trajmix_predictors")
 }

@@ -98,7 +98,8 @@ check_window <- function(classes, units, landmark) {
 # For each subject, the time of the last measurement or of the end of a joint model's follow-up.
 window_ends <- function(model, frame) {
   Reduce(function(a, b) pmax(a, b, na.rm = TRUE), Map(function(block, visits) {
-    times <- if (is_event(block)) visits$stop else if (is_outcome(block) && !is.null(block$time)) visits$data[[block$time]]
+    is_timed <- is_outcome(block) && !is.null(block$time)
+    times <- if (is_timed) visits$data[[block$time]] else if (is_event(block)) visits$stop
     if (is.null(times)) NA_real_ else of_subjects(times, visits, length(frame$ids))
   }, model$blocks, frame$visits))
 }

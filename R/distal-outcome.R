@@ -49,7 +49,6 @@
 #' @return A list of class `trajmix_distal`, with `print()`, `plot()` and [`tidy()`][tidy.trajmix_distal] methods.
 #'   It has the data frames `means`, `contrasts`, `test` and `effects` (of the covariates), the number of
 #'   `subjects`, and for `"ml"` and `"bch"` the mean chances of classification `errors`.
-#' @inherit class_predictors references
 #' @seealso [class_predictors()]
 #' @examples
 #' pbc <- transform(survival::pbcseq, year = day / 365.25, exit = futime / 365.25)
@@ -89,6 +88,7 @@ relate_outcome <- function(classes, data, settings) {
   cases <- unit_copies(seq_along(units), classes$model$ng, settings$method)
   visits <- copied_visits(outcome$reading, related$table, sample$records[cases])
   made <- distal_model(classes, related, visits, units, cases, settings$method)
+  sample$cautions <- c(sample$cautions, made$cautions)
   found <- with_evidence(classes, settings$method, units, function(evidence) {
     problem_of <- function(values) mixture_problem(classes, made$spec, units[cases], values)
     step <- fit_step(classes, hold_redundant(made$model, step_start(classes, made$model)), problem_of, evidence)
@@ -162,7 +162,8 @@ copied_visits <- function(reading, table, records) {
   offsets <- subject_offsets(reading$subject, length(table$ids))
   sizes <- diff(offsets)[records]
   at <- sequence(sizes, offsets[records] + 1L)
-  copy <- list(rows = reading$rows[at], subject = rep(seq_along(records), sizes), marks = lapply(reading$marks, `[`, at))
+  copy <- list(rows = reading$rows[at], subject = rep(seq_along(records), sizes))
+  copy$marks <- lapply(reading$marks, `[`, at)
   block_visits(copy, table$values, seq_along(records))
 }
 
@@ -174,7 +175,10 @@ distal_model <- function(classes, related, visits, units, cases, method) {
     block <- freeze_part(block, visits, is_counted)
     matrices <- part_matrices(block, visits)
     block <- condition_part(block, matrices, visits, is_counted)
-    list(block = block, spec = c(part_spec(block, matrices, visits), list(margin = c(1L, 0L), selects = FALSE)))
+    list(
+      block = block, spec = c(part_spec(block, matrices, visits), list(margin = c(1L, 0L), selects = FALSE)),
+      cautions = if (method %in% c("two_step", "ml")) part_cautions(block, matrices, visits, NULL)
+    )
   })
   blocks <- lapply(made, `[[`, "block")
   first <- visits$offsets[seq_along(units)] + 1L
@@ -182,13 +186,13 @@ distal_model <- function(classes, related, visits, units, cases, method) {
   x <- design_matrix(design, take_rows(visits$data, first), visits$rows[first])
   # Where the classes are given, their shares have no bearing on the outcome.
   model <- if (method %in% c("two_step", "ml")) {
-    kept <- cbind(classes$direct[units, , drop = FALSE], classes$waves[units, , drop = FALSE], offset = attr(x, "offset"))
+    kept <- cbind(cbind(classes$direct, classes$waves)[units, , drop = FALSE], offset = attr(x, "offset"))
     membership_model(classes, x, counts, structure(kept, sources = colnames(kept)), blocks)
   } else {
     membership_model(classes, structure(x[, 1, drop = FALSE], sources = colnames(x)[1]), counts, blocks = blocks)
   }
-  spec <- list(structure = list(design = model$design[cases, , drop = FALSE]), blocks = unname(lapply(made, `[[`, "spec")))
-  list(model = model, spec = spec, x = x)
+  spec <- list(structure = list(design = model$design[cases, , drop = FALSE]), blocks = lapply(made, `[[`, "spec"))
+  list(model = model, spec = spec, x = x, cautions = made[[1]]$cautions)
 }
 
 # The distinct rows of the covariates: their `x`, `data` and `rows`, and the `share` of the units that has each.

@@ -15,7 +15,9 @@ outcome_quantities <- function(fit, population, settings) {
     name = if (by_category || inherits(family, "trajmix_binomial")) "probability" else "mean", bounds = block$bounds,
     labels = if (by_category) list(category = factor(family$categories, family$categories)),
     is_tested = seq_along(means) > by_category, ratio = outcome_ratio(block, rows, population),
-    means = function(table) do.call(rbind, lapply(means, function(mean) population$share %*% mean(table[rows, , drop = FALSE]))),
+    means = function(table) {
+      do.call(rbind, lapply(means, function(mean_of) population$share %*% mean_of(table[rows, , drop = FALSE])))
+    },
     lines = c(Family = c(family$title, "normal")[1])
   )
 }
@@ -42,6 +44,7 @@ mean_predictor <- function(predictor, rows, population) {
 distal_results <- function(classes, found, settings, quantities, lines) {
   fit <- found$fit
   means <- propagate(fit$parameters, function(table) c(quantities$means(table)))
+  for (bound in quantities$bounds) means$estimate[means$is_saturated & abs(means$estimate - bound) < 1e-6] <- bound
   size <- length(quantities$is_tested)
   differences <- pair_contrasts(fit, quantities$means, quantities$labels, "difference", settings$level)
   ratio <- quantities$ratio
@@ -158,8 +161,8 @@ tidy.trajmix_distal <- function(x, what = c("means", "contrasts", "test", "effec
 }
 
 distal_title <- function(x) {
-  title <- if (x$quantity == "risk") "Risk" else paste(if (x$quantity == "mean") "Mean" else "Probability of", x$outcome)
-  paste0(title, if (nrow(x$effects) > 0) ", standardised")
+  titles <- c(risk = "Risk", mean = paste("Mean", x$outcome), probability = paste("Probability of", x$outcome))
+  paste0(titles[[x$quantity]], if (nrow(x$effects) > 0) ", standardised")
 }
 
 #' @rdname tidy.trajmix_distal
@@ -167,30 +170,32 @@ distal_title <- function(x) {
 print.trajmix_distal <- function(x, digits = 3, ...) {
   check_count(digits, "digits", most = 15)
   print_step_head("Outcome by class", x)
-  print_labelled_estimates(distal_title(x), x$means, x$level, digits)
+  print_labelled_estimates(distal_title(x), x$means, x, digits)
   for (measure in unique(x$contrasts$measure)) {
     title <- paste0(toupper(substr(measure, 1, 1)), substring(measure, 2), "s between classes")
-    print_labelled_estimates(title, x$contrasts[x$contrasts$measure == measure, -1], x$level, digits)
+    print_labelled_estimates(title, x$contrasts[x$contrasts$measure == measure, -1], x, digits)
   }
   print_tests(paste0("Wald test that the classes are alike (", x$test$measure, "s)"), x$test)
   scale <- if (x$quantity == "risk") "hazard ratio" else x$ratio
   title <- paste0("Covariates", sprintf(" (%ss)", scale))
-  print_labelled_estimates(title, if (is.null(scale)) x$effects else as_ratios(x$effects), x$level, digits)
+  print_labelled_estimates(title, if (is.null(scale)) x$effects else as_ratios(x$effects), x, digits)
   print_notes(x$cautions)
   invisible(x)
 }
 
-print_labelled_estimates <- function(title, table, level, digits) {
+print_labelled_estimates <- function(title, table, x, digits) {
   if (nrow(table) == 0) {
     return(invisible())
   }
-  headings <- c(class = "Class", against = "Against", cause = "Cause", category = "Category", time = "Time", term = "Term")
+  headings <- c(
+    class = x$noun, against = "Against", cause = "Cause", category = "Category", time = "Time", term = "Term"
+  )
   labels <- Filter(function(column) !all(is.na(column)), table[intersect(names(table), names(headings))])
   labels <- lapply(labels, function(column) replace(as.character(column), is.na(column), "all"))
   number <- function(values) significant(values, digits)
   columns <- c(
     stats::setNames(without_repeats(labels), headings[names(labels)]), list(Estimate = number(table$estimate)),
-    stats::setNames(list(interval_text(table, number)), interval_title(level)),
+    stats::setNames(list(interval_text(table, number)), interval_title(x$level)),
     if (!is.null(table$p.value)) list(p = p_value_text(table$p.value))
   )
   print_table(title, columns, left = length(labels))
@@ -205,9 +210,10 @@ plot.trajmix_distal <- function(x, ...) {
   by_time <- !is.null(table$time)
   table$x <- if (by_time) factor(signif(table$time, 6)) else table$class
   panel <- intersect(c("cause", "category"), names(table))
+  limits <- ggplot2::aes(ymin = .data$conf.low, ymax = .data$conf.high)
   dodge <- ggplot2::position_dodge(0.5)
   ggplot2::ggplot(table, ggplot2::aes(.data$x, .data$estimate, colour = .data$class)) +
-    ggplot2::geom_linerange(ggplot2::aes(ymin = .data$conf.low, ymax = .data$conf.high), position = dodge, na.rm = TRUE) +
+    ggplot2::geom_linerange(limits, position = dodge, na.rm = TRUE) +
     ggplot2::geom_point(position = dodge, size = 2) +
     list(
       if (length(panel) > 0) ggplot2::facet_wrap(panel), if (x$quantity != "mean") ggplot2::expand_limits(y = 0),

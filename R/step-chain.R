@@ -119,7 +119,8 @@ distal_units <- function(classes, subject, wave, time) {
     }
   }
   if (is.null(time)) {
-    last <- of_subjects(units$time[units$is_measured], list(subject = units$subject[units$is_measured]), nrow(classes$ids))
+    measured <- lapply(units, `[`, units$is_measured)
+    last <- of_subjects(measured$time, measured, nrow(classes$ids))
     time <- if (model$blocks[[chain_number(model)]]$continuous) last[subject] else max(last, na.rm = TRUE)
   }
   unit <- wave_numbers(classes, subject, time)
@@ -153,15 +154,6 @@ chain_start <- function(classes, model) {
   is_logit <- chain_rows(model$blocks[[1]])$set[!is.na(source)] > 0 & parameters$index[rows, , drop = FALSE] > 0
   parameters$table[rows, ] <- ifelse(is_logit, pmax(cells, lowest), cells)
   hold_redundant(model, parameters)
-}
-
-# The title of the ratios of transitions.
-describe_moves <- function(classes, chain) {
-  if (chain$continuous) {
-    return("Rates of moves into each class")
-  }
-  is_shared <- chain$own < length(chain$basis$kept)
-  paste0("Moves into each class, against ", if (is_shared) reference_name(classes) else "staying")
 }
 
 # Each of these three gives the `problem_of()` that fit_step() takes.
@@ -199,7 +191,8 @@ wave_pairs_problem <- function(classes, spec, is_used) {
   spec$blocks <- list(given_block(pmax(certain_logs(status, ng), least_wave_log)))
   function(values) {
     earlier <- ifelse(pairs$from == pairs$to, 1, values$weights[cbind(pairs$from, pairs$origin)])
-    list(spec = spec, cells = diag(ng), subject = subject, multiplier = earlier * values$weights[cbind(pairs$to, pairs$destination)])
+    later <- values$weights[cbind(pairs$to, pairs$destination)]
+    list(spec = spec, cells = diag(ng), subject = subject, multiplier = earlier * later)
   }
 }
 

@@ -9,7 +9,8 @@ given_classes <- function(ids, sampling, units, ng, labels = NULL, reference = 1
   list(
     ids = ids, weights = sampling$weights, counts = sampling$counts, cluster = sampling$cluster, units = units,
     model = list(ng = ng, step = 1L, labels = labels, reference = reference), shares = proportions(totals),
-    control = control, is_known = FALSE
+    control = control, is_known = FALSE, noun = "Class", colours = seq_len(ng),
+    names = if (is.null(labels)) paste("Class", seq_len(ng)) else labels
   )
 }
 
@@ -34,6 +35,7 @@ fitted_classes <- function(fit, classes_of, is_known) {
   classes <- given_classes(ids, frame, units, model$ng, model$labels, model$reference, fit$control)
   classes$shares <- proportions(drop(crossprod(posterior, frame$weights[units$subject] * units$is_measured)))
   classes$is_known <- is_known
+  classes[c("noun", "names", "colours")] <- list(class_noun(fit), class_names(fit), colour_numbers(fit))
   c(classes, list(fit = fit, frame = frame, spec = spec), class_covariates(model, frame, units))
 }
 
@@ -100,7 +102,7 @@ first_step <- function(classes, engine) {
 
 # A second class variable only adds a constant to each row, and a random intercept is integrated out.
 class_logs <- function(model, log_density) {
-  nodes <- model$blocks[chain_number(model)][1][[1]]$nodes
+  nodes <- if (chain_number(model) > 0) model$blocks[[chain_number(model)]]$nodes
   if (is.null(nodes)) {
     return(log_density[, class_columns(model), drop = FALSE])
   }

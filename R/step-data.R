@@ -53,7 +53,7 @@ lacking_values <- function(designs, related) {
 }
 
 # `reason` says why each record cannot be used, or is NA. Returns the `records` that can, in the fit's order of
-# subjects; the number of `subjects`; the table of what is `left_out`; and its counts in words.
+# subjects; the number of `subjects`; the table of what is `left_out`, which is `described` in words; and `cautions`.
 related_sample <- function(classes, related, reason, repeated = FALSE) {
   subject <- related$subject
   first <- related$table$groups$first
@@ -75,7 +75,7 @@ related_sample <- function(classes, related, reason, repeated = FALSE) {
   listed <- stats::setNames(list(stack_ids(classes$ids[[1]][own], ids[others], names(related$ids))), names(related$ids))
   list(
     records = records[order(subject[records])], subjects = subjects, left_out = beside(listed, table),
-    described = described
+    described = described, cautions = twin_label_cautions(related$table$values)
   )
 }
 
@@ -89,8 +89,8 @@ check_not_formative <- function(classes, related, outcome = NULL) {
   formative <- formative_values(model, classes$frame)
   refuse <- function(name, ...) {
     abort(
-      "formed_classes", "`", name, "` ", ..., "already formed the classes, so relating it to them would count it twice. ",
-      "The fit itself gives that relation. A different variable needs a name of its own."
+      "formed_classes", "`", name, "` ", ..., "already formed the classes, so relating it to them would count it ",
+      "twice. The fit itself gives that relation. A different variable needs a name of its own."
     )
   }
   values <- related$table$values[setdiff(unlist(lapply(model_parts(related$model), part_columns)), model$time)]

@@ -20,8 +20,9 @@ error_step <- function(classes, first, assigned, used, method) {
     structure = list(design = kronecker(diag(ng), x[units, , drop = FALSE])),
     blocks = list(given_block(certain_logs(assigned[copies], ng)))
   )
+  subject <- classes$units$subject[copies]
   problem_of <- function(values) {
-    list(spec = spec, cells = diag(ng), subject = classes$units$subject[copies], multiplier = c(sample$posterior(values)))
+    list(spec = spec, cells = diag(ng), subject = subject, multiplier = c(sample$posterior(values)))
   }
   weighted <- sample$posterior(evidence_values(sample)) * classes$weights[classes$units$subject[units]]
   mean <- proportions(crossprod(weighted, diag(ng)[assigned[units], ]), 1)

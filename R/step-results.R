@@ -17,13 +17,12 @@ step_result <- function(classes, found, settings, results, lines, cautions, clas
     `Left out` = if (length(sample$described) > 0) paste(sample$described, collapse = "; "),
     Aliased = if (length(aliased) > 0) toString(aliased), Errors = describe_step_errors(classes, settings$method)
   )
-  cautions <- c(step_cautions(classes, found$fit, settings$method), evidence$cautions, cautions)
+  cautions <- c(step_cautions(classes, found$fit, settings$method), sample$cautions, evidence$cautions, cautions)
   raise_cautions(cautions)
   structure(class = c(class, "trajmix_stepwise"), c(results, settings[c("method", "level")], list(
     subjects = sample$subjects, left_out = sample$left_out, entropy = evidence$entropy, errors = evidence$errors,
-    converged = found$fit$converged, cautions = cautions, lines = lines, model = classes$model,
-    colours = if (is.null(classes$fit)) seq_len(classes$model$ng) else colour_numbers(classes$fit)
-  )))
+    converged = found$fit$converged, cautions = cautions, lines = lines
+  ), classes[c("model", "noun", "names", "colours")]))
 }
 
 describe_step_errors <- function(classes, method) {
@@ -48,7 +47,7 @@ step_cautions <- function(classes, fit, method) {
         if (method == "bch") " Negative BCH weights cause this where a class is rare: use `method = \"two_step\"`."
       )
     },
-    cluster_caution(list(sample = list(clusters = if (!is.null(classes$cluster)) cluster_count(classes)), vcov = fit$vcov))
+    if (!is.null(classes$cluster)) cluster_caution(c(fit, list(sample = list(clusters = cluster_count(classes)))))
   )
 }
 
@@ -90,13 +89,13 @@ step_plot_layers <- function(x, sentence, legend) {
     paste0("Lines are ", 100 * x$level, "% confidence intervals. Method: ", step_methods[[x$method]], ".")
   )
   list(
-    ggplot2::scale_colour_manual(NULL, values = stats::setNames(colours, class_names(x)), guide = legend),
+    ggplot2::scale_colour_manual(NULL, values = stats::setNames(colours, x$names), guide = legend),
     ggplot2::labs(caption = wrapped(paste(sentences, collapse = " "), caption_width)), plot_theme()
   )
 }
 
 named_classes <- function(x, class) {
-  factor(class_names(x)[as.integer(class)], class_names(x))
+  factor(x$names[as.integer(class)], x$names)
 }
 
 #' Results of `class_predictors()`
@@ -126,13 +125,12 @@ tidy.trajmix_predictors <- function(x, exponentiate = FALSE, ...) {
 predictor_ratios <- function(x) {
   table <- tidy(x, exponentiate = TRUE)
   table <- table[table$part %in% c("membership", "move") & !startsWith(table$term, "(Intercept)"), ]
-  first <- paste0(if (is.null(x$moves)) "Membership" else "First status", ", against ", reference_name(x))
-  table$title <- ifelse(table$part == "move", c(x$moves, "")[1], first)
+  reference <- paste(tolower(x$noun), class_labels(x)[x$model$reference])
+  against <- ifelse(grepl(", from [0-9]", table$term), "staying", reference)
+  moves <- if (x$has_rates) "Rates of moves into each status" else paste("Moves into each status, against", against)
+  first <- paste0(if (x$noun == "Class") "Membership" else "First status", ", against ", reference)
+  table$title <- ifelse(table$part == "move", moves, first)
   table[names(table) != "std.error"]
-}
-
-reference_name <- function(x) {
-  sub("^Class", "class", class_names(x)[x$model$reference])
 }
 
 #' @rdname tidy.trajmix_predictors
@@ -142,8 +140,8 @@ print.trajmix_predictors <- function(x, digits = 3, ...) {
   table <- predictor_ratios(x)
   for (title in unique(table$title)) {
     own <- table[table$title == title, ]
-    heading <- if (startsWith(title, "Rates")) "Rate ratio" else "Odds ratio"
-    print_estimates(title, own[order(own$class), ], x$level, check_count(digits, "digits", most = 15), heading)
+    headings <- c(x$noun, if (startsWith(title, "Rates")) "Rate ratio" else "Odds ratio")
+    print_estimates(title, own[order(own$class), ], x$level, check_count(digits, "digits", most = 15), headings)
   }
   print_tests("Wald tests that a term has no effect on any class", x$tests)
   print_notes(x$cautions)
@@ -168,6 +166,6 @@ plot.trajmix_predictors <- function(x, ...) {
     ) +
     ggplot2::facet_wrap("title", ncol = 1, scales = "free_y") +
     ggplot2::scale_x_log10() +
-    ggplot2::labs(x = if (isTRUE(startsWith(c(x$moves, "")[1], "Rates"))) "Odds or rate ratio" else "Odds ratio", y = NULL) +
+    ggplot2::labs(x = if (any(startsWith(table$title, "Rates"))) "Odds or rate ratio" else "Odds ratio", y = NULL) +
     step_plot_layers(x, if (!all(is_drawn)) "Ratios without an interval are not drawn.", "legend")
 }

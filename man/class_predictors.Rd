@@ -59,9 +59,9 @@ and the printout names it. With delayed entry, the odds are those at the origin 
 \section{Methods}{
 \tabular{ll}{
    \code{method} \tab What stands for the unknown class \cr
-   \code{"two_step"} \tab The likelihood of the subject's data in each class, held at the fit (Bakk and Kuha 2018) \cr
-   \code{"ml"} \tab The assigned class, with its chances of error held fixed (Vermunt 2010) \cr
-   \code{"bch"} \tab A weight for each class, from the inverse of those chances (Bolck, Croon and Hagenaars 2004) \cr
+   \code{"two_step"} \tab The likelihood of the subject's data in each class, held at the fit \cr
+   \code{"ml"} \tab The assigned class, with its chances of error held fixed \cr
+   \code{"bch"} \tab Bolck, Croon and Hagenaars's weight for each class, from the inverse of those chances \cr
    \code{"modal"} \tab The most probable class, as if it were observed. This is \strong{naive}, and only for comparison \cr
 }
 
@@ -97,16 +97,6 @@ pbc <- transform(survival::pbcseq, year = day / 365.25)
 set.seed(1)
 fit <- fit_gbtm(log(bili) ~ 1, pbc, "id", "year", ng = 3, order = 1)
 class_predictors(fit, ~ sex + I(age / 10), pbc)
-}
-\references{
-Bakk Z, Kuha J (2018). Two-step estimation of models between latent classes and external variables.
-\emph{Psychometrika} 83, 871-892.
-
-Bolck A, Croon M, Hagenaars J (2004). Estimating latent structure models with categorical variables.
-\emph{Political Analysis} 12, 3-27.
-
-Vermunt JK (2010). Latent class modeling with covariates: two improved three-step approaches.
-\emph{Political Analysis} 18, 450-469.
 }
 \seealso{
 \code{\link[=distal_outcome]{distal_outcome()}}

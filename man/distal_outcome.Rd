@@ -105,9 +105,9 @@ status at its own time, for which \code{data} needs the fit's time column.
 \section{Methods}{
 \tabular{ll}{
    \code{method} \tab What stands for the unknown class \cr
-   \code{"two_step"} \tab The likelihood of the subject's data in each class, held at the fit (Bakk and Kuha 2018) \cr
-   \code{"ml"} \tab The assigned class, with its chances of error held fixed (Vermunt 2010) \cr
-   \code{"bch"} \tab A weight for each class, from the inverse of those chances (Bolck, Croon and Hagenaars 2004) \cr
+   \code{"two_step"} \tab The likelihood of the subject's data in each class, held at the fit \cr
+   \code{"ml"} \tab The assigned class, with its chances of error held fixed \cr
+   \code{"bch"} \tab Bolck, Croon and Hagenaars's weight for each class, from the inverse of those chances \cr
    \code{"modal"} \tab The most probable class, as if it were observed. This is \strong{naive}, and only for comparison \cr
 }
 
@@ -138,16 +138,6 @@ set.seed(1)
 fit <- fit_gbtm(log(bili) ~ 1, subset(pbc, year <= 2), "id", "year", ng = 3, order = 1)
 distal_outcome(fit, Surv(exit, status == 2) ~ age, pbc, landmark = 2, times = c(2, 5))
 distal_outcome(fit, albumin ~ year, subset(pbc, year > 2), repeated = TRUE)
-}
-\references{
-Bakk Z, Kuha J (2018). Two-step estimation of models between latent classes and external variables.
-\emph{Psychometrika} 83, 871-892.
-
-Bolck A, Croon M, Hagenaars J (2004). Estimating latent structure models with categorical variables.
-\emph{Political Analysis} 12, 3-27.
-
-Vermunt JK (2010). Latent class modeling with covariates: two improved three-step approaches.
-\emph{Political Analysis} 18, 450-469.
 }
 \seealso{
 \code{\link[=class_predictors]{class_predictors()}}

@@ -20,9 +20,9 @@ estimate <- function(target, method, fit, data) {
   row <- switch(target,
     predictor = tidy(class_predictors(fit, ~x, data, method))[2, ],
     continuous = tidy(distal_outcome(fit, z ~ 1, data, method = method), "contrasts"),
-    binary = transform(tidy(distal_outcome(fit, yes ~ 1, data, method = method), "contrasts")[2, ], estimate = log(estimate))
+    binary = tidy(distal_outcome(fit, yes ~ 1, data, method = method), "contrasts")[2, ]
   )
-  c(row$estimate, row$std.error)
+  c(if (target == "binary") log(row$estimate) else row$estimate, row$std.error)
 }
 
 arguments <- commandArgs(trailingOnly = TRUE)

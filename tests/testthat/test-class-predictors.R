@@ -112,7 +112,8 @@ test_that("trajectory fits of every kind are taken, with odds at the origin unde
   expect_same_membership(joint, growth)
   origin <- tidy(joint)[1, ]
   for (method in c("ml", "bch")) {
-    expect_lt(abs(tidy(class_predictors(joint, ~x, growth, method))$estimate[1] - origin$estimate), origin$std.error / 2)
+    found <- tidy(class_predictors(joint, ~x, growth, method))
+    expect_lt(abs(found$estimate[1] - origin$estimate), origin$std.error / 2)
   }
 })
 
@@ -123,7 +124,7 @@ test_that("each class variable of a dual model goes by its own outcome", {
   dual <- fit_dual(outcomes, growth, "id", "time", control = quick)
   for (name in c("y", "v")) {
     alone <- fit_gbtm(reformulate("1", name), growth, "id", "time", 2, order = as.integer(name == "y"), control = quick)
-    found <- lapply(list(class_predictors(dual, ~x, growth, classes_of = name), class_predictors(alone, ~x, growth)), tidy)
-    expect_equal(found[[1]]$estimate, found[[2]]$estimate, tolerance = 0.05)
+    found <- tidy(class_predictors(dual, ~x, growth, classes_of = name))
+    expect_equal(found$estimate, tidy(class_predictors(alone, ~x, growth))$estimate, tolerance = 0.05)
   }
 })

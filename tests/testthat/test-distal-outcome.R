@@ -36,7 +36,8 @@ test_that("binary and count outcomes give ratios under every method", {
   for (name in names(densities)) {
     for (method in names(step_methods)) {
       result <- distal_outcome(fit, reformulate("1", name), data, if (name == "count") poisson(), method)
-      expect_plain(result$contrasts[2, ], plain_steps(fit, data, method, densities[[name]], c(0, 0.5, 0)), rbind(c(-1, 1, 0)), log)
+      plain <- plain_steps(fit, data, method, densities[[name]], c(0, 0.5, 0))
+      expect_plain(result$contrasts[2, ], plain, rbind(c(-1, 1, 0)), log)
     }
   }
   expect_equal(result$contrasts$measure, c("difference", "rate ratio"))
@@ -58,11 +59,14 @@ test_that("a repeated outcome has errors clustered by subject", {
   result <- distal_outcome(fit, z ~ 1, twice, repeated = TRUE)
   density <- function(beta) dnorm(data$z + sin(data$id) / 2, by_class(beta))
   expect_plain(tidy(result), plain_steps(fit, data, "bch", density, c(0, 0)))
-  expect_equal(tidy(distal_outcome(fit, yes ~ 1, twice, repeated = TRUE)), tidy(distal_outcome(fit, yes ~ 1, data)), tolerance = 1e-4)
+  copied <- distal_outcome(fit, yes ~ 1, twice, repeated = TRUE)
+  expect_equal(tidy(copied), tidy(distal_outcome(fit, yes ~ 1, data)), tolerance = 1e-4)
   expect_error(distal_outcome(fit, z ~ 1, twice), "repeated = TRUE", class = "trajmix_error_varies_within_subject")
   twice$z[405] <- NA
-  expect_equal(as.list(left_out(distal_outcome(fit, z ~ 1, twice, repeated = TRUE))[1:3]), list(id = data$id[5], unit = "measurement", row = 405))
-  expect_error(distal_outcome(fit, z ~ 1, transform(twice, id = replace(id, 3, NA)), repeated = TRUE), class = "trajmix_error_id")
+  lost <- left_out(distal_outcome(fit, z ~ 1, twice, repeated = TRUE))
+  expect_equal(as.list(lost[1:3]), list(id = data$id[5], unit = "measurement", row = 405))
+  twice$id[3] <- NA
+  expect_error(distal_outcome(fit, z ~ 1, twice, repeated = TRUE), class = "trajmix_error_id")
 })
 
 test_that("a survival outcome starts at the landmark, among those at risk", {
@@ -74,7 +78,7 @@ test_that("a survival outcome starts at the landmark, among those at risk", {
     (rate^data$dead * exp(-level * since^exp(beta[4])) * shares(beta[5] + beta[6] * data$x))^is_at_risk
   }
   for (method in c("two_step", "bch")) {
-    result <- distal_outcome(fit, Surv(exit, dead) ~ x, data, method = method, landmark = 1, hazard = "weibull", times = 5)
+    result <- distal_outcome(fit, Surv(exit, dead) ~ x, data, NULL, method, landmark = 1, hazard = "weibull", times = 5)
     plain <- plain_steps(fit, data, method, density, c(-2.3, -1.3, 0.3, 0, -0.5, 1))
     expect_plain(result$contrasts[2, ], plain, rbind(c(-1, 1, 0, 0, 0, 0)), log)
   }
@@ -131,7 +135,8 @@ test_that("the errors of a trajectory model are those of the subjects who have t
   recognised <- function(data) distal_outcome(fit, z ~ 1, data)$errors[2, 2]
   expect_gt(recognised(short), suppressWarnings(recognised(growth)) + 0.1)
   # BCH weights then give back the shares that the two-step method finds among them.
-  shares <- lapply(c("bch", "two_step"), function(method) tidy(class_predictors(fit, ~1, short[short$id %% 2 == 0, ], method)))
+  stayed <- short[!is.na(short$z), ]
+  shares <- lapply(c("bch", "two_step"), function(method) tidy(class_predictors(fit, ~1, stayed, method)))
   expect_equal(shares[[1]][4:5], shares[[2]][4:5], tolerance = 1e-3)
 })
 
@@ -149,5 +154,6 @@ test_that("classes from any source can be taken as given", {
   sampling <- list(weights = rep(1, 400), counts = rep(1, 400))
   classes <- given_classes(data["id"], sampling, list(subject = 1:400, assigned = assigned), 2L)
   settings <- list(formula = z ~ 1, method = "modal", repeated = FALSE, level = 0.95)
-  expect_equal(relate_outcome(classes, data, settings)$means$estimate, c(rowsum(data$z, assigned)) / tabulate(assigned), tolerance = 1e-5)
+  result <- relate_outcome(classes, data, settings)
+  expect_equal(result$means$estimate, c(rowsum(data$z, assigned)) / tabulate(assigned), tolerance = 1e-5)
 })

@@ -59,12 +59,13 @@ test_that("a chain with the covariates in it is a fixed point, whatever its kind
     arguments <- list(step_items, gaps, "id", "wave", 2, classmb = ~x, transition = ~stress, control = quick)
     whole <- suppressWarnings(do.call(fit_lta, c(arguments, kind)))
     own <- tidy(whole)[tidy(whole)$part %in% c("membership", "move"), ]
+    predictors <- function(...) suppressWarnings(class_predictors(whole, ~x, gaps, ...))
     for (transition in list(NULL, ~stress)) {
-      result <- suppressWarnings(class_predictors(whole, ~x, gaps, transition = transition, effects = c(kind$effects, "origin")[1]))
+      result <- predictors(transition = transition, effects = c(kind$effects, "origin")[1])
       expect_equal(tidy(result)$estimate, own$estimate, tolerance = 2e-3)
     }
     if (is.null(kind$random_intercept)) {
-      for (method in c("ml", "bch", "modal")) expect_true(suppressWarnings(class_predictors(whole, ~x, gaps, method))$converged)
+      for (method in c("ml", "bch", "modal")) expect_true(predictors(method)$converged)
     }
   }
   expect_error(class_predictors(whole, ~x, gaps, "ml"), "random intercept")
@@ -75,8 +76,9 @@ test_that("covariates may come by subject, and subjects who lack one are listed"
   result <- class_predictors(fit, ~1, subjects, transition = ~x)
   expect_equal(as.list(left_out(result)[c(1, 4)]), list(id = 4, reason = "no value of `x`"))
   expect_equal(tidy(result), tidy(class_predictors(fit, ~1, data[data$id != 4, ], transition = ~x)))
-  expect_output(print(result), "Moves into each class, against staying")
-  expect_error(class_predictors(fit, ~1, rbind(data, data), transition = ~stress), class = "trajmix_error_repeated_wave")
+  expect_output(print(result), "Moves into each status, against staying")
+  twice <- rbind(data, data)
+  expect_error(class_predictors(fit, ~1, twice, transition = ~stress), class = "trajmix_error_repeated_wave")
   expect_error(class_predictors(fit, ~1, data, transition = ~u1), class = "trajmix_error_formed_classes")
 })
 
@@ -89,8 +91,10 @@ test_that("an outcome goes with the status at a wave", {
   }
   last <- distal_outcome(fit, z ~ 1, waves[[3]][c("id", "z")])
   expect_equal(last$means$estimate, weighted_means(data$wave == 3), tolerance = 1e-4)
-  expect_equal(distal_outcome(fit, z ~ 1, waves[[1]], wave = 1)$means$estimate, weighted_means(data$wave == 1), tolerance = 1e-4)
-  expect_equal(distal_outcome(fit, z ~ 1, data[900:1, ], repeated = TRUE)$means$estimate, weighted_means(TRUE), tolerance = 1e-4)
+  first <- distal_outcome(fit, z ~ 1, waves[[1]], wave = 1)
+  expect_equal(first$means$estimate, weighted_means(data$wave == 1), tolerance = 1e-4)
+  each <- distal_outcome(fit, z ~ 1, data[900:1, ], repeated = TRUE)
+  expect_equal(each$means$estimate, weighted_means(TRUE), tolerance = 1e-4)
   expect_error(distal_outcome(fit, z ~ 1, waves[[1]], wave = 4), class = "trajmix_error_argument")
   absent <- update(fit, data = data[-900, ])
   expect_equal(left_out(distal_outcome(absent, z ~ 1, waves[[3]]))$reason, "no measurement at the wave")
