@@ -15,6 +15,7 @@ constexpr int kHeatIterations = 6;
 constexpr double kOptimism = 6;
 constexpr int kGainSpan = 4;
 constexpr double kCloseToRecord = 2;
+constexpr double kAtRecord = 0.005;
 
 class Runner {
  public:
@@ -29,7 +30,7 @@ class Runner {
         end(Fate::kUnfinished, rules, worker);
       } else if (is_hopeless(rules) || is_degenerate(ascent_.at(), rules.bounds)) {
         end(Fate::kDropped, rules, worker);
-      } else if (!ascent_.step(rules.tolerance, worker)) {
+      } else if (!ascent_.step(tolerance(rules), worker)) {
         end(Fate::kConverged, rules, worker);
       }
     }
@@ -54,6 +55,13 @@ class Runner {
     return ascent_.iterations() >= kHeatIterations &&
            ascent_.at().log_likelihood + kOptimism * ascent_.recent_gain(kGainSpan) <
                rules.record - kCloseToRecord;
+  }
+
+  // The last digits of a maximum that is known already are not worth finding again.
+  double tolerance(const RaceRules& rules) const {
+    const double shortfall = rules.record - ascent_.at().log_likelihood;
+    return shortfall >= 0 && shortfall < kAtRecord ? std::max(rules.tolerance, 2 * kAtRecord)
+                                                   : rules.tolerance;
   }
 
   void end(Fate otherwise, const RaceRules& rules, Worker& worker) {
