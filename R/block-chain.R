@@ -51,7 +51,8 @@ freeze_part.trajmix_chain <- function(part, units, counts) {
 
 # Carrying a covariate to a wave where nobody has it would shift all of it by one wave.
 check_covariates_present <- function(block, units, source) {
-  is_absent <- if (!block$continuous) tapply(units$is_carried[source], units$time[source], all)
+  is_carried <- !block$continuous && any(units$is_carried)
+  is_absent <- if (is_carried) tapply(units$is_carried[source], units$time[source], all)
   if (isTRUE(is_absent[if (block$covariates_at == "origin") 1 else length(is_absent)])) {
     abort(
       "column", "A covariate of `transition` has no values at `", block$time, "` = ", names(which(is_absent))[1],
