@@ -64,6 +64,10 @@ class Block : public Term {
   virtual void move_to_node(int /*node*/, double* /*parameters*/) const {}
   // Whether `add_scores` reads what `add_log_density` left for the same chunk.
   virtual bool keeps_chunk() const { return true; }
+  // After `begin`: whether it has made a table of its densities, none of them tiny in all classes.
+  // `add_density` then saves a chain from exponentiating them for every wave.
+  virtual bool tabulate(const Pass& /*pass*/) const { return false; }
+  virtual void add_density(const Pass& /*pass*/, Row* /*density*/) const {}
   // The number of values that `simulate` writes over all subjects.
   virtual int measurements() const = 0;
   // Draws the data of a subject, numbered as in the input, from one class.

@@ -56,6 +56,8 @@ Sweep::Sweep(const SweepPlan& plan, const double* table, Worker& worker)
   log_entry_ = log_likelihood_ + 1;
   joint_ = log_entry_ + 1;
   for (int i = 0; i < members(); ++i) plan.model->members()[i].part->begin(pass(i, 0));
+  is_tabulated_ = plan.model->chain() != nullptr && members() == 3 &&
+                  plan.model->members()[1].block->tabulate(pass(1, 0));
 }
 
 Pass Sweep::pass(int member, int chunk) const {
@@ -109,22 +111,31 @@ void Sweep::add_block_scores(bool selects, int unit, const Row* weight) {
   });
 }
 
-void Sweep::infer(int chunk, Row* joint, Row& log_likelihood) {
+void Sweep::infer(int chunk, int log_waves, Row* joint, Row& log_likelihood) {
   const Model& model = *plan_.model;
   for (int node = 0; node < model.nodes(); ++node) {
     model.structure().add_log_density(pass(0, chunk), joint + std::ptrdiff_t{node} * plan_.classes);
   }
   if (model.chain() != nullptr)
-    return model.chain()->infer(chain_pass(chunk), joint, log_likelihood);
+    return model.chain()->infer(chain_pass(chunk), log_waves, joint, log_likelihood);
   model.structure().infer(pass(0, chunk), joint, log_likelihood);
 }
 
-const Row* Sweep::densities(int chunk) {
+void Sweep::find_densities(int chunk, int log_waves) {
   const Subjects& units = plan_.model->units();
-  plan_.model->kernels().clear(joint_, units.waves(chunk) * plan_.columns);
   for (int wave = 0; wave < units.waves(chunk); ++wave) {
-    add_log_densities(false, units.first_wave(chunk) + wave, wave_rows(wave));
+    const int unit = units.first_wave(chunk) + wave;
+    plan_.model->kernels().clear(wave_rows(wave), plan_.columns);
+    if (wave < log_waves) {
+      add_log_densities(false, unit, wave_rows(wave));
+    } else {
+      plan_.model->members()[1].block->add_density(pass(1, unit), wave_rows(wave));
+    }
   }
+}
+
+const Row* Sweep::densities(int chunk) {
+  find_densities(chunk, plan_.model->units().waves(chunk));
   return joint_;
 }
 
@@ -132,13 +143,14 @@ const Row* Sweep::priors(int chunk) {
   Row* const rows = plan_.model->chain() != nullptr ? joint_ : entered_;
   plan_.model->kernels().clear(rows, plan_.model->units().waves(chunk) * plan_.columns);
   add_log_densities(true, chunk, rows);
-  infer(chunk, rows, *log_entry_);
+  infer(chunk, plan_.model->units().waves(chunk), rows, *log_entry_);
   return rows;
 }
 
 const Row* Sweep::posteriors(int chunk) {
-  densities(chunk);
-  infer(chunk, joint_, *log_likelihood_);
+  const int log_waves = is_tabulated_ ? 1 : plan_.model->units().waves(chunk);
+  find_densities(chunk, log_waves);
+  infer(chunk, log_waves, joint_, *log_likelihood_);
   if (plan_.model->has_selection()) {
     priors(chunk);
     for (int lane = 0; lane < kChunk; ++lane) (*log_likelihood_)[lane] -= (*log_entry_)[lane];
@@ -163,7 +175,7 @@ void Sweep::assume(int chunk, const Assignment& assignment) {
                        [](double p) { return kEvidence * p; });
       }
     }
-    infer(chunk, joint_, *log_likelihood_);
+    infer(chunk, units.waves(chunk), joint_, *log_likelihood_);
   }
   log_likelihood_->fill(0);
 }

@@ -68,7 +68,9 @@ class Sweep {
   void for_blocks(bool selects, int unit, Action action);
   void add_log_densities(bool selects, int unit, Row* into);
   void add_block_scores(bool selects, int unit, const Row* weight);
-  void infer(int chunk, Row* joint, Row& log_likelihood);
+  // Sets the rows of each wave to densities: their logs in the first `log_waves`.
+  void find_densities(int chunk, int log_waves);
+  void infer(int chunk, int log_waves, Row* joint, Row& log_likelihood);
   Row* wave_rows(int wave) const { return joint_ + std::ptrdiff_t{wave} * plan_.columns; }
   void clear_subject_scores();
   Pass pass(int member, int chunk) const;
@@ -83,6 +85,8 @@ class Sweep {
   Row* margin_;
   Row* log_likelihood_;
   Row* log_entry_;
+  // Whether the model is a chain over one block, which has a table of its densities.
+  bool is_tabulated_;
 };
 
 // The chunks are cut into segments that depend on the data alone, and the segments' sums are added

@@ -88,6 +88,14 @@ void Items::add_log_density(const Pass& pass, Row* log_density) const {
   tally_->add_log_density(tables(pass), columns(pass), pass.chunk, log_density);
 }
 
+bool Items::tabulate(const Pass& pass) const {
+  return tally_->tabulate(tables(pass), columns(pass));
+}
+
+void Items::add_density(const Pass& pass, Row* density) const {
+  tally_->add_density(tables(pass), columns(pass), pass.chunk, density);
+}
+
 template <typename Count, typename Credit>
 void Items::find_scores(const Pass& pass, int number, int column, Count count,
                         Credit credit) const {

@@ -40,6 +40,8 @@ class Items final : public Block {
   bool keeps_chunk() const override { return false; }
   void begin(const Pass& pass) const override;
   void add_log_density(const Pass& pass, Row* log_density) const override;
+  bool tabulate(const Pass& pass) const override;
+  void add_density(const Pass& pass, Row* density) const override;
   void add_scores(const Pass& pass, const Row* weight) const override;
   void end(const Pass& pass) const override;
   void add_information(const double* sums, int classes, const InformationSink& sink) const override;

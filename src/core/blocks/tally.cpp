@@ -1,6 +1,7 @@
 #include "core/blocks/tally.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/math/frequent.h"
 
@@ -25,12 +26,30 @@ Tally::Tally(int size, const std::vector<int>& cells, const int* offsets, const 
     }
     starts.push_back(static_cast<int>(lists.size()));
   }
+  is_whole_ =
+      subjects.waves(0) > 1 && pair_wholly(lists, starts, subjects, kLeastPairUses * segments);
+  if (is_whole_) return;
+  pairs_.clear();
   while (pair_up(lists, starts, kLeastPairUses * segments)) {
   }
   pack(lists, starts, subjects);
 }
 
-// One round of pairing. False if it would shorten the lists too little to be worth it.
+// Packs one entry for each subject, unless the pairs for that come less than `least` times on
+// average.
+bool Tally::pair_wholly(std::vector<int> lists, std::vector<int> offsets, const Subjects& subjects,
+                        int least) {
+  const auto is_long = [](int first, int end) { return end - first > 1; };
+  while (std::adjacent_find(offsets.begin(), offsets.end(), is_long) != offsets.end()) {
+    if (!pair_up(lists, offsets, 0)) return false;
+  }
+  if (least * static_cast<int>(pairs_.size()) > subjects.size()) return false;
+  pack(lists, offsets, subjects);
+  return true;
+}
+
+// One round of pairing. False if it would shorten the lists too little to be worth it; with
+// no `least`, if any pair is left over.
 bool Tally::pair_up(std::vector<int>& lists, std::vector<int>& offsets, int least) {
   std::vector<int> lefts;
   for (std::size_t subject = 0; subject + 1 < offsets.size(); ++subject) {
@@ -43,7 +62,8 @@ bool Tally::pair_up(std::vector<int>& lists, std::vector<int>& offsets, int leas
   const Frequent frequent = find_frequent(static_cast<int>(lefts.size()), key, least, room);
   const auto saved = std::count_if(frequent.number.begin(), frequent.number.end(),
                                    [](int number) { return number >= 0; });
-  if (4 * static_cast<std::size_t>(saved) <= lists.size()) return false;
+  const auto worthless = least > 0 ? lists.size() / 4 : lefts.size() - 1;
+  if (static_cast<std::size_t>(saved) <= worthless) return false;
 
   const int first_entry = entries();
   for (const int i : frequent.first) {
@@ -89,7 +109,9 @@ void Tally::pack(const std::vector<int>& lists, const std::vector<int>& offsets,
   }
 }
 
-void Tally::clear(Row* scratch, int classes) const { kernels_.clear(scratch, rows(classes)); }
+void Tally::clear(Row* scratch, int classes) const {
+  kernels_.clear(scratch, 2 * table_rows(classes));
+}
 
 void Tally::combine(Row* scratch, int classes) const {
   kernels_.tally_combine(pairs_, classes, scratch->data());
@@ -98,6 +120,24 @@ void Tally::combine(Row* scratch, int classes) const {
 void Tally::add_log_density(Row* scratch, int classes, int index, Row* log_density) const {
   if (!packed_[index].empty())
     kernels_.tally_gather(chunk(index), scratch->data(), classes, log_density);
+}
+
+bool Tally::tabulate(Row* scratch, int classes) const {
+  constexpr double kLeastLogDensity = -100;
+  for (int number = 0; is_whole_ && number < entries(); ++number) {
+    const double* first = entry(scratch, number, classes);
+    // The sum finds any NaN.
+    const double top = *std::max_element(first, first + classes) +
+                       0 * std::accumulate(first, first + classes, 0.0);
+    if (!(top > kLeastLogDensity)) return false;
+  }
+  if (is_whole_) kernels_.exponentiate(scratch, table_rows(classes), densities(scratch, classes));
+  return is_whole_;
+}
+
+void Tally::add_density(Row* scratch, int classes, int index, Row* density) const {
+  for (int k = 0; packed_[index].empty() && k < classes; ++k) density[k].fill(1);
+  add_log_density(densities(scratch, classes), classes, index, density);
 }
 
 void Tally::add_counts(Row* scratch, int classes, int index, const Row* weight) const {

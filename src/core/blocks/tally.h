@@ -22,8 +22,8 @@ class Tally {
   Tally(int size, const std::vector<int>& cells, const int* offsets, const Subjects& subjects,
         int segments, const Kernels& kernels);
 
-  // The scratch for the log densities and the counts.
-  int rows(int classes) const { return 2 * table_rows(classes); }
+  // The scratch for the log densities, the counts and any densities.
+  int rows(int classes) const { return (is_whole_ ? 3 : 2) * table_rows(classes); }
   // A value for each class.
   static double* log_density(Row* scratch, int cell, int classes) {
     return entry(scratch, cell + kPads, classes);
@@ -36,6 +36,10 @@ class Tally {
   void clear(Row* scratch, int classes) const;
   void combine(Row* scratch, int classes) const;
   void add_log_density(Row* scratch, int classes, int chunk, Row* log_density) const;
+  // As in Block. It takes one entry for each wave, which a Tally of waves has if that is few
+  // enough.
+  bool tabulate(Row* scratch, int classes) const;
+  void add_density(Row* scratch, int classes, int chunk, Row* density) const;
   void add_counts(Row* scratch, int classes, int chunk, const Row* weight) const;
   void spread_counts(Row* scratch, int classes) const;
 
@@ -52,16 +56,22 @@ class Tally {
   int table_rows(int classes) const {
     return (entries() * tally_stride(classes) + kChunk - 1) / kChunk;
   }
+  Row* densities(Row* scratch, int classes) const {
+    return scratch + std::ptrdiff_t{2} * table_rows(classes);
+  }
   int entries() const { return kPads + cells_ + static_cast<int>(pairs_.size()); }
   TallyChunk chunk(int index) const {
     return {packed_[index].data(), static_cast<int>(packed_[index].size()) / kChunk};
   }
   bool pair_up(std::vector<int>& lists, std::vector<int>& offsets, int least);
+  bool pair_wholly(std::vector<int> lists, std::vector<int> offsets, const Subjects& subjects,
+                   int least);
   void pack(const std::vector<int>& lists, const std::vector<int>& offsets,
             const Subjects& subjects);
 
   const Kernels& kernels_;
   int cells_;
+  bool is_whole_ = false;
   std::vector<TallyPair> pairs_;
   std::vector<std::vector<std::uint16_t>> packed_;
 };

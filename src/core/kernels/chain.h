@@ -20,15 +20,15 @@ class Recursions {
         side_{pass.parameters.classes},
         scratch_(shape, side_.given, pass.scratch) {}
 
-  void infer(Row* joint, Row& log_likelihood) const {
+  void infer(int log_waves, Row* joint, Row& log_likelihood) const {
     Row* const component = scratch_.components();
     for (int type = 0; type < shape_.movers; ++type) {
       for (int w = 1; w < chunk_.waves; ++w) find_transitions(type, w);
     }
     for (int node = 0; node < shape_.nodes(); ++node) {
       component[node].fill(shape_.log_node_weights[node]);
-      for (int w = 0; w < chunk_.waves; ++w)
-        exponentiate(of(joint, node, w), node, w, component[node]);
+      for (int w = 0; w < log_waves; ++w) emit_logs(of(joint, node, w), node, w, component[node]);
+      for (int w = log_waves; w < chunk_.waves; ++w) emit(of(joint, node, w), node, w);
     }
     for (int c = shape_.components() - 1; c >= 0; --c) {
       if (c >= shape_.nodes()) component[c] = component[c % shape_.nodes()];
@@ -109,7 +109,16 @@ class Recursions {
       transitions(type, wave).find(v, matrices.of(v));
   }
 
-  void exponentiate(const Row* log_density, int node, int wave, Row& log_scale) const {
+  void emit(const Row* density, int node, int wave) const {
+    const Row& present = *chunk_.wave[wave].present;
+    Row* const emission = scratch_.emission(node, wave);
+    for (int v = 0; v < kVecs; ++v) {
+      const auto is_present = at(present, v) > 0;
+      TRAJMIX_STATUSES(k) at(emission[k], v) = is_present ? at(density[k], v) : all(1);
+    }
+  }
+
+  void emit_logs(const Row* log_density, int node, int wave, Row& log_scale) const {
     const Row& present = *chunk_.wave[wave].present;
     Row* const emission = scratch_.emission(node, wave);
     for (int v = 0; v < kVecs; ++v) {
@@ -121,10 +130,7 @@ class Recursions {
       // `exp` would lose a NaN.
       at(log_scale, v) += top * at(present, v) + 0 * total;
     }
-    for (int k = 0; k < side_; ++k) {
-      TRAJMIX_UNROLL
-      for (int v = 0; v < kVecs; ++v) at(emission[k], v) = exp(at(emission[k], v));
-    }
+    exponentiate(emission, side_.given, emission);
   }
 
   // Forwards from the wave before, or backwards to it. Without a matrix nobody moves.
@@ -273,8 +279,9 @@ void with_recursions(const ChainShape& shape, const ChainChunk& chunk, const Pas
 }
 
 inline void chain_infer(const ChainShape& shape, const ChainChunk& chunk, const Pass& pass,
-                        Row* joint, Row& log_likelihood) {
-  with_recursions(shape, chunk, pass, [&](const auto& own) { own.infer(joint, log_likelihood); });
+                        int log_waves, Row* joint, Row& log_likelihood) {
+  with_recursions(shape, chunk, pass,
+                  [&](const auto& own) { own.infer(log_waves, joint, log_likelihood); });
 }
 
 inline void chain_scores(const ChainShape& shape, const ChainChunk& chunk, const Pass& pass,

@@ -25,12 +25,13 @@ struct Kernels {
   int lanes;
   void (*clear)(Row* rows, int count);
   void (*add)(const Row& row, Row& to);
+  void (*exponentiate)(const Row* rows, int count, Row* to);
   // Multiplies each row by `weight` and adds it to its sum.
   void (*weigh)(const Row& weight, Row* rows, int count, LaneSum* sums);
   void (*softmax)(Row* rows, int count, Row& log_total);
   void (*membership_density)(const MembershipChunk&, const Pass&, Row*);
   void (*membership_scores)(const MembershipChunk&, const Pass&, const Row*);
-  void (*chain_infer)(const ChainShape&, const ChainChunk&, const Pass&, Row*, Row&);
+  void (*chain_infer)(const ChainShape&, const ChainChunk&, const Pass&, int, Row*, Row&);
   void (*chain_scores)(const ChainShape&, const ChainChunk&, const Pass&, const Row&);
   void (*chain_pattern_scores)(const ChainShape&, const ChainChunk&, const Pass&);
   void (*reduced_density)(const MixedShape&, const MixedChunk&, const Pass&, Row*);

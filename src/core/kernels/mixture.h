@@ -19,6 +19,13 @@ inline void add(const Row& row, Row& to) {
   for (int v = 0; v < kVecs; ++v) at(to, v) += at(row, v);
 }
 
+inline void exponentiate(const Row* rows, int count, Row* to) {
+  for (int i = 0; i < count; ++i) {
+    TRAJMIX_UNROLL
+    for (int v = 0; v < kVecs; ++v) at(to[i], v) = exp(at(rows[i], v));
+  }
+}
+
 inline void weigh(const Row& weight, Row* rows, int count, LaneSum* sums) {
   for (int i = 0; i < count; ++i) {
     Vec total{};

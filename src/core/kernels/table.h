@@ -21,6 +21,7 @@ constexpr Kernels kernel_table(const char* name) {
           kLanes,
           clear,
           add,
+          exponentiate,
           weigh,
           softmax,
           membership_density,

@@ -30,8 +30,9 @@ class Transitions {
     }
     for (int a = 0; a < side_; ++a) {
       Vec* const row = matrix + a * side_;
-      Vec top = row[0] = predictor(a, 0, v);
-      for (int b = 1; b < side_; ++b) top = max(top, row[b] = predictor(a, b, v));
+      predict(a, v, row);
+      Vec top = row[0];
+      TRAJMIX_STATUSES(b) top = max(top, row[b]);
       TRAJMIX_STATUSES(b) row[b] -= top;
     }
     // One loop over all cells, so that the processor overlaps them. `exp` would lose a NaN.
@@ -50,18 +51,22 @@ class Transitions {
     for (int a = 0; a < side_; ++a, matrix += side_, slopes += side_) {
       Vec leaving{};
       TRAJMIX_STATUSES(b) leaving += slopes[b] * matrix[b];
-      for (int b = 0; b < side_; ++b)
-        add(a, b, v, matrix[b] * (slopes[b] - leaving), matrix[b] * leaving);
+      add(
+          a, v, [&](auto b) { return matrix[b] * (slopes[b] - leaving); },
+          [&](auto b) { return matrix[b] * leaving; });
     }
   }
 
  private:
-  TRAJMIX_INLINE Vec predictor(int a, int b, int v) const {
-    const double* cells = pass_.parameters.of(b);
-    Vec sum{};
-    for (int j = 0; j < shape_.columns(); ++j)
-      sum += cells[shape_.row(set_, a, j)] * at(wave_.x[j], v);
-    return sum;
+  // The logits or log rates of the moves from origin a.
+  TRAJMIX_INLINE void predict(int a, int v, Vec* row) const {
+    Vec sum[Side<Size>::kRoom];
+    TRAJMIX_STATUSES(b) sum[b] = Vec{};
+    for (int j = 0; j < shape_.columns(); ++j) {
+      const double* cells = pass_.parameters.first + shape_.row(set_, a, j);
+      TRAJMIX_STATUSES(b) sum[b] += cells[b * pass_.parameters.stride] * at(wave_.x[j], v);
+    }
+    TRAJMIX_STATUSES(b) row[b] = sum[b];
   }
 
   // Each rate times the gap, the diagonal too.
@@ -70,10 +75,12 @@ class Transitions {
     // Past this the chain has long forgotten its origin, and squaring would only lose digits.
     constexpr double kLargestLogRate = 12;
     for (int a = 0; a < side_; ++a) {
+      Vec logs[Side<Size>::kRoom];
+      predict(a, v, logs);
       Vec exit{};
       for (int b = 0; b < side_; ++b) {
         if (b == a) continue;
-        const Vec rate = exp(min(predictor(a, b, v), all(kLargestLogRate))) * at(*wave_.gap, v);
+        const Vec rate = exp(min(logs[b], all(kLargestLogRate))) * at(*wave_.gap, v);
         exit += rate;
         action(a, b, rate);
       }
@@ -89,24 +96,33 @@ class Transitions {
         Exponential<Size, true>(side_, rates + side_ * side_).of(rates, slopes).slope;
     for (int a = 0; a < side_; ++a) {
       const Vec staying = slope[a * side_ + a];
-      for (int b = 0; b < side_; ++b) {
-        const Vec rate = rates[b * side_ + a];
-        if (b != a) add(a, b, v, rate * (slope[a * side_ + b] - staying), rate * staying);
-      }
+      const auto rate = [&](auto b) { return b == a ? Vec{} : rates[b * side_ + a]; };
+      add(
+          a, v, [&](auto b) { return rate(b) * (slope[a * side_ + b] - staying); },
+          [&](auto b) { return rate(b) * staying; });
     }
   }
 
-  // The information is that of a Poisson count with this mean.
-  TRAJMIX_INLINE void add(int a, int b, int v, Vec surplus, Vec expected) const {
+  // For the moves from origin a. The information is that of a Poisson count with the expected mean.
+  template <typename Surplus, typename Expected>
+  TRAJMIX_INLINE void add(int a, int v, Surplus surplus, Expected expected) const {
     const Scores scores(pass_);
     const int columns = shape_.columns();
-    for (int j = 0; j < columns; ++j)
-      scores(shape_.row(set_, a, j), b, v) += surplus * at(wave_.x[j], v);
-    if (pass_.information == nullptr) return;
-    LaneSum* sum = pass_.information + shape_.first_sum(set_, side_.given) +
-                   (a * side_ + b) * triangle(columns);
+    Vec own[Side<Size>::kRoom];
+    TRAJMIX_STATUSES(b) own[b] = surplus(b);
     for (int j = 0; j < columns; ++j) {
-      for (int l = 0; l <= j; ++l) at(*sum++) += expected * at(wave_.x[j], v) * at(wave_.x[l], v);
+      const int row = shape_.row(set_, a, j);
+      const Vec x = at(wave_.x[j], v);
+      TRAJMIX_STATUSES(b) scores(row, static_cast<int>(b), v) += own[b] * x;
+    }
+    if (pass_.information == nullptr) return;
+    LaneSum* sum =
+        pass_.information + shape_.first_sum(set_, side_.given) + a * side_ * triangle(columns);
+    for (int b = 0; b < side_; ++b) {
+      for (int j = 0; j < columns; ++j) {
+        const Vec scaled = expected(b) * at(wave_.x[j], v);
+        for (int l = 0; l <= j; ++l) at(*sum++) += scaled * at(wave_.x[l], v);
+      }
     }
   }
 

@@ -71,8 +71,8 @@ void Chain::end(const Pass& pass) const {
   kernels_.chain_pattern_scores(shape_, {patterns_.data(), shape_.patterns}, pass);
 }
 
-void Chain::infer(const Pass& pass, Row* joint, Row& log_likelihood) const {
-  kernels_.chain_infer(shape_, chunk(pass.chunk), pass, joint, log_likelihood);
+void Chain::infer(const Pass& pass, int log_waves, Row* joint, Row& log_likelihood) const {
+  kernels_.chain_infer(shape_, chunk(pass.chunk), pass, log_waves, joint, log_likelihood);
 }
 
 void Chain::add_scores(const Pass& pass, const Row* weight) const {

@@ -41,8 +41,9 @@ class Chain final : public Part {
   void begin(const Pass& pass) const override;
   void end(const Pass& pass) const override;
   // Turns log densities into posterior probabilities. `joint` has a row for each wave, node and
-  // status, and those of the first wave include the log prior.
-  void infer(const Pass& pass, Row* joint, Row& log_likelihood) const;
+  // status, and those of the first wave include the log prior. After `log_waves` they are plain
+  // densities.
+  void infer(const Pass& pass, int log_waves, Row* joint, Row& log_likelihood) const;
   // `weight` is one row: that of the subjects.
   void add_scores(const Pass& pass, const Row* weight) const override;
   void add_information(const double* sums, int classes, const InformationSink& sink) const override;

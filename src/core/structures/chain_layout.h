@@ -93,7 +93,7 @@ class ChainScratch {
   }
   double* slopes(int type, int pattern) const { return matrix(type, pattern) + matrix_size(); }
   double& is_found(int type, int pattern) const { return slopes(type, pattern)[matrix_size()]; }
-  // Densities over the largest of them, until the backward pass of the last type overwrites them.
+  // Rescaled densities, until the backward pass of the last type overwrites them.
   Row* emission(int node, int wave) const { return backward(last_type_ + node, wave); }
   // Proportional to the probabilities given the waves so far, and then the factor that rescaled
   // them.
