@@ -106,7 +106,7 @@ solution_caution <- function(fit) {
       } else {
         paste0(
           "a further step promises ", signif(status$promised_gain, 2), " in log-likelihood, against ",
-          "a tolerance of ", fit$control$tolerance, "."
+          "a tolerance of ", c(status$tolerance, fit$control$tolerance)[1], "."
         )
       },
       " Do not report these estimates."

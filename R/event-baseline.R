@@ -49,11 +49,14 @@ basis_integrals <- function(baseline, times) {
   knots <- baseline$knots
   order <- baseline$order
   size <- length(baseline$extras)
-  areas <- diff(padded_knots(knots, order), lag = order) / order
-  sums <- outer(seq_len(size + 1), seq_len(size), `>`) * rep(areas, each = size + 1)
+  sums <- outer(seq_len(size + 1), seq_len(size), `>`) * rep(spline_areas(baseline), each = size + 1)
   integrals <- b_splines(knots, order + 1L, times) %*% sums
   integrals[, size] <- integrals[, size] + pmax(times - knots[length(knots)], 0)
   baseline$rate * integrals
+}
+
+spline_areas <- function(baseline) {
+  diff(padded_knots(baseline$knots, baseline$order), lag = baseline$order) / baseline$order
 }
 
 padded_knots <- function(knots, order) {

@@ -168,8 +168,11 @@ match_coefficients <- function(values, labels) {
 }
 
 start_tables <- function(start, model, table) {
-  if (!is.null(start) && (!is.list(start) || inherits(start, "trajmix_fit"))) start <- list(start)
+  if (!is.null(start) && (!is.list(start) || is.object(start))) start <- list(start)
   lapply(start, function(one) {
+    if (is_lcmm_fit(one)) {
+      return(table_from_lcmm(one$best, lcmm_layout(one), model, table))
+    }
     if (inherits(one, "trajmix_fit")) one <- stats::coef(against_first_classes(one))
     if (!is.numeric(one)) abort_argument("start", "a fit, a numeric vector or a list of these", one)
     table_from_coefficients(model, table, one)

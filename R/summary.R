@@ -100,6 +100,9 @@ describe_search <- function(fit) {
     return("none; evaluated at the given parameters, not fitted")
   }
   status <- if (is_converged(fit)) "converged" else "NOT CONVERGED"
+  if (isTRUE(fit$converted)) {
+    return(paste(status, "at lcmm's estimates, with no search for a higher maximum"))
+  }
   if (!fit$searched) {
     return(paste0(status, " from ", counted(nrow(fit$starts), "supplied start"), ", with no search"))
   }

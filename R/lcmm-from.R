@@ -1,0 +1,224 @@
+#' Convert a fit of lcmm
+#'
+#' Turns a fit of `lcmm::hlme()` or `lcmm::Jointlcmm()` into a trajmix fit at the same estimates, with the
+#' same class numbers. Nothing is refitted, and lcmm need not be installed. The conversion is refused unless
+#' it gives lcmm's log-likelihood to 1e-6. An lcmm fit can also be the `start` of [fit_lcmm()] and
+#' [fit_joint()].
+#'
+#' @details
+#' lcmm 2.2.2 holds \eqn{\pi} in single precision, which lowers its log-likelihood by 1.4e-8 for each
+#' measurement. The check allows for that.
+#'
+#' # What converts
+#' `fixed`, `mixture`, `random`, `classmb`, `idiag`, `nwg`, `cor` and `subset`; every `hazard`, `hazardtype`
+#' and set of knots, with or without `logscale`; delayed entry; and competing risks whose covariates are all
+#' inside `cause()`. `prior`, `pprior`, `posfix`, `link`, `TimeDepVar`, `classmb = ~ -1`, and hazard effects
+#' that causes share or that only some have, give an error that names them.
+#'
+#' The fit has the rows that lcmm used. Class 1 is the reference, where lcmm has the last: see
+#' [relabel_classes()]. Standard errors are computed afresh from the observed information.
+#'
+#' # Convergence
+#' lcmm's own verdict is not used. The fit has converged if the likelihood curves upwards in no direction, a
+#' Newton step would move no estimate by a tenth of its standard error (a gain of 0.005 in log-likelihood),
+#' and the classes pass the rules of [trajmix_control()]. That makes it a local maximum. `update(fit)` runs
+#' the whole search for a higher one, and `update(fit, start = fit)` only finishes this one.
+#'
+#' @param fit A fit of class `hlme` or `Jointlcmm`.
+#' @param data Data frame: the one that lcmm was given, row for row. It may be left out if the fit was made
+#'   with `returndata = TRUE`.
+#' @param time String: the column of visit times. By default that of lcmm's `cor` or `var.time`, or else the
+#'   only covariate that varies within subjects.
+#' @param ... Not used: later arguments need their full names.
+#' @param clock String: as in [fit_joint()], for dynamic predictions.
+#' @return A fit, as from [fit_lcmm()] or [fit_joint()].
+#' @seealso [to_lcmm()], and `vignette("lcmm")`.
+#' @examples
+#' \dontrun{
+#' pbc <- transform(survival::pbcseq, year = day / 365.25, log_bili = log(bili))
+#' old <- lcmm::hlme(log_bili ~ year, random = ~year, subject = "id", data = pbc)
+#' from_lcmm(old, pbc)
+#' }
+#' @export
+from_lcmm <- function(fit, data = fit$data, time = NULL, ..., clock = NULL) {
+  check_no_dots(...)
+  if (!is_lcmm_fit(fit)) abort_argument("fit", "a fit of lcmm's `hlme()` or `Jointlcmm()`", fit)
+  check_data_frame(data, "data")
+  caller <- parent.frame()
+  layout <- lcmm_layout(fit)
+  check_same_freedom(fit, layout)
+  arguments <- lcmm_marker_arguments(fit, layout, check_column_name(time, "time"), caller)
+  used <- lcmm_rows(fit, data, arguments, caller)
+  is_joint <- length(layout$causes) > 0
+  if (is_joint) arguments <- c(arguments, lcmm_event_arguments(fit, layout, used, caller), clock = clock)
+  if (!is_joint && !is.null(clock)) abort("argument", "`clock` is for a fit of `Jointlcmm()`.")
+  control <- trajmix_control(seed = 1, max_iterations = 0, tolerance = converted_tolerance)
+  fitter <- if (is_joint) "fit_joint" else "fit_lcmm"
+  converted <- do.call(fitter, c(arguments, list(data = used, start = fit, control = control)))
+  check_same_likelihood(converted, fit)
+  if (is_plain_code(substitute(data)) && !missing(data)) converted$call$data <- substitute(data)
+  as_converted(converted, nrow(data) - nrow(used))
+}
+
+# What a Newton step of a tenth of a standard error gains. lcmm's default criteria stop within about this.
+converted_tolerance <- 0.005
+
+is_lcmm_fit <- function(fit) {
+  inherits(fit, c("hlme", "Jointlcmm"))
+}
+
+# See R/lcmm-vector.R. Only the numbers of the fit are read, and not its call.
+lcmm_layout <- function(fit) {
+  is_joint <- inherits(fit, "Jointlcmm")
+  check_lcmm_options(fit)
+  flags <- function(name) fit[[paste0(name, if (!is_joint) "0")]]
+  counts <- fit$N[if (is_joint) 6:7 else 4:5]
+  c(
+    list(
+      ng = fit$ng, columns = if (is_joint) fit$Names$Xnames else fit$Xnames, membership = flags("idprob") == 1,
+      fixed = flags("idg"), random = flags("idea") == 1, diagonal = fit$idiag == 1, proportional = counts[1] > 0,
+      cor = c("none", "brownian", "ar1")[counts[2] + 1]
+    ),
+    if (is_joint) list(causes = lcmm_causes(fit), tied = fit$idcom == 1, log_scale = fit$logspecif == 1)
+  )
+}
+
+lcmm_causes <- function(fit) {
+  types <- fit$hazard[[1]]
+  effects <- matrix(fit$idspecif, ncol = length(types))
+  sharing <- c(Specific = "class", PH = "proportional", Common = "common")[fit$hazard[[2]]]
+  lapply(seq_along(types), function(i) {
+    list(
+      hazard = c("piecewise", "weibull", "splines")[types[i]], sharing = sharing[[i]], effects = effects[, i],
+      knots = if (types[i] != 2) fit$hazard[[3]][seq_len(fit$hazard[[4]][i]), i]
+    )
+  })
+}
+
+# Options that change what the parameters mean, so that they are no start either.
+check_lcmm_options <- function(fit) {
+  if (!all(is.finite(c(fit$best, fit$loglik))) || fit$loglik <= -1e9) {
+    abort("lcmm", "The lcmm fit failed: it has no estimates with a likelihood.")
+  }
+  if (!is.null(fit$linktype) && fit$linktype != -1) {
+    abort("lcmm", "The lcmm fit has a `link`, which trajmix lacks. Transform the outcome, or see `?families`.")
+  }
+  if (any(fit$idtdv == 1)) {
+    abort("lcmm", "The lcmm fit has a `TimeDepVar`. Use `fit_joint()` with spells and `start_stop = TRUE`.")
+  }
+  if (fit$ng > 1 && fit$N[1] == 0) {
+    abort("lcmm", "The lcmm fit has `classmb = ~ -1`, but trajmix always estimates the shares of the classes.")
+  }
+}
+
+# Options that constrain a model which trajmix fits without the constraint.
+check_same_freedom <- function(fit, layout) {
+  remedy <- " To fit the model without that, give the lcmm fit as `start` to `fit_lcmm()` or `fit_joint()`."
+  given <- names(Filter(Negate(is.null), as.list(fit$call)))
+  # lcmm leaves fixed parameters out of its AIC.
+  has_fixed <- abs(fit$AIC / 2 + fit$loglik - length(fit$best)) > 0.5
+  for (name in c(intersect(c("prior", "pprior"), given), if (has_fixed) "posfix")) {
+    abort("lcmm", "The lcmm fit has `", name, "`, which trajmix lacks.", remedy)
+  }
+  if (length(layout$causes) > 1) {
+    effects <- do.call(cbind, lapply(layout$causes, `[[`, "effects"))
+    constrained <- layout$columns[layout$tied | rowSums(effects != effects[, 1]) > 0]
+    if (length(constrained) > 0) {
+      abort(
+        "lcmm", "In trajmix every cause has its own effect of each covariate, as with lcmm's `cause()`. In the lcmm ",
+        "fit, the causes share the effect of ", ticked(constrained), " or only some have it.", remedy
+      )
+    }
+  }
+}
+
+# lcmm keeps its formulas only as they were written in the call.
+lcmm_formula <- function(fit, name, default, caller) {
+  written <- fit$call[[name]]
+  formula <- if (is.null(written)) default else tryCatch(eval(written, caller), error = function(error) NULL)
+  if (!inherits(formula, "formula")) {
+    abort("lcmm", "The lcmm fit has `", name, " = ", deparse1(written), "`, which is no formula here. Define it again.")
+  }
+  formula
+}
+
+lcmm_time <- function(fit, layout, time) {
+  of_process <- if (layout$cor != "none") as.character(fit$call[["cor"]][[2]])
+  if (!is.null(time) && !is.null(of_process) && time != of_process) {
+    abort_argument("time", paste0("\"", of_process, "\", the time of lcmm's `cor`"), time)
+  }
+  c(time, of_process, fit$var.time)[1]
+}
+
+lcmm_marker_arguments <- function(fit, layout, time, caller) {
+  classmb <- lcmm_formula(fit, "classmb", ~1, caller)
+  # hlme() puts the intercept back.
+  if (inherits(fit, "hlme") && attr(stats::terms(classmb), "intercept") == 0) classmb <- stats::update(classmb, ~ . + 1)
+  Filter(Negate(is.null), list(
+    fixed = lcmm_formula(fit, "fixed", NULL, caller), subject = names(fit$pprob)[1],
+    time = lcmm_time(fit, layout, time), ng = fit$ng,
+    mixture = if (fit$ng > 1) lcmm_formula(fit, "mixture", NULL, caller),
+    random = lcmm_formula(fit, "random", ~ -1, caller), classmb = if (fit$ng > 1) classmb,
+    covariance = if (layout$proportional) "proportional", diagonal = if (layout$diagonal) TRUE,
+    cor = if (layout$cor != "none") layout$cor
+  ))
+}
+
+lcmm_event_arguments <- function(fit, layout, data, caller) {
+  survival <- lcmm_formula(fit, "survival", NULL, caller)
+  survival[[3]] <- without_cause_calls(survival[[3]])
+  exit <- take_columns(data, rev(fit$Names$Tnames)[2])[[1]]
+  knots <- lapply(layout$causes, function(cause) {
+    if (cause$hazard == "piecewise") untied_knots(cause$knots, exit, -1) else cause$knots
+  })
+  c(
+    list(survival = survival, hazard = vapply(layout$causes, `[[`, "", "hazard")),
+    list(baseline = vapply(layout$causes, `[[`, "", "sharing")),
+    if (any(lengths(knots) > 0)) list(knots = if (length(knots) == 1) knots[[1]] else knots)
+  )
+}
+
+without_cause_calls <- function(term) {
+  if (!is.call(term)) {
+    return(term)
+  }
+  if (grepl("^cause[0-9]*$", function_name(term))) {
+    return(without_cause_calls(term[[2]]))
+  }
+  if (function_name(term) %in% c("+", "mixture")) term[-1] <- lapply(term[-1], without_cause_calls)
+  term
+}
+
+# Without the rows that lcmm left out and we might use. Visits without an outcome stay, for left_out() to list.
+lcmm_rows <- function(fit, data, arguments, caller) {
+  rows <- seq_len(nrow(data))
+  if (!is.null(fit$call[["subset"]])) rows <- rows[evaluate_term(fit$call[["subset"]], data, caller)]
+  columns <- take_columns(data, c(arguments$subject, all.vars(arguments$fixed[[2]])))
+  is_harmless <- is.na(columns[[2]]) & (inherits(fit, "hlme") | columns[[1]] %in% fit$pprob[[1]])
+  rows <- rows[!is.na(rows) & (!seq_along(rows) %in% fit$na.action | is_harmless[rows])]
+  if (length(rows) == nrow(data)) data else as.data.frame(data)[rows, , drop = FALSE]
+}
+
+check_same_likelihood <- function(converted, fit) {
+  if (min(abs(c(lcmm_loglik(converted), converted$loglik) - fit$loglik)) > max(1e-6, 1e-12 * abs(fit$loglik))) {
+    sizes <- function(subjects, visits) paste0(" (", counted(subjects, "subject"), ", ", counted(visits, "visit"), ")")
+    abort(
+      "lcmm", "At lcmm's estimates the log-likelihood is ", decimals(converted$loglik, 6),
+      sizes(converted$sample$subjects, converted$sample$measurements), ", but lcmm has ", decimals(fit$loglik, 6),
+      sizes(fit$ns, nrow(fit$pred)), ". `data` must be what lcmm was given, row for row. In `classmb` and ",
+      "`survival`, terms such as `scale(x)` must be columns, since lcmm computes them over visits, not subjects."
+    )
+  }
+}
+
+# From here on it is a fit like any other, and is refitted under the usual settings.
+as_converted <- function(fit, rows_left_out) {
+  fit[c("control", "evaluated_only", "converted")] <- list(trajmix_control(), FALSE, TRUE)
+  fit$convergence$tolerance <- converted_tolerance
+  if (rows_left_out > 0) {
+    fit$sample$left_out <- c(fit$sample$left_out, paste(counted(rows_left_out, "row"), "that lcmm did not use"))
+  }
+  cautions <- fit_cautions(fit)
+  raise_cautions(cautions[!cautions %in% fit$cautions])
+  fit
+}

@@ -1,0 +1,150 @@
+# Conversions from and to lcmm.
+
+# `born` is far from zero, so baselines are reported at its median.
+cohort <- transform(
+  pbc[pbc$id <= 61, ],
+  exit = futime / 365.25, y = log(bili), dead = as.numeric(status == 2), born = 1980 - age, age = age / 10
+)
+cohort$entry <- pmin(cohort$exit / 3, cohort$id %% 3 / 2)
+
+stored_fit <- function(name) {
+  dget(test_path("lcmm", paste0(name, ".txt")))
+}
+
+quietly <- function(code) {
+  suppressWarnings(code, classes = "trajmix_warning")
+}
+
+# lcmm's own constant for a normal density, whose pi is 3.14159274.
+as_in_lcmm <- function(fit) {
+  loglik(fit) - glance(fit)$measurements / 2 * log(3.1415927410125732 / pi)
+}
+
+test_that("a stored hlme fit converts with its likelihood, numbers and class probabilities", {
+  old <- stored_fit("hlme")
+  fit <- from_lcmm(old, cohort)
+  expect_lt(abs(as_in_lcmm(fit) - old$loglik), 1e-6)
+  expect_equal(class_probs(fit)$prob1, old$pprob$prob1, tolerance = 1e-6)
+  expect_equal(coef(fit)[["class2:year"]], old$best[["year class2"]])
+  expect_equal(coef(fit)[["membership2:age"]], -old$best[["age class1"]])
+  expect_equal(coef(fit)[["class2:variance ratio"]], old$best[["varprop class 1"]]^-2)
+  expect_equal(unname(to_lcmm(fit)$B), unname(old$best), tolerance = 1e-8)
+  expect_true(glance(fit)$converged)
+  expect_output(print(fit), "converged at lcmm's estimates")
+  expect_identical(fit$call$data, quote(cohort))
+})
+
+test_that("a converted fit is refitted, resampled and predicted from like any other", {
+  old <- stored_fit("hlme")
+  fit <- from_lcmm(old, cohort)
+  finished <- update(fit, start = fit)
+  expect_equal(coef(finished), coef(fit), tolerance = 1e-3)
+  expect_equal(coef(update(fit, start = old)), coef(finished), tolerance = 1e-5)
+  expect_gt(nrow(starts(update(fit, control = seeded()))), 1)
+  expect_false(anyNA(predict(fit, data.frame(year = 0:1, sex = "f"))$conf.low))
+  expect_s3_class(quietly(bootstrap_fit(fit, 2, control = seeded())), "trajmix_bootstrap")
+})
+
+test_that("a stored Jointlcmm fit converts, and says that it stopped short of a maximum", {
+  old <- stored_fit("joint")
+  expect_warning(fit <- from_lcmm(old, cohort, clock = "year"), "tolerance of 0.005|upwards")
+  expect_lt(abs(as_in_lcmm(fit) - old$loglik), 1e-6)
+  expect_equal(class_probs(fit)$prob1, old$pprob$probYT1, tolerance = 1e-6)
+  expect_false(glance(fit)$converged)
+  expect_output(print(fit), "NOT CONVERGED at lcmm's estimates")
+})
+
+test_that("other data and other models are refused", {
+  old <- stored_fit("hlme")
+  expect_error(from_lcmm(old, transform(cohort, y = y + 1e-3 * (id == 1))), "must be what lcmm was given")
+  expect_error(from_lcmm(old, cohort[-5, ]), class = "trajmix_error_lcmm")
+  expect_error(from_lcmm(old), "`data` must be a data frame")
+  expect_error(from_lcmm(lm(y ~ year, cohort), cohort), "`hlme[(][)]` or")
+  expect_error(fit_lcmm(y ~ year, cohort, "id", ng = 2, start = old), "alone has")
+  expect_error(from_lcmm(replace(old, "AIC", old$AIC - 2), cohort), "`posfix`")
+  old$call$prior <- "known"
+  expect_error(from_lcmm(old, cohort), "`prior`")
+  old$call[c("prior", "fixed")] <- list(NULL, quote(forgotten))
+  expect_error(from_lcmm(old, cohort), "`fixed = forgotten`")
+  joint <- stored_fit("joint")
+  expect_error(from_lcmm(replace(joint, "linktype", 2), cohort), "`link`")
+  expect_error(from_lcmm(replace(joint, "idtdv", 1), cohort), "`TimeDepVar`")
+  free <- fit_growth(covariance = "free", residual = "class")
+  expect_error(to_lcmm(free), "\"free\"`; several residual variances", class = "trajmix_error_lcmm")
+})
+
+# Our maximum has the same likelihood in lcmm, and comes back as it was.
+expect_round_trip <- function(fit) {
+  handed <- to_lcmm(fit)
+  theirs <- with(handed, eval(call))
+  expect_lt(abs(theirs$loglik - as_in_lcmm(fit)), 1e-6)
+  expect_lt(abs(theirs$loglik - handed$loglik), 1e-6)
+  back <- quietly(from_lcmm(theirs, handed$data, time = "year"))
+  expect_equal(class_probs(back)[-2], class_probs(fit)[-2], tolerance = 1e-6, ignore_attr = TRUE)
+}
+
+test_that("mixed models keep their likelihood in lcmm", {
+  skip_if_not_installed("lcmm")
+  ours <- function(...) {
+    quietly(fit_lcmm(data = cohort, subject = "id", time = "year", control = seeded(starts = 2), ...))
+  }
+  expect_round_trip(ours(log(bili) ~ splines::ns(year, 2) + offset(age)))
+  expect_round_trip(ours(y ~ year, ng = 2, random = ~year, diagonal = TRUE, cor = "ar1"))
+  expect_round_trip(ours(y ~ 0 + sex + year, ng = 2, mixture = ~ -1 + year, random = ~ -1, cor = "brownian"))
+  expect_round_trip(relabel_classes(reference = 2, ours(
+    y ~ year * sex + age,
+    ng = 3, mixture = ~year, random = ~ I(year^2 / 10) + year, classmb = ~ scale(age), covariance = "proportional"
+  )))
+})
+
+test_that("joint models keep their likelihood in lcmm", {
+  skip_if_not_installed("lcmm")
+  ours <- function(...) quietly(fit_joint(y ~ year, cohort, "id", "year", control = seeded(starts = 1), ...))
+  for (hazard in c("weibull", "piecewise", "splines")) {
+    for (baseline in c("class", "proportional", "common")) {
+      survival <- Surv(entry, exit, dead) ~ mixture(trt) + born
+      expect_round_trip(ours(ng = 2, survival = survival, hazard = hazard, baseline = baseline))
+    }
+  }
+  expect_round_trip(ours(
+    ng = 2, survival = Surv(exit, status) ~ age + mixture(trt), hazard = c("weibull", "piecewise"),
+    baseline = c("proportional", "class")
+  ))
+  expect_round_trip(ours(survival = Surv(exit, status) ~ 1, hazard = "splines", knots = c(0, 5, 15)))
+  expect_error(to_lcmm(ours(survival = Surv(exit, status) ~ 1, hazard = "splines")), "the same knots")
+})
+
+test_that("lcmm's own calls convert, with the rows that it used", {
+  skip_if_not_installed("lcmm")
+  gaps <- transform(cohort, y = replace(y, id == 2 | seq_along(y) == 40, NA), age = replace(age, 60, NA))
+  fixed <- y ~ sex * year
+  old <- lcmm::hlme(fixed, random = ~ year + age, subject = "id", data = gaps, subset = id > 1, maxiter = 2)
+  expect_equal(glance(quietly(from_lcmm(old, gaps)))$measurements, nrow(old$pred))
+  for (hazard in c("Weibull", "3-quant-piecewise", "3-equi-splines")) {
+    size <- c(W = 2, p = 2, s = 5)[[substr(sub(".*-", "", hazard), 1, 1)]]
+    old <- lcmm::Jointlcmm(y ~ year,
+      mixture = ~1, random = ~1, classmb = ~age, subject = "id", ng = 2, data = gaps, hazard = hazard, maxiter = 0,
+      survival = Surv(exit, dead) ~ mixture(born), hazardtype = "PH", logscale = TRUE,
+      B = c(0.2, -0.1, -seq_len(size) / 4, 0.5, -0.001, -0.0012, 0, 2, 0.1, 0.5, -0.4)
+    )
+    expect_lt(abs(as_in_lcmm(quietly(from_lcmm(old, gaps))) - old$loglik), 1e-6)
+  }
+})
+
+test_that("effects that causes share are named, and still make a start", {
+  skip_if_not_installed("lcmm")
+  expect_start <- function(old, survival, named) {
+    expect_error(from_lcmm(old, cohort), named, class = "trajmix_error_lcmm")
+    fit <- fit_joint(y ~ year, cohort, "id", survival = survival, start = old, control = seeded(max_iterations = 0))
+    expect_lt(abs(as_in_lcmm(fit) - old$loglik), 1e-6)
+  }
+  b <- c(0.2, 1, 0.3, 1.1, 0.2, 0.5, 0.1, 1, 0.5)
+  shared <- lcmm::Jointlcmm(y ~ year,
+    random = ~1, subject = "id", survival = Surv(exit, status) ~ age, data = cohort, B = b, maxiter = 0
+  )
+  expect_start(shared, Surv(exit, status) ~ age, "`age`")
+  first_only <- lcmm::Jointlcmm(y ~ year,
+    random = ~1, subject = "id", survival = Surv(exit, status) ~ cause1(trt), data = cohort, B = b, maxiter = 0
+  )
+  expect_start(first_only, Surv(exit, status) ~ trt, "`trt`")
+})
