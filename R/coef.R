@@ -111,9 +111,12 @@ subject_scores <- function(fit) {
   size <- sqrt(rowSums(slopes^2))
   result <- scores %*% solve(slopes / size + diag(1e-300, length(size)), tol = 0)
   result <- sweep(result, 2, size, "/")
-  home <- paste(estimates$outcome, estimates$part, estimates$class)
-  edge <- home[estimates$boundary & estimates$part == "random"]
-  result[, (estimates$boundary | home %in% edge)[estimates$free]] <- NA
+  result[, lacks_score(estimates)[estimates$free]] <- NA
   colnames(result) <- estimates$name[estimates$free]
   result
+}
+
+lacks_score <- function(estimates) {
+  home <- paste(estimates$outcome, estimates$part, estimates$class)
+  estimates$boundary | home %in% home[estimates$boundary & estimates$part == "random"]
 }
