@@ -1,0 +1,215 @@
+#' Results pooled over imputations
+#'
+#' Estimates, predictions and plots by Rubin's rules. Predictions are made from each fit and then pooled, on a
+#' scale that keeps them within their range.
+#'
+#' @param x,object The result of [pool_fits()].
+#' @param level,conf.level Number: the confidence level.
+#' @param exponentiate Logical: as in [tidy.trajmix_fit()].
+#' @param parm Character or numeric vector: the parameters wanted; by default all.
+#' @param digits Whole number of significant digits.
+#' @param newdata Data frame, as for the fit's own method.
+#' @param type String. For `predict()`, any of the fit's types but `"subject"`. For `plot()`, `"trajectories"`
+#'   draws the pooled class curves over those of each imputation, and `"estimates"`, the default where there is
+#'   no time, does so for the parameters.
+#' @param outcome,by_category,at,times As in [predict.trajmix_fit()] and [plot.trajmix_fit()].
+#' @param ... For `predict()`, further arguments of the fit's method, such as `times`. Otherwise not used.
+#' @return As for a fit. `tidy()` and `predict()` add the degrees of freedom, `df`, and the fraction of missing
+#'   information, `fmi`. Aim for at least 100 times the largest `fmi` in imputations.
+#' @inherit pool_fits examples
+#' @export
+tidy.trajmix_pool <- function(x, conf.level = 0.95, exponentiate = FALSE, ...) {
+  fit <- x$fits[[1]]
+  fit$estimates <- pooled_estimates(x, conf.level)
+  table <- tidy(fit, exponentiate = exponentiate)
+  shown <- fit$estimates[!fit$estimates$hidden, ]
+  table$p.value <- 2 * stats::pt(-abs(table$statistic), shown$df)
+  for (name in c("conf.low", "conf.high")) {
+    table[[name]] <- ifelse(exponentiate & table$part %in% ratio_parts, exp(shown[[name]]), shown[[name]])
+  }
+  beside(table, shown[c("df", "fmi")])
+}
+
+#' @rdname tidy.trajmix_pool
+#' @export
+coef.trajmix_pool <- function(object, ...) {
+  estimates <- pooled_estimates(object)
+  stats::setNames(estimates$estimate, estimates$name)[estimates$free]
+}
+
+#' @rdname tidy.trajmix_pool
+#' @export
+vcov.trajmix_pool <- function(object, ...) {
+  pooled <- pooled_estimates(object)
+  link <- links[pooled$link[pooled$free]]
+  on_links <- function(values, what) unlist(Map(function(value, scale) scale[[what]](value), values, link))
+  values <- lapply(object$fits, stats::coef)
+  within <- Map(function(fit, values) fit$vcov * tcrossprod(on_links(values, "slope")), object$fits, values)
+  between <- stats::cov(do.call(rbind, lapply(values, on_links, "to")))
+  m <- length(values)
+  (Reduce(`+`, within) / m + (1 + 1 / m) * between) / tcrossprod(on_links(pooled$estimate[pooled$free], "slope"))
+}
+
+#' @rdname tidy.trajmix_pool
+#' @export
+confint.trajmix_pool <- function(object, parm, level = 0.95, ...) {
+  limits <- stats::confint(object$fits[[1]], parm, level)
+  estimates <- pooled_estimates(object, level)
+  limits[] <- unlist(estimates[match(rownames(limits), estimates$name), c("conf.low", "conf.high")])
+  limits
+}
+
+#' @rdname tidy.trajmix_pool
+#' @export
+print.trajmix_pool <- function(x, digits = 3, ...) {
+  check_count(digits, "digits", most = 15)
+  fit <- x$fits[[1]]
+  table <- tidy(x, exponentiate = TRUE)
+  subjects <- unique(range(vapply(x$fits, stats::nobs, 0)))
+  writeLines(c(
+    paste0(fit$model$title, ", pooled over ", length(x$fits), " imputations"), "",
+    paste(paste(subjects, collapse = " to "), "subjects"),
+    if (ncol(x$overlap) > 1) paste("Least overlap of a class with that of the first fit:", decimals(min(x$overlap), 2))
+  ))
+  number <- function(values) significant(values, digits)
+  titles <- pooled_titles(fit, table)
+  for (title in unique(titles)) {
+    own <- table[titles == title, ]
+    own <- own[order(is.na(own$class), own$class), ]
+    columns <- c(without_repeats(list(Class = ifelse(is.na(own$class), "all", as.character(own$class)))), list(
+      Term = own$term, Estimate = number(own$estimate),
+      `95% CI` = ifelse(own$boundary, "at boundary", interval_text(own, number)), p = p_value_text(own$p.value),
+      `Missing information, %` = ifelse(is.na(own$fmi), "", percent(own$fmi))
+    ))
+    print_table(title, Filter(function(column) any(nzchar(column)), columns), left = 2)
+  }
+  print_notes(sprintf("Warning: %s", x$cautions))
+  invisible(x)
+}
+
+# For each row of tidy(), the title of its table.
+pooled_titles <- function(fit, table, as_ratios = TRUE) {
+  titles <- sub("^(.)", "\\U\\1", table$part, perl = TRUE)
+  for (section in standard_sections()) titles[table$part %in% section$parts] <- sub(" [(].*| ratios", "", section$title)
+  is_named <- which(table$outcome != table$part)
+  titles[is_named] <- paste0(titles[is_named], ": ", table$outcome[is_named])
+  is_ratio <- as_ratios & table$part %in% ratio_parts
+  against <- if (is.null(fit$model$other)) paste(", against class", class_labels(fit)[fit$model$reference]) else ""
+  paste0(
+    titles, ifelse(is_ratio, ifelse(table$part == "hazard", " (hazard ratios)", " (odds and odds ratios)"), ""),
+    ifelse(table$part == "inflation", " (log odds)", ""),
+    ifelse(table$part == "membership", against, "")
+  )
+}
+
+#' @rdname tidy.trajmix_pool
+#' @export
+predict.trajmix_pool <- function(object, newdata = NULL, type = "mean", level = 0.95, ..., outcome = NULL,
+                                 by_category = FALSE) {
+  if (identical(type, "subject")) abort("argument", "A subject's own curve is not pooled. Predict from each of `fits`.")
+  choices <- list(outcome = outcome, by_category = by_category)[c(!is.null(outcome), !isFALSE(by_category))]
+  tables <- lapply(object$fits, function(fit) {
+    do.call(stats::predict, c(list(fit, newdata, type, level = probe_level, ...), choices))
+  })
+  rows <- lapply(tables, function(table) table[setdiff(names(table), c("estimate", "conf.low", "conf.high"))])
+  if (!all(vapply(rows, identical, NA, rows[[1]]))) {
+    abort("argument", "The fits' own data differ between imputations, so give `newdata`, and any `times` and `from`.")
+  }
+  bounds <- if (type %in% c("mean", "population")) {
+    lapply(curve_views(object$fits[[1]], outcome, by_category), mean_bounds)
+  } else {
+    list(if (type %in% names(event_curve_bounds)) event_curve_bounds[[type]] else c(0, 1))
+  }
+  pieces <- consecutive(rep(nrow(rows[[1]]) / length(bounds), length(bounds)))
+  beside(rows[[1]], stack_columns(Map(function(piece, bounds) {
+    pool_intervals(lapply(tables, take_rows, piece), bounds, complete_df(object), level)
+  }, pieces, bounds)))
+}
+
+# An interval of one standard error on either side, from which that error can be read.
+probe_level <- 2 * stats::pnorm(1) - 1
+
+# Pools `tables` of estimates within `bounds`, whose limits are at the probe level.
+pool_intervals <- function(tables, bounds, complete_df, level) {
+  scale <- bounded_scale(bounds)
+  link <- links[[scale$link]]
+  scaled <- function(column) scale$scaled(by_imputation(tables, column))
+  estimates <- scaled("estimate")
+  errors <- abs(link$to(scaled("conf.high")) - link$to(scaled("conf.low"))) / 2 / link$slope(estimates)
+  pooled <- pool_on_links(estimates, replace(errors, !is.finite(errors), NA), scale$link, complete_df, level)
+  ends <- lapply(pooled[c("estimate", "conf.low", "conf.high")], function(x) scale$origin + scale$unit * x)
+  if (scale$unit < 0) ends[2:3] <- ends[3:2]
+  c(ends, pooled[c("df", "fmi")])
+}
+
+#' @rdname tidy.trajmix_pool
+#' @export
+plot.trajmix_pool <- function(x, type = c("trajectories", "estimates"), ..., outcome = NULL, by_category = FALSE,
+                              at = NULL, times = NULL, level = 0.95) {
+  check_no_dots(...)
+  has_curves <- !has_items(x$fits[[1]]$model)
+  if (missing(type) && !has_curves) type <- "estimates"
+  type <- check_choice(type)
+  check_fraction(level, "level")
+  if (type == "estimates") {
+    return(plot_pooled_estimates(x, level))
+  }
+  if (!has_curves) abort("argument", "A model of items has no trajectories. Use `type = \"estimates\"`.")
+  views <- lapply(with_pooled_shares(x), curve_views, outcome, check_flag(by_category, "by_category"))
+  check_curve_request(views[[1]], at, times)
+  panels <- outcome_panels(views[[1]], panels_of = function(own, visits) {
+    plan <- curve_plan(own[[1]], visits, at, times)
+    lapply(own, function(view) {
+      same <- lapply(views, `[[`, match(view_name(view), vapply(views[[1]], view_name, "")))
+      pooled_panel(same, plan, complete_df(x), level)
+    })
+  })
+  each <- ggplot2::aes(y = .data$estimate, colour = .data$class, group = interaction(.data$class, .data$imputation))
+  draw_curve_panels(panels) +
+    ggplot2::geom_line(each, stack_panels(panels, "each"), linewidth = 0.2, alpha = 0.6, show.legend = FALSE)
+}
+
+# The fits, of which the first gives the legend its shares.
+with_pooled_shares <- function(pool) {
+  fits <- pool$fits
+  for (name in c("classes", if (!is.null(fits[[1]]$model$other)) "other_classes")) {
+    fits[[1]][[name]]$share <- rowMeans(by_imputation(lapply(fits, `[[`, name), "share"))
+  }
+  fits
+}
+
+# `views` are those of one curve in each fit.
+pooled_panel <- function(views, plan, complete_df, level) {
+  view <- views[[1]]
+  tables <- lapply(views, planned_curves, plan, probe_level)
+  pooled <- pool_intervals(tables, mean_bounds(view), complete_df, level)
+  curves <- replace(tables[[1]], names(pooled), pooled)
+  each <- cbind(do.call(rbind, tables), imputation = rep(seq_along(tables), each = nrow(curves)))
+  sentences <- c(
+    paste0("Thick lines: pooled class means with ", 100 * level, "% pointwise confidence bands."),
+    "Thin lines: each imputation.", describe_missing_band(curves), describe_plan(view, plan)
+  )
+  new_panel(view, mean_title(view), sentences, curves = curves, each = each, corners = zero_corner(view, curves))
+}
+
+plot_pooled_estimates <- function(pool, level) {
+  fit <- pool$fits[[1]]
+  table <- tidy(pool, level)
+  titles <- pooled_titles(fit, table, as_ratios = FALSE)
+  labels <- paste0(table$term, ifelse(is.na(table$class), "", paste(", class", table$class)))
+  table$part <- factor(titles, unique(titles))
+  table$row <- factor(seq_along(labels), rev(seq_along(labels)))
+  values <- by_imputation(lapply(pool$fits, tidy), "estimate")
+  each <- cbind(table[c("part", "row")], estimate = c(values), row.names = NULL)
+  ggplot2::ggplot(table, ggplot2::aes(.data$estimate, .data$row)) +
+    ggplot2::scale_y_discrete(labels = function(rows) labels[as.integer(rows)]) +
+    ggplot2::geom_point(data = each, shape = 124, size = 3, colour = "grey55") +
+    ggplot2::geom_linerange(ggplot2::aes(xmin = .data$conf.low, xmax = .data$conf.high), na.rm = TRUE) +
+    ggplot2::geom_point() +
+    ggplot2::facet_wrap("part", scales = "free", ncol = 2, labeller = ggplot2::label_wrap_gen(28)) +
+    sparse_x_axis() +
+    plot_finish(fit, "Estimate", NULL, c(
+      paste0("Points: pooled estimates with ", 100 * level, "% confidence intervals. Ticks: each imputation."),
+      if (any(tidy(fit)$part %in% ratio_parts)) "Odds and hazard ratios are on the log scale."
+    ))
+}
