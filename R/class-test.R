@@ -11,6 +11,9 @@
 #' is \eqn{(1 + b) / (1 + B)}. A replicate that fails counts among the \eqn{b}. Sampling weights and clusters
 #' are no part of the model that is drawn from, so fits with them need another method.
 #'
+#' With two true classes and 19 replicates, the test of a third rejected at the 5% level in 4.0% of 500 simulated
+#' growth mixtures, and in 4.2% of 500 latent class analyses (`studies/class-test.R` in the installed package).
+#'
 #' In joint and dropout models the outcome cut follow-up short, so that is drawn again too:
 #'
 #' 1. A subject who had an event gets a censoring time later than it, from the Kaplan-Meier distribution of

@@ -6,7 +6,7 @@
 \alias{trajmix-package}
 \title{trajmix: Latent Classes in Longitudinal Data}
 \description{
-Finds and reports latent classes of trajectories. One call fits a latent class linear mixed model (a growth mixture), searches for the best maximum of its likelihood, and returns estimates with standard errors, class probabilities, predictions and plots.
+Finds and reports latent classes in longitudinal data: growth mixtures, group-based trajectories, joint models with a time to event, and latent class and transition analysis. One call searches for the best maximum of the likelihood, and returns estimates with standard errors, class probabilities, predictions and plots. Further functions choose the model, compare its classes and relate them to other variables.
 }
 \author{
 \strong{Maintainer}: trajmix authors \email{maintainers@trajmix.invalid}

@@ -46,6 +46,8 @@ BlockReader reader_of(const Data& data) {
           }};
 }
 
+const double* values_or_null(SEXP values) { return values == R_NilValue ? nullptr : REAL(values); }
+
 BlockReader read_mixed(const Rcpp::List& spec) {
   const std::map<std::string, Process> processes = {{"none", Process::kNone},
                                                     {"ar1", Process::kAutoregressive},
@@ -75,7 +77,7 @@ BlockReader read_independent(const Rcpp::List& spec) {
   const std::vector<int> sizes = spec["sizes"];
   std::vector<Channel> predictors(first.size());
   for (std::size_t p = 0; p < first.size(); ++p) predictors[p] = {first[p], sizes[p]};
-  const double* offset = Rf_isNull(spec["offset"]) ? nullptr : REAL(spec["offset"]);
+  const double* offset = values_or_null(spec["offset"]);
   const Rcpp::IntegerVector offsets = spec["offsets"];
   return reader_of<Independent>(
       Observations({spec["family"], INTEGER(spec["offsets"]), glue::view(spec["data"]),
@@ -84,7 +86,7 @@ BlockReader read_independent(const Rcpp::List& spec) {
 }
 
 BlockReader read_items(const Rcpp::List& spec) {
-  const SEXP answers = spec["answers"];
+  SEXP answers = spec["answers"];
   return reader_of<Items>(ItemsData{spec["categories"], INTEGER(answers), Rf_nrows(answers),
                                     Rf_ncols(answers), spec["nodes"]});
 }
@@ -92,7 +94,7 @@ BlockReader read_items(const Rcpp::List& spec) {
 ChainData read_chain(const Rcpp::List& spec) {
   const MatrixView x = glue::view(spec["x"]);
   const int own = spec["own"];
-  const double* gap = Rf_isNull(spec["gap"]) ? nullptr : REAL(spec["gap"]);
+  const double* gap = values_or_null(spec["gap"]);
   return {{spec["statuses"], spec["movers"], spec["types"], spec["sets"], own, x.columns - own,
            gap != nullptr, spec["log_node_weights"]},
           INTEGER(spec["offsets"]),

@@ -13,6 +13,7 @@ static_assert(kFactorsPerLog % kVisitsAtOnce == 0);
 // Longer channels go piece by piece, with their sums in memory.
 inline constexpr int kMostInRegisters = 4;
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `i` is being declared.
 #define TRAJMIX_EACH(i, count) _Pragma("GCC unroll 10") for (int i = 0; (i) < (count); ++(i))
 
 // Calls kernel(size) with a compile-time constant, from 1 to Largest.
@@ -40,7 +41,8 @@ void add_columns(const Row* x, const double* coefficients, double origin, const 
 TRAJMIX_INLINE void find_predictor(const Row* x, int columns, const double* coefficients,
                                    double origin, const Row* offset, Row& eta) {
   if (columns == 0) {
-    for (int v = 0; v < kVecs; ++v) at(eta, v) = origin + (offset ? at(*offset, v) : Vec{});
+    for (int v = 0; v < kVecs; ++v)
+      at(eta, v) = origin + (offset != nullptr ? at(*offset, v) : Vec{});
   }
   for (int j = 0; j < columns; j += kMostInRegisters) {
     with_size<kMostInRegisters>(columns - j, [&](auto size) {

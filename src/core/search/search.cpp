@@ -169,7 +169,7 @@ class Search {
   void enter_moves(const Parent& best, int round) {
     const int classes = best.classes();
     for (int removed = 0; removed < classes; ++removed) {
-      for (const int cut : {(removed + 1 + round % (classes - 1)) % classes, -1}) {
+      for (const int cut : {(removed + 1 + round % std::max(1, classes - 1)) % classes, -1}) {
         enter(full_, "split and merge", [&best, removed, cut](StartMaker& maker) {
           return maker.split_and_merge(best, removed, cut);
         });
