@@ -9,7 +9,8 @@
 #' and runs the search of `control` afresh for both models. If the larger finds no further distinct class,
 #' the statistic is 0. With \eqn{b} of \eqn{B} statistics at least as large as the observed one, the p-value
 #' is \eqn{(1 + b) / (1 + B)}. A replicate that fails counts among the \eqn{b}. Sampling weights and clusters
-#' are no part of the model that is drawn from, so fits with them need another method.
+#' are no part of the model that is drawn from, so fits with them need another method. A fit that came from a
+#' `start` alone is searched first, as the replicates will be; if that finds a better maximum, it is an error.
 #'
 #' With two true classes and 19 replicates, the test of a third rejected at the 5% level in 4.0% of 500 simulated
 #' growth mixtures, and in 4.2% of 500 latent class analyses (`studies/class-test.R` in the installed package).
@@ -31,7 +32,9 @@
 #' As in Mplus's TECH11, the statistic is referred to a weighted sum of chi-squared variables, whose weights
 #' come from both fits' scores and sandwich covariances. `"lmr"` first divides the statistic by
 #' \eqn{1 + 1 / (d \log n)}, for \eqn{d} further parameters and \eqn{n} subjects. These tests take no time, but
-#' their p-values are not uniform under the null hypothesis (Vermunt 2024): prefer the bootstrap.
+#' their p-values are not uniform under the null hypothesis (Vermunt 2024): prefer the bootstrap. With sampling
+#' weights, each product of two scores takes the weight squared. Mplus weights those between the two fits only
+#' once, and so reports a larger standard deviation.
 #'
 #' @section Replicates:
 #' They run one after another, each on threads. After `future::plan()`, they run wherever that says, such
@@ -42,8 +45,8 @@
 #' @param method String: `"bootstrap"`, `"vlmr"` or its adjusted form, `"lmr"`.
 #' @param ... Not used: later arguments need their full names.
 #' @param replicates Whole number of bootstrap replicates.
-#' @param smaller A fit of the same data with fewer classes. By default `fit` is refitted with one fewer,
-#'   and without the order of its smallest class. [fit_dual()] has no default.
+#' @param smaller A fit of the same data with fewer classes. By default `fit` is refitted with one fewer, as
+#'   [enumerate_classes()] would: without the class of the lowest order. [fit_dual()] has no default.
 #' @param control The result of [trajmix_control()]. By default that of `fit`.
 #' @return A list of class `trajmix_class_test`, with `print()`, `tidy()` and `plot()` methods. It has the
 #'   `method`, the `statistic`, the `p.value`, the numbers of `classes` and their `logLik`, and the further
@@ -61,17 +64,18 @@
 #' test_classes(fit, method = "lmr")
 #' @export
 test_classes <- function(fit, method = c("bootstrap", "vlmr", "lmr"), ..., replicates = 199, smaller = NULL,
-                         control = fit$control) {
+                         control = NULL) {
   check_no_dots(...)
   check_has_data(fit)
   method <- check_choice(method)
   replicates <- check_count(replicates, "replicates")
-  check_control(control)
+  job <- list(fit = fit, control = refit_control(control, fit), caller = parent.frame())
   if (method == "bootstrap" && fit$robust) {
     abort("argument", "The bootstrap cannot draw sampling weights or clusters. Use `method = \"lmr\"`.")
   }
-  if (is.null(smaller)) smaller <- without_smallest_class(fit, control)
+  if (is.null(smaller)) smaller <- one_class_fewer(job)
   check_class_pair(smaller, fit)
+  if (method == "bootstrap" && !fit$searched) check_best_maximum(job)
   test <- list(
     method = method, classes = c(describe_ng(smaller), describe_ng(fit)), logLik = c(smaller$loglik, fit$loglik),
     df = nrow(fit$vcov) - nrow(smaller$vcov),
@@ -79,7 +83,7 @@ test_classes <- function(fit, method = c("bootstrap", "vlmr", "lmr"), ..., repli
   )
   if (method == "lmr") test$statistic <- test$statistic / (1 + 1 / (test$df * log(fit$sample$subjects)))
   found <- if (method == "bootstrap") {
-    bootstrap_ratio(smaller, fit, test$statistic, replicates, control)
+    bootstrap_ratio(smaller, fit, test$statistic, replicates, job$control)
   } else {
     vuong_test(smaller, fit, test$statistic)
   }
@@ -90,13 +94,24 @@ describe_ng <- function(fit) {
   paste(c(fit$model$ng, fit$model$other$ng), collapse = " by ")
 }
 
-without_smallest_class <- function(fit, control) {
-  if (fit$model$ng == 1 || !is.null(fit$model$other)) {
-    abort("argument", "`fit` must have two or more classes or, from `fit_dual()`, come with `smaller`.")
+one_class_fewer <- function(job) {
+  ng <- job$fit$model$ng
+  if (!is.null(job$fit$model$other)) {
+    abort("argument", "Either outcome of a dual model could lose a class. Give the fit to test against as `smaller`.")
   }
-  kept <- seq_len(fit$model$ng)[-which.min(class_shares(fit))]
-  fit$recipe$arguments <- permute_orders(fit$recipe$arguments, kept, fit$model$ng)
-  suppressWarnings(stats::update(fit, ng = length(kept), control = control))
+  if (ng == 1) abort("argument", "`fit` must have two or more classes, to be tested against one fewer.")
+  fit_above(resized_recipe(open_recipe(job$fit, job$caller), ng - 1L, ng), list(), NULL, job)
+}
+
+# A statistic from a poor maximum would be set against replicates at their best.
+check_best_maximum <- function(job) {
+  best <- fit_above(open_recipe(job$fit, job$caller), list(), list(job$fit), job)
+  if (is_converged(best) && best$loglik > job$fit$loglik + 0.01) {
+    abort(
+      "not_comparable", "`fit` has the log-likelihood ", decimals(job$fit$loglik, 2), " from its `start`, but the ",
+      "search reaches ", decimals(best$loglik, 2), ". Refit without `start`, and test that fit."
+    )
+  }
 }
 
 check_class_pair <- function(smaller, fit) {

@@ -11,11 +11,11 @@
 #' cannot be preferred. The warnings of the single fits are in the table and are not raised.
 #'
 #' # Arguments with a value for each class
-#' Every class gets the highest `order` and `lags` of `fit`; [select_shapes()] lowers orders afterwards. A
-#' class with a -1 and an absorbing status stay as they are, beside at least one other. A rule of `forbidden`
-#' about the length of a move, such as no going back, is extended. For anything else give the argument as
-#' a function, as in `order = function(ng) c(0, rep(2, ng - 1))`. The log-likelihood can fall if such a model
-#' does not contain the one below.
+#' Fewer classes lose those with the lowest `order` and `lags`, and further classes get the highest. A class
+#' with a -1 and an absorbing status stay as they are, beside at least one other. A rule of `forbidden` about
+#' the length of a move, such as no going back, is extended. For anything else give the argument as a function,
+#' as in `order = function(ng) c(0, rep(2, ng - 1))`. The log-likelihood can fall if such a model does not
+#' contain the one below.
 #'
 #' # Variance structures
 #' The letters are the scenarios in [fit_lcmm()]. They apply to each Gaussian outcome, that of a group-based

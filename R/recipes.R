@@ -143,27 +143,39 @@ map_by_class <- function(settings, ng, change) {
   settings
 }
 
-# A class with a -1, or that nobody leaves, is of a kind of its own and stays as it is. All the others
-# get the highest order, so that each count contains the one below.
+# Fewer classes are some of those `before`, and further ones get the highest order, so that each count
+# contains the one below.
 resized_settings <- function(settings, ng, before) {
   given <- Filter(Negate(is.function), settings[intersect(c("forbidden", "absorbing"), names(settings))])
   forbidden <- forbidden_moves(given$forbidden, given$absorbing, as.integer(before))
   is_absorbing <- if (is.null(forbidden)) logical(before) else rowSums(!forbidden) == 1
-  is_special <- is_absorbing
-  map_by_class(settings, before, function(values) {
-    is_special <<- is_special | values < 0 & max(values) >= 0
-    values
-  })
-  special <- utils::head(which(is_special), ng - 1)
-  kept <- append(special, rep(NA, ng - length(special)), sum(special == seq_along(special)))
+  kept <- kept_classes(settings, ng, is_absorbing)
   if (!is.null(forbidden)) settings["forbidden"] <- list(resized_moves(forbidden, is_absorbing, kept))
   if (length(given$absorbing) > 0) settings$absorbing <- which(kept %in% given$absorbing)
   map_by_class(settings, before, function(values) ifelse(is.na(kept), max(values), values[kept]))
 }
 
+# The earlier class in each of `ng` places, or NA for a new one. Those of the lowest orders go first. A class
+# with a -1, or that nobody leaves, is of a kind of its own, and stays as long as one other does.
+kept_classes <- function(settings, ng, is_absorbing) {
+  is_special <- is_absorbing
+  size <- numeric(length(is_special))
+  map_by_class(settings, length(size), function(values) {
+    is_special <<- is_special | values < 0 & max(values) >= 0
+    size <<- size + values
+    values
+  })
+  ordinary <- setdiff(order(-size), which(is_special))
+  kept <- sort(utils::head(c(ordinary[1], which(is_special), ordinary[-1]), ng))
+  append(kept, rep(NA, ng - length(kept)), max(0, which(!is_special[kept])))
+}
+
 # Two patterns have a meaning for any count: absorbing statuses, and a rule about the length of a move.
 resized_moves <- function(forbidden, is_absorbing, kept) {
   ng <- length(kept)
+  if (identical(kept, seq_along(is_absorbing))) {
+    return(forbidden)
+  }
   if (!any(forbidden[!is_absorbing, ])) {
     return(forbidden_moves(NULL, which(is_absorbing[kept]), ng))
   }
@@ -172,7 +184,7 @@ resized_moves <- function(forbidden, is_absorbing, kept) {
   if (any(forbidden != forbidden[match(moves, moves)])) {
     abort(
       "argument", "It is not clear which moves are `forbidden` with other numbers of statuses. ",
-      "Give the matrix as `forbidden = function(ng) ...`."
+      "Give `enumerate_classes()` the matrix as `forbidden = function(ng) ...`, or `test_classes()` the `smaller` fit."
     )
   }
   matrix(forbidden[match(pmin(pmax(lengths_of(ng), min(moves)), max(moves)), moves)], ng)

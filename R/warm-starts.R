@@ -77,11 +77,25 @@ inherited_moves <- function(chain, old, sources) {
   match(do.call(paste, rows), do.call(paste, chain_rows(old)))
 }
 
-# What the parent lacks, or held fixed, starts from the usual guess.
+# What the parent lacks, or either holds fixed, starts from the usual guess.
 inherited_table <- function(parent, model, growth, copied) {
-  known <- replace(parent$parameters$table, initial_parameters(parent$model)$index == 0, NA)
+  known <- replace(recentred_table(parent, model), initial_parameters(parent$model)$index == 0, NA)
   table <- inherited_cells(known, parent, model, growth, copied)
-  ifelse(is.na(table), initial_parameters(model)$table, table)
+  usual <- initial_parameters(model)
+  ifelse(is.na(table) | usual$index == 0, usual$table, table)
+}
+
+# A Gaussian outcome is centred on the terms that every class has, so a class of lower order moves all cells.
+recentred_table <- function(parent, model) {
+  recentred <- parent$model
+  recentred$blocks <- Map(function(old, new) {
+    is_alike <- inherits(old, "trajmix_mixed") && length(old$fixed$centre) == length(new$fixed$centre)
+    if (is_alike) old$fixed[c("centre", "scale")] <- new$fixed[c("centre", "scale")]
+    if (is_alike) old$scale <- new$scale
+    old
+  }, recentred$blocks, model$blocks)
+  table <- parent$parameters$table
+  if (identical(recentred, parent$model)) table else table_from_coefficients(recentred, table, stats::coef(parent))
 }
 
 # The class `copied` shares its subjects with the added ones, and they are moved apart.
@@ -92,12 +106,13 @@ split_table <- function(copied, growth, parent, model, spec) {
   }
   twins <- sort(c(which(growth$is_added), which(!growth$is_added)[copied]))
   side <- replace(numeric(length(growth$is_added)), twins, seq(-1, 1, length.out = length(twins)))[growth$class]
+  is_free <- initial_parameters(model)$index > 0
   for (i in seq_along(model$blocks)) {
     if (model$blocks[[i]]$step != growth$step) next
     rows <- part_rows(model$blocks[[i]])
     moved <- table_rows(model)[[i + 1]][intersect(rows$in_mean, which(rows$sharing == "class"))]
     # Mostly in level, and a little in each other respect.
-    table[moved, ] <- table[moved, ] + outer(0.2 / seq_along(moved), side)
+    table[moved, ] <- table[moved, ] + outer(0.2 / seq_along(moved), side) * is_free[moved, ]
   }
   with_log_odds(table, model, spec, -log(length(twins)) * growth$class %in% twins)
 }

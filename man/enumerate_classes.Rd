@@ -45,11 +45,11 @@ cannot be preferred. The warnings of the single fits are in the table and are no
 }
 
 \section{Arguments with a value for each class}{
-Every class gets the highest \code{order} and \code{lags} of \code{fit}; \code{\link[=select_shapes]{select_shapes()}} lowers orders afterwards. A
-class with a -1 and an absorbing status stay as they are, beside at least one other. A rule of \code{forbidden}
-about the length of a move, such as no going back, is extended. For anything else give the argument as
-a function, as in \code{order = function(ng) c(0, rep(2, ng - 1))}. The log-likelihood can fall if such a model
-does not contain the one below.
+Fewer classes lose those with the lowest \code{order} and \code{lags}, and further classes get the highest. A class
+with a -1 and an absorbing status stay as they are, beside at least one other. A rule of \code{forbidden} about
+the length of a move, such as no going back, is extended. For anything else give the argument as a function,
+as in \code{order = function(ng) c(0, rep(2, ng - 1))}. The log-likelihood can fall if such a model does not
+contain the one below.
 }
 
 \section{Variance structures}{
@@ -78,6 +78,7 @@ For \eqn{p} parameters (\code{df}), \eqn{n} subjects and deviance \eqn{D = -2 \l
 
 \code{entropy} is the relative one, \code{smallest} the share of the smallest class, and \code{lowest_posterior} the lowest
 of the classes' average posterior probabilities. \code{replicated} counts the \code{starts} that reached the best value.
+In a transition analysis, the first three are over all measured waves.
 The \code{preferred} model has the lowest \code{criterion} among those that \code{converged} to \code{distinct} classes.
 \code{warnings} has the text of a fit's warnings. With weights or clusters the criteria rest on a
 pseudo-likelihood, and \code{\link[=cross_validate]{cross_validate()}} is the better guide.

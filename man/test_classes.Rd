@@ -10,7 +10,7 @@ test_classes(
   ...,
   replicates = 199,
   smaller = NULL,
-  control = fit$control
+  control = NULL
 )
 }
 \arguments{
@@ -22,8 +22,8 @@ test_classes(
 
 \item{replicates}{Whole number of bootstrap replicates.}
 
-\item{smaller}{A fit of the same data with fewer classes. By default \code{fit} is refitted with one fewer,
-and without the order of its smallest class. \code{\link[=fit_dual]{fit_dual()}} has no default.}
+\item{smaller}{A fit of the same data with fewer classes. By default \code{fit} is refitted with one fewer, as
+\code{\link[=enumerate_classes]{enumerate_classes()}} would: without the class of the lowest order. \code{\link[=fit_dual]{fit_dual()}} has no default.}
 
 \item{control}{The result of \code{\link[=trajmix_control]{trajmix_control()}}. By default that of \code{fit}.}
 }
@@ -42,7 +42,8 @@ Each replicate draws data from the smaller fit, for the same subjects, covariate
 and runs the search of \code{control} afresh for both models. If the larger finds no further distinct class,
 the statistic is 0. With \eqn{b} of \eqn{B} statistics at least as large as the observed one, the p-value
 is \eqn{(1 + b) / (1 + B)}. A replicate that fails counts among the \eqn{b}. Sampling weights and clusters
-are no part of the model that is drawn from, so fits with them need another method.
+are no part of the model that is drawn from, so fits with them need another method. A fit that came from a
+\code{start} alone is searched first, as the replicates will be; if that finds a better maximum, it is an error.
 
 With two true classes and 19 replicates, the test of a third rejected at the 5\% level in 4.0\% of 500 simulated
 growth mixtures, and in 4.2\% of 500 latent class analyses (\code{studies/class-test.R} in the installed package).
@@ -66,7 +67,9 @@ This needs the \code{clock} of \code{\link[=fit_joint]{fit_joint()}}.
 As in Mplus's TECH11, the statistic is referred to a weighted sum of chi-squared variables, whose weights
 come from both fits' scores and sandwich covariances. \code{"lmr"} first divides the statistic by
 \eqn{1 + 1 / (d \log n)}, for \eqn{d} further parameters and \eqn{n} subjects. These tests take no time, but
-their p-values are not uniform under the null hypothesis (Vermunt 2024): prefer the bootstrap.
+their p-values are not uniform under the null hypothesis (Vermunt 2024): prefer the bootstrap. With sampling
+weights, each product of two scores takes the weight squared. Mplus weights those between the two fits only
+once, and so reports a larger standard deviation.
 }
 
 \section{Replicates}{

@@ -56,3 +56,12 @@ test_that("fits that cannot be tested are refused", {
   expect_lt(test_classes(weighted, "lmr")$p.value, 0.05)
   expect_error(test_classes(fit_growth(), smaller = fit_growth(growth_data(seed = 2), ng = 1)), "different rows")
 })
+
+test_that("a fit from a start is tested only if the search finds nothing better", {
+  fit <- fit_growth()
+  given <- update(fit, start = coef(fit), control = seeded(max_iterations = 0))
+  expect_equal(test_classes(given, replicates = 2)$statistic, test_classes(fit, "vlmr")$statistic, tolerance = 1e-5)
+  data <- data.frame(id = 1:90, y = rep(c(0, 10, 30), 30) + sin(1:90))
+  poor <- fit_lca("y", data, 2, family = gaussian(), residual = "class", start = c(0.7, 0, 20, 0.5, 100))
+  expect_error(test_classes(poor, replicates = 2), "Refit without `start`")
+})

@@ -115,8 +115,9 @@ test_that("groups of a Gaussian outcome are set beside mixed models", {
 
 test_that("arguments by class follow the count", {
   settings <- list(order = c(-1, 1, 2), dropout = list(lags = c(0, 1, -1)))
-  expect_equal(resized_settings(settings, 1, 3), list(order = 2, dropout = list(lags = 1)))
-  expect_equal(resized_settings(settings, 4, 3), list(order = c(-1, 2, 2, 2), dropout = list(lags = c(0, 1, 1, -1))))
+  expect_equal(resized_settings(settings, 1, 3), list(order = 1, dropout = list(lags = 1)))
+  expect_equal(resized_settings(settings, 4, 3), list(order = c(-1, 1, 2, 2), dropout = list(lags = c(0, 1, 1, -1))))
+  expect_equal(resized_settings(list(order = c(1, 0, 2)), 2, 3)$order, c(1, 2))
   moves <- function(forbidden, ng) resized_settings(list(forbidden = forbidden), ng, 3)$forbidden
   expect_identical(moves(lower.tri(diag(3)), 4), lower.tri(diag(4)))
   expect_identical(moves(forbidden_moves(NULL, 3, 3L), 4), forbidden_moves(NULL, 4, 4L))
@@ -142,4 +143,14 @@ test_that("the bands of the flows are the cross-table of assigned classes", {
   both <- merge(class_probs(fits[[1]]), class_probs(fits[[2]]), "id")
   counts <- c(table(both$class.x, both$class.y))
   expect_equal(120 * with(bands[!duplicated(bands$band), ], high - low), counts[counts > 0])
+})
+
+test_that("unequal orders give nested counts, and the test takes the same smaller model", {
+  fit <- quiet(fit_gbtm(log(bili) ~ 1, waves, "id", "wave", 3, order = c(1, 0, 2), control = seeded()))
+  models <- enumerate_classes(fit, 1:4)
+  expect_identical(tidy(models)$df[1:4], c(4L, 7L, 9L, 13L))
+  expect_equal(test_classes(fit, "lmr")$logLik, tidy(models)$logLik[2:3], tolerance = 1e-6)
+  two <- quiet(pick_fit(models, 2))
+  padded <- fit_recipe(open_recipe(fit, globalenv()), fit, padded_start(two), seeded(max_iterations = 0), globalenv())
+  expect_equal(loglik(padded), loglik(two), tolerance = 1e-9)
 })
