@@ -80,11 +80,11 @@ bootstrap_task <- function(fit, search) {
   frame <- fit_frame(fit)
   spec <- engine_spec(fit$model, frame)
   original <- original_solution(fit, frame)
-  frame <- frame[c("weights", "counts", "cluster")]
+  frame <- frame[c("weights", "counts", "cluster", if (has_items(fit$model)) "subjects")]
   fit <- NULL
   function(i, control) {
     spec$weights <- resampled_weights(frame)
-    refit <- refit_table(original$variables[[1]], spec, original$parameters, search, control)
+    refit <- refit_table(original$variables[[1]], spec, frame$subjects, original$parameters, search, control)
     aligned <- align_table(refit$posterior, dim(refit$table), original)
     table <- array(refit$table[aligned$places], dim(refit$table))
     prior <- prior_probabilities(spec$structure$design, table[seq_len(ncol(spec$structure$design)), , drop = FALSE])
@@ -104,7 +104,7 @@ resampled_weights <- function(frame) {
 nearby_starts <- 3L
 
 # The best `table` from a start at the `parameters`, and the `posterior` that it gives everyone.
-refit_table <- function(model, spec, parameters, search, control) {
+refit_table <- function(model, spec, subjects, parameters, search, control) {
   control <- settle_control(control, max(model$ng, model$other$ng), FALSE, length(spec$weights))
   with_engine(spec, control, function(engine) {
     runs <- with_search_engine(engine, spec, control, function(engine) {
@@ -119,6 +119,7 @@ refit_table <- function(model, spec, parameters, search, control) {
     if (same_maximum(runs, runs$loglik[best], runs$fate[best])[1]) best <- 1
     if (runs$fate[best] != "converged") abort("failed", "The refit ended as \"", runs$fate[best], "\".")
     parameters$table <- runs$tables[[best]]
+    if (best != 1) parameters$table <- settle_labels(engine, model, spec, subjects, parameters, FALSE)
     c(parameters["table"], subject_results(engine, parameters, "posterior"))
   })
 }

@@ -111,7 +111,9 @@ variant_task <- function(fit, frame, estimand, variants) {
 refit_variant <- function(fit, frame, original, analysis, control) {
   spec <- engine_spec(fit$model, frame)
   parameters <- original$parameters
-  if (analysis != "influence") parameters$table <- refit_table(fit$model, spec, parameters, "full", control)$table
+  if (analysis != "influence") {
+    parameters$table <- refit_table(fit$model, spec, frame$subjects, parameters, "full", control)$table
+  }
   held <- hold_redundant(fit$model, parameters)
   control$threads <- thread_count(control, length(spec$weights) < 5000)
   end <- with_engine(spec, control, function(engine) engine_finish(engine$pointer, held, control))

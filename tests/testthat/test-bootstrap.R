@@ -77,3 +77,14 @@ test_that("every kind of model can be bootstrapped", {
     expect_true(all(shares$conf.low < shares$estimate & shares$estimate < shares$conf.high))
   }
 })
+
+test_that("a refit that leaves its start behind gets the fit's sign of the random intercept", {
+  fit <- fit_statuses(status_panel(loading = 1.5), ng = 2, stationary = TRUE, random_intercept = TRUE, nodes = 41)
+  frame <- fit_frame(fit)
+  start <- released_parameters(fit)
+  is_loading <- start$index[, 1] > 0 & start$index[, 1] == start$index[, 2]
+  # Equal classes are a saddle point, where the first start stays.
+  start$table[] <- ifelse(is_loading, -1, 0)
+  refit <- refit_table(fit$model, engine_spec(fit$model, frame), frame$subjects, start, "nearby", seeded())
+  expect_identical(sign(refit$table[is_loading, 1]), rep(1, 4))
+})
