@@ -64,7 +64,7 @@ check_fit <- function(fit, name = "fit") {
   }
 }
 
-lcmm_arguments <- c(
+peer_arguments <- c(
   nwg = "For lcmm's `nwg = TRUE`, write `covariance = \"proportional\"`.",
   idiag = "For lcmm's `idiag = TRUE`, write `diagonal = TRUE`.",
   B = "For lcmm's `B`, use `start`, or leave it out: the search makes its own starts.",
@@ -73,7 +73,11 @@ lcmm_arguments <- c(
   var.time = "For lcmm's `var.time`, use `time`.",
   hazardtype = "For lcmm's `hazardtype`, write `baseline = \"class\"`, `\"proportional\"` or `\"common\"`.",
   hazardnodes = "For lcmm's `hazardnodes`, use `knots`, and include both ends.",
-  TimeDepVar = "For lcmm's `TimeDepVar`, split follow-up into spells and write `start_stop = TRUE`."
+  TimeDepVar = "For lcmm's `TimeDepVar`, split follow-up into spells and write `start_stop = TRUE`.",
+  nclass = "For poLCA's `nclass`, use `ng`.",
+  nrep = "For poLCA's `nrep`, write nothing: the search makes as many starts as it needs.",
+  probs.start = "For poLCA's `probs.start`, use `start`. To reorder classes, use `relabel_classes()`.",
+  na.rm = "Missing values need no argument: each costs only itself."
 )
 
 check_no_dots <- function(...) {
@@ -82,7 +86,7 @@ check_no_dots <- function(...) {
   }
   given <- setdiff(names(substitute(list(...))), "")
   if (length(given) == 0) abort("argument", "Too many unnamed arguments: give each its full name.")
-  hints <- lcmm_arguments[intersect(given, names(lcmm_arguments))]
+  hints <- peer_arguments[intersect(given, names(peer_arguments))]
   if (length(hints) == 0) hints <- "Arguments are matched by their full names."
   abort("argument", "Unknown argument ", ticked(given), ". ", paste(hints, collapse = " "))
 }

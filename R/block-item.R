@@ -43,6 +43,7 @@ freeze_part.trajmix_item <- function(part, units, counts) {
   if (is.double(values) && length(found$levels) > 12 && !all(is_whole(found$levels))) {
     abort("range", "The item `", part$name, "` looks continuous. Say so with `family`, or make it a factor.")
   }
+  check_no_missing_codes(found$levels, values, units$rows, part$name)
   is_binary <- length(found$levels) == 2
   if (is_binary) found <- lapply(found, `[`, yes_last(found$categories))
   if (!is.null(part$nodes)) check_has_order(values, found, part$name)

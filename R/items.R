@@ -6,6 +6,9 @@ most_item_categories <- 8000
 most_collapsed_waves <- 20
 
 check_items <- function(items) {
+  if (inherits(items, "formula")) {
+    abort("argument", "For `cbind(a, b) ~ x`, write `items = c(\"a\", \"b\")` and `classmb = ~x`.")
+  }
   if (!is.character(items) || length(items) == 0 || anyNA(items) || anyDuplicated(items)) {
     abort_argument("items", "the names of different columns of `data`, in quotes", items)
   }

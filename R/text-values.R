@@ -62,6 +62,22 @@ check_no_missing_marks <- function(column, name) {
   }
 }
 
+# So would a code such as 9 or -99, far from an item's other `levels`.
+check_no_missing_codes <- function(levels, values, rows, name) {
+  is_nines <- if (is.numeric(values)) abs(levels) %in% (10^(1:5) - 1) else logical(length(levels))
+  others <- levels[!is_nines]
+  if (!any(is_nines) || length(others) < 2) {
+    return(invisible())
+  }
+  codes <- levels[is_nines & (abs(levels) > 1.75 * max(abs(others)) | levels < 0 & min(others) >= 0)]
+  if (length(codes) > 0) {
+    abort(
+      "missing_code", "`", name, "` has ", a_few(codes), ", in ", naming("row", sort(rows[values %in% codes])),
+      ". If that marks a missing answer, make it `NA`. If it is a category, make the item a factor."
+    )
+  }
+}
+
 is_spoilt_numbers <- function(column) {
   values <- distinct_text(column)
   numeric <- matches("[^[:alnum:]]*[0-9][-0-9.,:/' e]*[^[:alnum:]]*", values)

@@ -135,8 +135,12 @@ original_frame <- function(name, fit, caller) {
 
 #' @export
 formula.trajmix_fit <- function(x, ...) {
+  arguments <- recipe_arguments(x, parent.frame())
+  if (has_items(x$model)) {
+    items <- as.call(lapply(c("cbind", arguments$items), as.symbol))
+    return(stats::as.formula(call("~", items, arguments$classmb[[2]]), environment(arguments$classmb)))
+  }
   formulas <- list()
-  first <- recipe_arguments(x, parent.frame())[[1]]
-  map_formulas(first, function(formula) if (length(formula) == 3) formulas <<- c(formulas, formula))
+  map_formulas(arguments[[1]], function(formula) if (length(formula) == 3) formulas <<- c(formulas, formula))
   if (length(formulas) == 1) formulas[[1]] else formulas
 }

@@ -96,3 +96,19 @@ test_that("what cannot be an item is refused", {
   many <- as.data.frame(matrix(1:100 %% 50, 100, 161))
   expect_refused(fit_items(many, names(many)), "limit", "8050 categories")
 })
+
+test_that("a numeric code for missing is refused, unless the item is a factor", {
+  for (code in c(9, -9, 999)) {
+    coded <- recoded(function(y) replace(y, 3:4, code), binary_items[1])
+    expect_error(fit_items(coded, items), "rows 3 and 4|rows 3, 4", class = "trajmix_error_missing_code")
+  }
+  coded[[1]] <- factor(coded[[1]])
+  expect_identical(nobs(fit_lca(items, coded)), nobs(reference))
+  expect_identical(nobs(fit_lca("y", data.frame(y = 0:10))), 11L)
+})
+
+test_that("a fit has a formula in poLCA's form, and that form is explained", {
+  expect_identical(deparse(formula(fit_lca("colour", answers, classmb = ~sex))), "cbind(colour) ~ sex")
+  expect_error(fit_lca(formula(reference), answers), "classmb = ~x")
+  expect_error(fit_lca(items, answers, nclass = 2), "use `ng`")
+})
