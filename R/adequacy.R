@@ -19,7 +19,8 @@ adequacy_thresholds <- c(posterior = 0.7, odds = 5, share = 0.05, entropy = 0.8)
 #' analysis each measured wave of a subject counts once.
 #'
 #' # Separation and envelopes
-#' These follow the framework of Lennon et al. (2018), for each outcome that has a trajectory.
+#' Lennon et al. (2018) advise both checks. They are given for each outcome that has a trajectory, as defined here,
+#' and need not equal the values of other software.
 #'
 #' The degree of separation is \eqn{\sum_k \sum_l \pi_k \pi_l D_{kl}}, for shares \eqn{\pi}. \eqn{D_{kl}} is the
 #' Mahalanobis distance between two classes' mean curves, under the covariance of the measurements in the

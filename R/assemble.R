@@ -4,6 +4,7 @@
 assemble_fit <- function(engine, model, frame, spec, maximum) {
   parameters <- maximum[c("table", "index", "root", "undetermined")]
   parameters$saturated <- saturated_directions(maximum$undetermined, maximum$information_if_known)
+  if (has_items(model) && maximum$converged) parameters$idle <- idle_parameters(engine, parameters)
   robust <- !is.null(model$weights) || !is.null(model$cluster)
   selects <- any(vapply(spec$blocks, `[[`, NA, "selects"))
   found <- subject_results(engine, parameters, c("posterior", if (robust) "scores"))
@@ -66,6 +67,7 @@ class_summary <- function(variable, model, posterior, frame) {
   list(
     share = drop(by_class(variable, t(model$structure$shares))),
     assigned = totals(frame$counts), expected = drop(crossprod(posterior, frame$counts)),
+    of_waves = if (chain_number(model) > 0) drop(crossprod(posterior, weights)) / sum(weights),
     mean_posterior = totals(weights * highest) / totals(weights),
     events = if (!is.null(frame$events)) crossprod(posterior, frame$events * frame$counts),
     entropy = if (ncol(posterior) > 1) 1 - uncertainty / (sum(weights) * log(ncol(posterior))) else NA_real_

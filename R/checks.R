@@ -116,7 +116,7 @@ solution_caution <- function(fit) {
 
 estimate_cautions <- function(fit) {
   estimates <- fit$estimates
-  unknown <- estimates$free & !estimates$boundary & is.na(estimates$std.error)
+  unknown <- estimates$free & !estimates$boundary & !estimates$idle & is.na(estimates$std.error)
   separated <- unknown & estimates$part == "membership" & !any(unknown & estimates$part == "fixed") &
     length(part_columns(fit$model$structure)) > 0
   c(

@@ -19,6 +19,7 @@
 #'
 #' `entropy` is the relative one, `smallest` the share of the smallest class, and `lowest_posterior` the lowest
 #' of the classes' average posterior probabilities. `replicated` counts the `starts` that reached the best value.
+#' In a transition analysis, the first three are over all measured waves.
 #' The `preferred` model has the lowest `criterion` among those that `converged` to `distinct` classes.
 #' `warnings` has the text of a fit's warnings. With weights or clusters the criteria rest on a
 #' pseudo-likelihood, and [cross_validate()] is the better guide.
@@ -177,7 +178,7 @@ dissent_reason <- function(table, criterion) {
 classification_reasons <- function(best) {
   c(
     if (best$smallest < adequacy_thresholds[["share"]]) {
-      paste0("Its smallest class holds only ", percent(best$smallest), "% of the subjects.")
+      paste0("Its smallest class holds only ", percent(best$smallest), "% of the sample.")
     },
     if (isTRUE(best$lowest_posterior < adequacy_thresholds[["posterior"]])) {
       paste0("One class has an average posterior probability of only ", decimals(best$lowest_posterior, 2), ".")

@@ -17,7 +17,7 @@ tidy.trajmix_draws <- function(x, conf.level = 0.95, ...) {
   is_shown <- !x$fit$estimates$hidden
   table <- tidy(x$fit, ...)
   values <- estimate_draws(x)[, is_shown, drop = FALSE]
-  table$std.error <- apply(values, 2, stats::sd)
+  table$std.error <- replace(apply(values, 2, stats::sd), is.na(table$estimate), NA)
   is_ratio <- table$estimate != x$fit$estimates$estimate[is_shown]
   limits <- lapply(quantile_limits(values, conf.level), function(limit) ifelse(is_ratio, exp(limit), limit))
   table[names(limits)] <- limits

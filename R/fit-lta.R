@@ -34,9 +34,13 @@
 #' parameters, provided that this leaves the likelihood as it is. The statuses of a `start` keep their places.
 #'
 #' # Death
-#' Add an item that says who has died, and name the status in `absorbing`. Make it the last: nobody starts
-#' there, so log odds against it are infinite. Parameters that describe nobody, such as the answers of the
-#' dead, are arbitrary and are marked as at a boundary.
+#' Give the dead a category of their own in every item, from the first wave after death, and name the status in
+#' `absorbing`. Make it the last: nobody starts there, so log odds against it are infinite. Check that only this
+#' status has that category, with probability 1. One item for death, with the others missing, is not enough:
+#' its probabilities are estimated too, and the sickest of the living then tend to join the dead.
+#'
+#' Parameters that describe nobody, such as the moves from a status that is still empty, are `NA` in tables and
+#' absent from plots. [coef()] and [predict()] keep their arbitrary values.
 #'
 #' # Mixtures of chains, and a random intercept
 #' With `chains` above 1, or with `stayers`, subjects are of several unobserved types that share the

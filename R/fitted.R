@@ -36,8 +36,9 @@ residuals.trajmix_fit <- function(object, type = c("subject", "marginal"), by_cl
 fitted_columns <- function(fit, outcome, type, by_class, values_of) {
   check_flag(by_class, "by_class")
   views <- curve_views(fit, outcome)
+  curves_of <- curve_reader(views, type = type)
   columns <- lapply(views, function(view) {
-    curves <- fitted_curves(view, type = type)
+    curves <- curves_of(view)
     values <- values_of(curves)
     if (!by_class) values <- cbind(mix_classes(values, curves$posterior))
     parts <- c(if (length(views) > 1) list(view_name(view)), if (by_class) list(class_labels(view)))
@@ -47,15 +48,28 @@ fitted_columns <- function(fit, outcome, type, by_class, values_of) {
   if (length(views) == 1 && !by_class) drop(columns[[1]]) else do.call(cbind, columns)
 }
 
+# fitted_curves() as a function of one of the `views`. All items have one frame and one posterior.
+curve_reader <- function(views, newdata = NULL, type = "subject") {
+  shared <- if (has_items(views[[1]]$model)) fitted_state(views[[1]], newdata)
+  function(view) fitted_curves(view, newdata, type, shared)
+}
+
+# The `frame`, and what with_smoother() gives at the estimates.
+fitted_state <- function(fit, newdata, frame = NULL) {
+  fit <- restrict_fit(fit, NULL, is_new = !is.null(newdata))
+  if (is.null(frame)) frame <- curve_frame(fit, newdata, NULL)
+  c(list(frame = frame), with_smoother(fit, frame, function(at) at(fit$parameters$table)))
+}
+
 # For each usable visit of the outcome in focus: its number among the data's `rows`, `subject`, `time`,
 # `y` and `weight`, and, in a column for each class, its `own` fitted value and its subject's `posterior`.
-fitted_curves <- function(fit, newdata = NULL, type = "subject") {
-  fit <- restrict_fit(fit, NULL, is_new = !is.null(newdata))
-  frame <- curve_frame(fit, newdata, NULL)
-  visits <- frame$visits[[fit$model$focus]]
+fitted_curves <- function(fit, newdata = NULL, type = "subject", shared = NULL) {
   block <- focused_block(fit)
-  state <- with_smoother(fit, frame, function(at) at(fit$parameters$table))
-  if (type == "marginal") state$mean <- visit_means(fit, visits)(fit$parameters$table)
+  is_shared <- !is.null(shared) && is.null(block$nodes)
+  state <- if (is_shared) shared else fitted_state(fit, newdata, shared$frame)
+  frame <- state$frame
+  visits <- frame$visits[[fit$model$focus]]
+  if (is_shared || type == "marginal") state$mean <- visit_means(fit, visits)(fit$parameters$table)
   matrices <- frame$matrices[[fit$model$focus + 1]]
   y <- matrices$y
   if (!is.null(block$category)) y[!is.na(y)] <- matrices$code == block$category - 1

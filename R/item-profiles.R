@@ -9,7 +9,7 @@
 #'   default they have one row, for the "yes" or the mean.
 #' @return A data frame with the group and wave (where items differ by them), `item`, `category` (`NA` for a
 #'   mean), `class`, `estimate`, `std.error`, `conf.low`, `conf.high`, and whether the estimate is at a
-#'   `boundary`, where it has no interval.
+#'   `boundary`, where it has no interval. It is `NA` where nobody in the class answered the item.
 #' @examples
 #' entry <- subset(survival::pbcseq, day == 0)
 #' set.seed(1)
@@ -44,11 +44,10 @@ item_profile <- function(block, rows, parameters, level, by_category) {
     block$category <- if (!is.na(category)) category
     mean_function(block, block$set_values, seq_len(nrow(block$set_values)))
   })
-  found <- propagate(parameters, function(table) {
-    unlist(lapply(curves, function(curve) t(curve(table[rows, , drop = FALSE]))))
-  }, rows)
+  values_at <- function(table) unlist(lapply(curves, function(curve) t(curve(table[rows, , drop = FALSE]))))
   bounds <- if (anyNA(categories)) block$bounds else c(0, 1)
-  found <- mark_bounds(found, bounds)
+  found <- mark_bounds(propagate(parameters, values_at, rows), bounds)
+  found <- blank_estimates(found, is.na(values_at(blanked_table(parameters))))
   cells <- expand.grid(class = seq_len(block$ng), set = seq_len(nrow(block$set_values)), category = categories)
   values <- c(
     list(item = rep(block$name, nrow(cells)), category = as.character(block$family$categories)[cells$category]),

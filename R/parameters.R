@@ -87,6 +87,8 @@ report_parameters <- function(model, parameters) {
   loadings[is.na(report$std.error[report$free]), ] <- NA
   rownames(loadings) <- report$name[report$free]
   report[c("needs", "may_saturate")] <- NULL
+  report$idle <- logical(length(report$name))
+  if (length(parameters$idle) > 0) report$idle <- is.na(group_values(groups, blanked_table(parameters)))
   list(table = as_frame(report), vcov = tcrossprod(loadings))
 }
 

@@ -101,10 +101,11 @@ plot_transitions <- function(fit, at, gap, level) {
   sentences <- c(
     paste0("Percentages of each row", if (has_room) paste0(", with ", 100 * level, "% confidence intervals"), "."),
     if (has_room && any(cells$boundary)) "A cell at 0 or 100% has none.",
+    if (anyNA(cells$estimate)) "Nobody was in the status of a blank row.",
     if (chain_block(fit)$stayers) "Stayers never move.", describe_averaging(fit, at)
   )
   none <- ggplot2::element_blank()
-  draw_transitions(fit, cells, across) + chain_panels(cells$panel, columns) +
+  draw_transitions(fit, cells[!is.na(cells$estimate), ], across) + chain_panels(cells$panel, columns) +
     plot_finish(fit, "To status", "From status", sentences) +
     ggplot2::theme(panel.grid.major = none, panel.border = none, axis.ticks = none)
 }

@@ -149,6 +149,7 @@ solution_curves <- function(view) {
 
 solution_profiles <- function(fit) {
   values <- profile_table(fit, 0.95)$values
+  values <- values[!is.na(values$estimate), ]
   labels <- ifelse(is.na(values$category), values$item, paste(values$item, "=", values$category))
   cells <- list(class = as.integer(values$class), x = factor(labels, unique(labels)))
   lines <- stats::aggregate(values["estimate"], cells, mean)

@@ -26,7 +26,7 @@ profile_points <- function(fit, outcome, by_category, level) {
   points <- profiles$values
   points$class <- class_factor(fit, points$class)
   points$set <- in_first_order(if (length(profiles$sets) > 0) set_titles(profiles$sets) else "")
-  points <- points[points$item %in% names(outcome_views(fit, outcome)), ]
+  points <- points[points$item %in% names(outcome_views(fit, outcome)) & !is.na(points$estimate), ]
   is_mean <- is.na(points$category)
   is_split <- points$item %in% points$item[which(points$category != points$category[match(points$item, points$item)])]
   is_binary <- !is_mean & !is_split

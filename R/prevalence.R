@@ -22,7 +22,8 @@
 #' # Intervals
 #' Intervals are by the delta method, on the logit scale or, for sojourn times, the log scale. They take the
 #' covariates as fixed. A probability of 0 or 1, whether estimated or `forbidden`, is marked as at a `boundary`
-#' and has no interval. So is the infinite stay in a status that nobody leaves.
+#' and has no interval. So is the infinite stay in a status that nobody leaves. Moves from a status that nobody
+#' was in are `NA`.
 #'
 #' @param fit A fit from [fit_lta()].
 #' @param ... Not used: later arguments need their full names.
@@ -196,6 +197,7 @@ for_profiles <- function(fit, at, table_of) {
 flow_table <- function(fit, flows, found, time, labels, level) {
   type <- if (!is.null(found$cells$type)) list(type = type_column(fit, found$cells$type))
   estimates <- if (flows$sojourns) marked_lengths(found, chain_block(fit)$gap) else mark_bounds(found, 0:1)
+  if (!is.null(found$cells$from)) estimates <- blank_estimates(estimates, has_idle_origin(fit, found$cells))
   limits <- wald_limits(estimates$estimate, estimates$std.error, if (flows$sojourns) "log" else "logit", level)
   ours <- c(type, labels, estimates[c("estimate", "std.error")], limits, estimates["boundary"])
   beside(c(group_column(fit, flows, found), time), ours)

@@ -55,6 +55,7 @@ print_section.trajmix_estimate_section <- function(section, summary, digits) {
   is_ratio <- !is.null(section$ratio)
   noun <- tolower(summary$noun)
   chosen <- estimates$part %in% section$parts & !(is_ratio & startsWith(estimates$term, "(Intercept)"))
+  chosen <- chosen & !is.na(estimates$estimate)
   for (outcome in unique(outcomes[chosen])) {
     table <- estimates[chosen & outcomes %in% outcome, ]
     reference <- summary$reference[max(1, match(outcome, unique(summary$classes$outcome)), na.rm = TRUE)]
@@ -95,6 +96,7 @@ print_grid <- function(section, noun, digits, level = NULL) {
     print_table(if (chosen[1] == 1) title, c(stubs, columns[chosen]), left = length(stubs) + length(chosen))
   }
   if (any(values$boundary)) writeLines("  * At a boundary.")
+  if (anyNA(values$estimate)) writeLines("  - Describes nobody.")
 }
 
 grid_cells <- function(section, digits, has_intervals) {
@@ -106,6 +108,7 @@ grid_cells <- function(section, digits, has_intervals) {
     limits <- paste0(" (", number(values$conf.low), ", ", number(values$conf.high), ")")
     cells <- paste0(cells, ifelse(is.na(values$conf.low), "", limits))
   }
+  cells[is.na(values$estimate)] <- "-"
   at_edge <- which(values$boundary %in% TRUE)
   replace(cells, at_edge, paste0(signif(values$estimate[at_edge], digits), "*"))
 }

@@ -125,7 +125,7 @@ set_aside_note <- function(fit) {
 # Boundary estimates of the `marked` parts show in their own tables.
 fit_notes <- function(fit, marked = NULL) {
   aliased <- unique(unlist(lapply(model_parts(fit$model), `[[`, "aliased")))
-  boundary <- fit$estimates$name[fit$estimates$boundary & !fit$estimates$part %in% marked]
+  boundary <- fit$estimates$name[fit$estimates$boundary & !fit$estimates$idle & !fit$estimates$part %in% marked]
   c(
     if (length(aliased) > 0) paste0("Dropped as aliased with other terms: ", ticked(aliased, Inf), "."),
     if (length(boundary) > 0) paste0("At a boundary of the parameter space: ", ticked(boundary), "."),

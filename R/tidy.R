@@ -19,11 +19,13 @@
 #' common to all), `term`, `estimate`,
 #' `std.error`, Wald `statistic` and `p.value` (for regression coefficients), interval, and whether it
 #' is at a `boundary`. A share is the mean prior probability of its class. Intervals for variances,
-#' shares and correlations are built on the log, logit and Fisher scales.
+#' shares and correlations are built on the log, logit and Fisher scales. An item probability or a transition
+#' that describes nobody is `NA`.
 #'
 #' `glance()` has `ng`, `nobs` (subjects), `measurements`, `df`, `logLik`, `AIC`, `BIC`, the relative
-#' `entropy` (from 0 to 1), the `smallest` share, `converged`, the number of `starts`, and how many of
-#' them `replicated` the best value. A fit of [fit_dual()] adds `second_ng` and `second_entropy`.
+#' `entropy` (from 0 to 1), the `smallest` share (of a status, over all measured waves), `converged`, the number
+#' of `starts`, and how many of them `replicated` the best value.
+#' A fit of [fit_dual()] adds `second_ng` and `second_entropy`.
 #'
 #' `augment()` adds `.class` (the most probable), `.prob1`, `.prob2`, ..., and the `.fitted` and
 #' `.resid` of [fitted()] and [residuals()], with a suffix for each of several outcomes or categories.
@@ -34,7 +36,7 @@
 #' head(augment(fit))
 #' @export
 tidy.trajmix_fit <- function(x, conf.int = TRUE, conf.level = 0.95, exponentiate = FALSE, ...) {
-  shown <- x$estimates[!x$estimates$hidden, ]
+  shown <- blank_estimates(x$estimates, x$estimates$idle)[!x$estimates$hidden, ]
   shown$term <- named_origins(x, shown)
   statistic <- ifelse(is.na(shown$source), NA_real_, shown$estimate / shown$std.error)
   table <- as_frame(c(
@@ -72,7 +74,8 @@ glance.trajmix_fit <- function(x, ...) {
   row <- list(
     ng = x$model$ng, nobs = x$sample$subjects, measurements = x$sample$measurements,
     df = nrow(x$vcov), logLik = x$loglik, AIC = stats::AIC(x), BIC = stats::BIC(x),
-    entropy = x$classes$entropy, smallest = min(class_shares(x), x$other_classes$share),
+    entropy = x$classes$entropy,
+    smallest = if (has_chain(x)) min(x$classes$of_waves) else min(class_shares(x), x$other_classes$share),
     converged = is_converged(x), starts = nrow(x$starts), replicated = sum(x$starts$best)
   )
   as_frame(c(row, second_ng = x$model$other$ng, second_entropy = x$other_classes$entropy))
@@ -86,8 +89,9 @@ augment.trajmix_fit <- function(x, data = NULL, newdata = NULL, ...) {
   by_row <- (if (has_chain(x)) wave_probabilities else subject_probabilities)(x, newdata, shown)
   names(by_row) <- paste0(".", names(by_row))
   views <- curve_views(x)
+  curves_of <- curve_reader(views, newdata)
   columns <- lapply(views, function(view) {
-    curves <- fitted_curves(view, newdata)
+    curves <- curves_of(view)
     fitted <- mix_classes(curves$own, curves$posterior)
     names <- paste0(c(".fitted", ".resid"), if (length(views) > 1) paste0("_", view_name(view)))
     stats::setNames(lapply(list(fitted, curves$y - fitted), in_data_order, curves), names)

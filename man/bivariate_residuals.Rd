@@ -38,8 +38,8 @@ well below 3.84 can be significant.
 
 The test is a score test that the products of the two items' residuals within classes have a mean of zero.
 It allows for the estimated parameters, covariates, groups, weights, clusters and answers missing at random.
-With only a few hundred subjects it rejects somewhat too often, and with clusters it needs many more of them
-than degrees of freedom. There is no test for a pair whose table the model must fit exactly.
+With rare answers, or only a few hundred subjects, it rejects too often. With clusters it needs many more of
+them than degrees of freedom. There is no test for a pair whose table the model must fit exactly.
 }
 \examples{
 entry <- subset(survival::pbcseq, day == 0)

@@ -37,6 +37,7 @@ For \eqn{p} parameters (\code{df}), \eqn{n} subjects and deviance \eqn{D = -2 \l
 
 \code{entropy} is the relative one, \code{smallest} the share of the smallest class, and \code{lowest_posterior} the lowest
 of the classes' average posterior probabilities. \code{replicated} counts the \code{starts} that reached the best value.
+In a transition analysis, the first three are over all measured waves.
 The \code{preferred} model has the lowest \code{criterion} among those that \code{converged} to \code{distinct} classes.
 \code{warnings} has the text of a fit's warnings. With weights or clusters the criteria rest on a
 pseudo-likelihood, and \code{\link[=cross_validate]{cross_validate()}} is the better guide.

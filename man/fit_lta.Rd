@@ -142,9 +142,13 @@ parameters, provided that this leaves the likelihood as it is. The statuses of a
 }
 
 \section{Death}{
-Add an item that says who has died, and name the status in \code{absorbing}. Make it the last: nobody starts
-there, so log odds against it are infinite. Parameters that describe nobody, such as the answers of the
-dead, are arbitrary and are marked as at a boundary.
+Give the dead a category of their own in every item, from the first wave after death, and name the status in
+\code{absorbing}. Make it the last: nobody starts there, so log odds against it are infinite. Check that only this
+status has that category, with probability 1. One item for death, with the others missing, is not enough:
+its probabilities are estimated too, and the sickest of the living then tend to join the dead.
+
+Parameters that describe nobody, such as the moves from a status that is still empty, are \code{NA} in tables and
+absent from plots. \code{\link[=coef]{coef()}} and \code{\link[=predict]{predict()}} keep their arbitrary values.
 }
 
 \section{Mixtures of chains, and a random intercept}{
@@ -169,7 +173,8 @@ intercept.
 An item is categorical unless \code{family} says otherwise: each class has its own probability for each
 category, which suits binary, nominal and ordinal items alike. Any coding will do (see \link{families} for
 which of two values is the "yes"). A missing answer costs only itself, and a category that nobody
-chose is dropped. A probability of 0 or 1 is marked as at a boundary, and spoils no other standard
+chose is dropped. A number such as 9 or -99, far from an item's others, is refused as a likely code for
+missing: make it \code{NA}, or the item a factor. A probability of 0 or 1 is marked as at a boundary, and spoils no other standard
 error. \code{\link[=item_profiles]{item_profiles()}} gives the probabilities and means with intervals, and \code{\link[=plot]{plot()}} draws them.
 \code{\link[=coef]{coef()}} and \code{\link[=tidy]{tidy()}} list the other items before the categorical ones.
 }

@@ -17,7 +17,7 @@ default they have one row, for the "yes" or the mean.}
 \value{
 A data frame with the group and wave (where items differ by them), \code{item}, \code{category} (\code{NA} for a
 mean), \code{class}, \code{estimate}, \code{std.error}, \code{conf.low}, \code{conf.high}, and whether the estimate is at a
-\code{boundary}, where it has no interval.
+\code{boundary}, where it has no interval. It is \code{NA} where nobody in the class answered the item.
 }
 \description{
 The profile of each class or status over the items, as \code{\link[=summary]{summary()}} tables it and \code{\link[=plot]{plot()}} draws it. With a

@@ -63,7 +63,8 @@ Transitions are those over the \code{gap} that begins there, and sojourn times u
 \section{Intervals}{
 Intervals are by the delta method, on the logit scale or, for sojourn times, the log scale. They take the
 covariates as fixed. A probability of 0 or 1, whether estimated or \code{forbidden}, is marked as at a \code{boundary}
-and has no interval. So is the infinite stay in a status that nobody leaves.
+and has no interval. So is the infinite stay in a status that nobody leaves. Moves from a status that nobody
+was in are \code{NA}.
 }
 
 \examples{

@@ -36,11 +36,13 @@ columns that the model uses.}
 common to all), \code{term}, \code{estimate},
 \code{std.error}, Wald \code{statistic} and \code{p.value} (for regression coefficients), interval, and whether it
 is at a \code{boundary}. A share is the mean prior probability of its class. Intervals for variances,
-shares and correlations are built on the log, logit and Fisher scales.
+shares and correlations are built on the log, logit and Fisher scales. An item probability or a transition
+that describes nobody is \code{NA}.
 
 \code{glance()} has \code{ng}, \code{nobs} (subjects), \code{measurements}, \code{df}, \code{logLik}, \code{AIC}, \code{BIC}, the relative
-\code{entropy} (from 0 to 1), the \code{smallest} share, \code{converged}, the number of \code{starts}, and how many of
-them \code{replicated} the best value. A fit of \code{\link[=fit_dual]{fit_dual()}} adds \code{second_ng} and \code{second_entropy}.
+\code{entropy} (from 0 to 1), the \code{smallest} share (of a status, over all measured waves), \code{converged}, the number
+of \code{starts}, and how many of them \code{replicated} the best value.
+A fit of \code{\link[=fit_dual]{fit_dual()}} adds \code{second_ng} and \code{second_entropy}.
 
 \code{augment()} adds \code{.class} (the most probable), \code{.prob1}, \code{.prob2}, ..., and the \code{.fitted} and
 \code{.resid} of \code{\link[=fitted]{fitted()}} and \code{\link[=residuals]{residuals()}}, with a suffix for each of several outcomes or categories.

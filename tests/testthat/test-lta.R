@@ -202,6 +202,22 @@ test_that("probabilities of 0 and 1 are boundaries that spoil no other standard 
   expect_equal(vcov(fit)[names, names], vcov(absorbing), tolerance = 1e-3)
 })
 
+test_that("parameters that describe nobody are blank, and probabilities of 0 are not", {
+  dying[dying$dead, binary] <- NA
+  dying$z <- sin(seq_along(dying$z)) + 10 * dying$dead
+  fit <- fit_chain(dying, items = c(binary, "z"), family = list(z = gaussian()))
+  profiles <- item_profiles(fit)
+  expect_identical(is.na(profiles$estimate), profiles$class == 3 & profiles$item != "z")
+  moves <- transition_probs(fit)
+  expect_identical(is.na(moves$estimate), moves$from == 3 & moves$start == min(moves$start))
+  expect_identical(sum(is.na(tidy(fit)$estimate)), length(binary) + 3L)
+  expect_false(anyNA(c(coef(fit), transition_probs(fit, by = character())$estimate)))
+  moved <- item_profiles(relabel_classes(fit, 3:1))
+  expect_identical(is.na(moved$estimate), moved$class == 1 & moved$item != "z")
+  expect_output(print(strip_data(fit)), "Describes nobody")
+  expect_equal(glance(fit)$smallest, mean(dying$dead), tolerance = 1e-4)
+})
+
 test_that("an absorbing status keeps its place, and the others are in order of size", {
   for (place in 1:3) {
     fit <- fit_chain(dying, items = c(binary, "dead"), absorbing = place, continuous = TRUE)
