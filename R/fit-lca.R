@@ -9,8 +9,8 @@
 #' category, which suits binary, nominal and ordinal items alike. Any coding will do (see [families] for
 #' which of two values is the "yes"). A missing answer costs only itself, and a category that nobody
 #' chose is dropped. A number such as 9 or -99, far from an item's others, is refused as a likely code for
-#' missing: make it `NA`, or the item a factor. A probability of 0 or 1 is marked as at a boundary, and spoils no other standard
-#' error. [item_profiles()] gives the probabilities and means with intervals, and [plot()] draws them.
+#' missing: make it `NA`, or the item a factor. A probability of 0 or 1 is marked as at a boundary, and spoils no
+#' other standard error. [item_profiles()] gives the probabilities and means with intervals, and [plot()] draws them.
 #' [coef()] and [tidy()] list the other items before the categorical ones.
 #'
 #' # Groups

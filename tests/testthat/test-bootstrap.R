@@ -81,7 +81,7 @@ test_that("every kind of model can be bootstrapped", {
 test_that("a refit that leaves its start behind gets the fit's sign of the random intercept", {
   fit <- fit_statuses(status_panel(loading = 1.5), ng = 2, stationary = TRUE, random_intercept = TRUE, nodes = 41)
   frame <- fit_frame(fit)
-  start <- released_parameters(fit)
+  start <- initial_parameters(fit$model)
   is_loading <- start$index[, 1] > 0 & start$index[, 1] == start$index[, 2]
   # Equal classes are a saddle point, where the first start stays.
   start$table[] <- ifelse(is_loading, -1, 0)
