@@ -174,8 +174,8 @@ An item is categorical unless \code{family} says otherwise: each class has its o
 category, which suits binary, nominal and ordinal items alike. Any coding will do (see \link{families} for
 which of two values is the "yes"). A missing answer costs only itself, and a category that nobody
 chose is dropped. A number such as 9 or -99, far from an item's others, is refused as a likely code for
-missing: make it \code{NA}, or the item a factor. A probability of 0 or 1 is marked as at a boundary, and spoils no other standard
-error. \code{\link[=item_profiles]{item_profiles()}} gives the probabilities and means with intervals, and \code{\link[=plot]{plot()}} draws them.
+missing: make it \code{NA}, or the item a factor. A probability of 0 or 1 is marked as at a boundary, and spoils no
+other standard error. \code{\link[=item_profiles]{item_profiles()}} gives the probabilities and means with intervals, and \code{\link[=plot]{plot()}} draws them.
 \code{\link[=coef]{coef()}} and \code{\link[=tidy]{tidy()}} list the other items before the categorical ones.
 }
 
