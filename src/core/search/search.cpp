@@ -198,12 +198,13 @@ class Search {
   }
 
   void search_classes() {
-    const Parent smaller = climb_ladder();
+    Parent smaller = climb_ladder();
     progress_.planned += static_cast<int>(tasks_);
     enter_fresh_starts(smaller);
     bool improved = run_round();
     std::optional<Parent> best;
     for (int round = 0; goes_on(improved); ++round) {
+      if (best_of(runs_).fate >= Fate::kDegenerate) smaller = climb_ladder();
       if (improved || !best) {
         enter_swaps(best.emplace(full_, best_of(runs_).theta, *summaries_, worker_));
       }
