@@ -1,15 +1,21 @@
 # The search of a model with a random intercept, whose cost is in proportion to the nodes of its quadrature.
 
-coarse_nodes <- 7
+# The search has a third of the nodes, if that leaves this many.
+least_coarse_nodes <- 7
 # A coarse quadrature may rank maxima wrongly, so this many go on to the full one.
 refined_maxima <- 6
 
 gains_from_fewer_nodes <- function(spec, control) {
-  control$starts > 0 && length(spec$chain$log_node_weights) >= 2 * coarse_nodes
+  control$starts > 0 && !isTRUE(spec$is_coarse) && coarse_nodes(spec) >= least_coarse_nodes
 }
 
-spec_with_nodes <- function(spec, count) {
-  nodes <- normal_nodes(count)
+coarse_nodes <- function(spec) {
+  length(spec$chain$log_node_weights) %/% 3
+}
+
+coarse_spec <- function(spec) {
+  nodes <- normal_nodes(coarse_nodes(spec))
+  spec$is_coarse <- TRUE
   spec$chain$log_node_weights <- log(nodes$weights)
   spec$blocks <- lapply(spec$blocks, function(block) {
     if (block$kind == "items") replace(block, "nodes", list(nodes$values)) else block
@@ -19,7 +25,7 @@ spec_with_nodes <- function(spec, count) {
 
 # Supplied starts meet only the full quadrature, and every log-likelihood in the result is from that.
 search_with_fewer_nodes <- function(engine, model, spec, parameters, supplied, control) {
-  coarse <- spec_with_nodes(spec, coarse_nodes)
+  coarse <- coarse_spec(spec)
   collapsed <- collapsed_spec(coarse)
   runs <- with_engine(if (is.null(collapsed)) coarse else collapsed, control, function(engine) {
     search_model(engine, model, coarse, parameters, list(), control)
