@@ -15,8 +15,19 @@ strip_data <- function(fit) {
   fit <- with_flows(fit)
   fit[c("data", "event_data", "subjects", "left_out")] <- list(NULL)
   for (name in intersect(c("data", "event_data"), names(fit$call))) fit$call[[name]] <- as.symbol(name)
-  names_subjects <- names(fit$cautions) == "repeated_time"
-  fit$cautions[names_subjects] <- "Some subjects have more than one row at the same time."
+  without_named_subjects(fit)
+}
+
+# What to say in place of each caution that names subjects.
+anonymous_cautions <- c(
+  repeated_time = "Some subjects have more than one row at the same time.",
+  impossible_path = "Some subjects' answers need a move that the model rules out, so the likelihood is not exact."
+)
+
+without_named_subjects <- function(fit) {
+  causes <- names(fit$cautions)
+  names_subjects <- causes %in% names(anonymous_cautions)
+  fit$cautions[names_subjects] <- anonymous_cautions[causes[names_subjects]]
   fit
 }
 
