@@ -71,6 +71,11 @@ check_control <- function(control) {
   control
 }
 
+# A bar would end up in a knitted document.
+shows_progress <- function(control) {
+  control$progress && !isTRUE(getOption("knitr.in.progress"))
+}
+
 draw_seed <- function() {
   sample.int(.Machine$integer.max, 1)
 }

@@ -55,7 +55,7 @@ enumerate_classes <- function(fit, ng = 1:6, ..., structures = NULL,
   recipe <- changed_recipe(open_recipe(fit, job$caller), check_changes(list(...)), fit)
   variants <- if (is.null(structures)) list(list()) else lapply(check_structures(structures), check_changes)
   references <- if (is.null(structures)) mixed_references(recipe, fit)
-  job$bar <- if (job$control$progress) {
+  job$bar <- if (shows_progress(job$control)) {
     cli::cli_progress_bar("Fitting models", total = length(variants) * length(counts) + length(references))
   }
   entries <- c(

@@ -4,7 +4,8 @@
 # `control` fixes whatever the plan. Warnings are dropped, and a replicate that fails gives its error.
 run_replicates <- function(count, task, control) {
   seed <- if (is.null(control$seed)) draw_seed() else control$seed
-  progressr::with_progress(enable = control$progress && interactive(), handlers = progressr::handler_cli(), {
+  is_shown <- shows_progress(control) && interactive()
+  progressr::with_progress(enable = is_shown, handlers = progressr::handler_cli(), {
     one <- replicate_function(task, replace(control, "progress", FALSE), progressr::progressor(count))
     future.apply::future_lapply(seq_len(count), one, future.seed = seed, future.globals = FALSE)
   })

@@ -94,7 +94,7 @@ search_with_progress <- function(engine, parameters, supplied, control, is_nearb
   bar <- NULL
   # The bar is made late, so that a quick fit never loads cli, which waits before showing it.
   report <- function(started, planned) {
-    if (!control$progress || proc.time()[["elapsed"]] - began < 0.5) {
+    if (!shows_progress(control) || proc.time()[["elapsed"]] - began < 0.5) {
       return()
     }
     if (is.null(bar)) {
