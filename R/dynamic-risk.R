@@ -111,7 +111,11 @@ plain_result <- function(x) {
 
 print_result <- function(x, heading, digits, ...) {
   cat(heading, "\n\n", sep = "")
-  print(plain_result(x), digits = digits, row.names = FALSE, ...)
+  table <- plain_result(x)
+  show_pieces(
+    table_piece(NULL, lapply(table, format, digits = digits), left = sum(cumprod(!vapply(table, is.numeric, NA)))),
+    print(table, digits = digits, row.names = FALSE, ...)
+  )
   notes <- attr(x, "notes")
   if (length(notes) > 0) cat("", strwrap(paste(notes, collapse = " ")), sep = "\n")
   invisible(x)

@@ -72,9 +72,9 @@ print_overview <- function(summary) {
 
 print_labelled <- function(lines) {
   labels <- format(paste0(names(lines), ": "))
-  for (i in seq_along(lines)) {
+  show_pieces(fields_piece(lines), for (i in seq_along(lines)) {
     writeLines(strwrap(lines[[i]], getOption("width"), initial = labels[i], prefix = strrep(" ", nchar(labels[i]))))
-  }
+  })
 }
 
 print_classes <- function(title, classes, level) {
@@ -148,7 +148,7 @@ print_table <- function(title, columns, left, is_first = FALSE) {
   justify <- ifelse(seq_along(columns) <= left, "left", "right")
   cells <- Map(function(name, values, side) format(c(name, values), justify = side), names(columns), columns, justify)
   rows <- trimws(paste0("  ", do.call(paste, c(unname(cells), sep = "  "))), "right")
-  writeLines(c(if (!is_first) "", title, rows))
+  show_pieces(table_piece(title, columns, left), writeLines(c(if (!is_first) "", title, rows)))
 }
 
 print_notes <- function(notes) {
