@@ -12,7 +12,7 @@ methods_paragraph <- function(study, checklist, answers) {
     own("3a", "Why that is plausible (item 3a)."),
     if (length(study$fits) > 1) c(model_count_sentence(study), standing_sentence(study)), test_sentences(study$tests),
     own("10", paste0(if (is.null(study$models)) "How" else "Other reasons why", " this model was chosen (item 10).")),
-    if (!fit$evaluated_only) search_sentence(fit), own("9", "The search behind the estimates (item 9)."),
+    if (!has_given_estimates(fit)) search_sentence(fit), own("9", "The search behind the estimates (item 9)."),
     error_method(fit), classification_sentence(fit), paste0("We used ", software_names(), "."),
     own("5", "The software that estimated the model (item 5).")
   )

@@ -4,6 +4,11 @@ software_names <- function() {
   paste0("the R package trajmix ", utils::packageVersion("trajmix"), " in R ", getRversion())
 }
 
+# Then another program, or another run, did the search.
+has_given_estimates <- function(fit) {
+  fit$evaluated_only || isTRUE(fit$converted)
+}
+
 error_method <- function(fit) {
   if (!fit$robust) {
     return("Standard errors come from the observed information.")
@@ -15,10 +20,11 @@ item_software <- function(study) {
   fit <- study$fit
   grolts_answer(
     paragraph(
-      paste0("The results come from ", software_names(), "."),
-      if (!fit$evaluated_only) "The estimator is maximum likelihood.", error_method(fit)
+      if (isTRUE(fit$converted)) "The model was estimated with the R package lcmm.",
+      paste0("The results here come from ", software_names(), "."),
+      if (!has_given_estimates(fit)) "The estimator is maximum likelihood.", error_method(fit)
     ),
-    ask = if (fit$evaluated_only) "The model was only evaluated here. Name the software that estimated it."
+    ask = if (has_given_estimates(fit)) "Name the software that estimated the model, with its version."
   )
 }
 
@@ -185,7 +191,7 @@ describe_coding <- function(values, counts) {
 
 item_starts <- function(study) {
   fit <- study$fit
-  if (fit$evaluated_only) {
+  if (has_given_estimates(fit)) {
     return(grolts_answer(
       paragraph("The model was evaluated at given estimates, without a search."),
       ask = "Give the numbers of starts and iterations behind those estimates."

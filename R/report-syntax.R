@@ -11,6 +11,7 @@ item_syntax <- function(study) {
       if (any(fit$starts$kind %in% c("supplied", "from an earlier fit"))) {
         "The reported fit also had starts from other fits or given values, so check that its log-likelihood returns."
       },
+      if (isTRUE(fit$converted)) "This call is a translation of the one to lcmm.",
       if (!is.null(fit$model$labels)) "The classes were named afterwards, with relabel_classes()."
     ),
     ask = "Say where readers can get the whole script, with the preparation of the data, and the data themselves."

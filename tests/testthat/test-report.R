@@ -156,6 +156,13 @@ test_that("every kind of fit has a report", {
   expect_identical(status_of(plain_report(fits[[4]]), c("1", "2", "7", "14c")), rep("not applicable", 4))
 })
 
+test_that("estimates from lcmm are credited to it, and its search is left to the author", {
+  report <- plain_report(replace(fit, "converted", TRUE))
+  expect_match(report_text(report), "estimated with the R package lcmm")
+  expect_no_match(report_text(report), "was estimated from")
+  expect_identical(status_of(report, c("5", "9")), rep("for the author", 2))
+})
+
 test_that("bad input is refused", {
   other <- fit_growth(ng = 1)
   expect_error(plain_report(models), "pick_fit", class = "trajmix_error_argument")
