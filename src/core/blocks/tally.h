@@ -32,18 +32,19 @@ class Tally {
     return entry(scratch + table_rows(classes), cell + kPads, classes);
   }
 
-  // In the order of use. The cells' log densities are set after `clear`.
+  // In the order of use. `index` is that of a chunk. The cells' log densities are set after
+  // `clear`.
   void clear(Row* scratch, int classes) const;
   void combine(Row* scratch, int classes) const;
-  void add_log_density(Row* scratch, int classes, int chunk, Row* log_density) const;
+  void add_log_density(Row* scratch, int classes, int index, Row* log_density) const;
   // As in Block. It takes one entry for each wave, which a Tally of waves has if that is few
   // enough.
   bool tabulate(Row* scratch, int classes) const;
   void add_density(Row* scratch, int classes, int chunk, Row* density) const;
-  void add_counts(Row* scratch, int classes, int chunk, const Row* weight) const;
+  void add_counts(Row* scratch, int classes, int index, const Row* weight) const;
   void spread_counts(Row* scratch, int classes) const;
 
-  void for_cells(int chunk, const std::function<void(int lane, int cell)>& action) const;
+  void for_cells(int index, const std::function<void(int lane, int cell)>& action) const;
 
  private:
   // The first entries pad the subjects who have fewer than others. With one alone, each count
