@@ -25,7 +25,7 @@ run_workload <- function(name, with_peer) {
   data.frame(
     workload = name, seconds = ours$seconds, logLik = round(lowest, 3), at_best = lowest > workload$best - 0.01,
     peer = workload$package, peer_seconds = round(peer$seconds, 2), peer_logLik = round(peer$results[[1]], 3),
-    ratio = round(peer$seconds / ours$seconds), target = workload$target
+    ratio = signif(peer$seconds / ours$seconds, 2), target = workload$target
   )
 }
 
