@@ -129,8 +129,7 @@ unmerge_items <- function(values, spec) {
 collapsed_spec <- function(spec) {
   answers <- spec$blocks[[1]]$answers
   waves <- if (is.null(spec$chain)) 1L else unique(diff(spec$chain$offsets))
-  # Long series hardly ever repeat.
-  if (length(spec$blocks) > 1 || is.null(answers) || length(waves) > 1 || waves > most_collapsed_waves) {
+  if (!may_collapse(spec, waves)) {
     return(NULL)
   }
   by_wave <- lapply(Filter(length, list(answers, spec$chain$x, cbind(spec$chain$gap))), subject_vectors, waves)
@@ -150,6 +149,11 @@ collapsed_spec <- function(spec) {
     )
   }
   spec
+}
+
+# It takes categorical items alone, and as many `waves` for everyone. Long series hardly ever repeat.
+may_collapse <- function(spec, waves) {
+  length(spec$blocks) == 1 && spec$blocks[[1]]$kind == "items" && length(waves) == 1 && waves <= most_collapsed_waves
 }
 
 # Each column at each wave, of a matrix that has so many `waves` of every subject in its rows.
