@@ -99,7 +99,9 @@ describe_crossings <- function(contrast, times) {
 contrast_notes <- function(contrast) {
   count <- length(contrast$estimand$times)
   c(
-    if (!is.null(contrast$replicates)) paste0("Intervals, band and test are from ", contrast$replicates, " replicates."),
+    if (!is.null(contrast$replicates)) {
+      paste0("Intervals, band and test are from ", contrast$replicates, " replicates.")
+    },
     if (count > most_printed_times) paste0("Band and test are over ", count, " times, which tidy() lists."),
     if (any(!contrast$estimates$supported, na.rm = TRUE)) {
       paste0("* Extrapolated: ", describe_lack("one class"), ". See class_support().")

@@ -102,14 +102,19 @@ contrast_classes <- function(fit, times = NULL, newdata = NULL, type = "mean", .
   view <- if (is_event_contrast(type)) event_view(plan$view) else plan$view
   support <- contrast_support(plan)
   found <- estimand_errors(fit, estimand)
-  found <- if (is.null(draws)) normal_contrast(estimand, found, level) else replicated_contrast(draws, estimand, found, level)
+  found <- if (is.null(draws)) {
+    normal_contrast(estimand, found, level)
+  } else {
+    replicated_contrast(draws, estimand, found, level)
+  }
   estimates <- within_reach(found$estimates, contrast_reach(plan$view, estimand))
   supported <- is_pair_supported(view, support, estimand$rows, if (type %in% outcome_contrasts) "from")
   structure(class = "trajmix_contrast", list(
     estimates = as_frame(c(estimand$rows, estimates, list(supported = supported))),
     tests = as_frame(c(curve_keys(estimand), found$tests)), crossings = crossing_table(fit, plan, view, support),
     estimand = estimand, level = level, support = support, view = strip_data(view),
-    replicates = if (!is.null(draws)) length(draws$tables), wording = contrast_wording(plan$view, estimand, plan$profile)
+    replicates = if (!is.null(draws)) length(draws$tables),
+    wording = contrast_wording(plan$view, estimand, plan$profile)
   ))
 }
 

@@ -27,12 +27,15 @@
 #' plot(evidence)
 #' @export
 assess_credibility <- function(fit, times = NULL, newdata = NULL, type = "mean", ..., breaks = NULL, level = 0.95,
-                               replicates = 200, analyses = c("truncation", "subsample", "thinning", "shape", "influence"),
+                               replicates = 200,
+                               analyses = c("truncation", "subsample", "thinning", "shape", "influence"),
                                truncate = NULL, samples = 10, shapes = NULL, top = 5, control = fit$control) {
   check_has_data(fit)
   contrast <- contrast_classes(fit, times, newdata, type, ..., level = level)
   is_event <- is_event_contrast(type)
-  support <- class_support(fit, if (!is_event) breaks, outcome = contrast$estimand$outcome, event_breaks = if (is_event) breaks)
+  support <- class_support(fit, if (!is_event) breaks,
+    outcome = contrast$estimand$outcome, event_breaks = if (is_event) breaks
+  )
   evidence <- list(contrast = contrast, support = support)
   if (check_count(replicates, "replicates", least = 0) > 0) {
     evidence$bootstrap <- bootstrap_fit(fit, replicates, control = control)
@@ -57,10 +60,13 @@ tidy.trajmix_credibility <- function(x, ...) {
   subjects <- rbind(0, matrix(windows$subjects, length(ends) - 1))
   table$subjects <- subjects[cbind(window + 1, as.integer(table$class))]
   table$subjects_versus <- subjects[cbind(window + 1, as.integer(table$versus))]
-  if (!is.null(x$bootstrap)) table[c("boot.low", "boot.high")] <- x$bootstrap_contrast$estimates[c("conf.low", "conf.high")]
+  if (!is.null(x$bootstrap)) {
+    table[c("boot.low", "boot.high")] <- x$bootstrap_contrast$estimates[c("conf.low", "conf.high")]
+  }
   if (!is.null(x$sensitivity)) {
     refits <- asplit(matrix(x$sensitivity$estimates$estimate, nrow(table)), 2)
-    table[c("refit.low", "refit.high")] <- lapply(c(pmin, pmax), function(extreme) c(do.call(extreme, c(refits, na.rm = TRUE))))
+    over_refits <- function(extreme) c(do.call(extreme, c(refits, na.rm = TRUE)))
+    table[c("refit.low", "refit.high")] <- lapply(c(pmin, pmax), over_refits)
   }
   table
 }
@@ -72,7 +78,8 @@ print.trajmix_credibility <- function(x, ...) {
   writeLines(strwrap(contrast$wording$title, getOption("width")))
   curves <- estimand_curves(contrast$estimand)
   for (i in seq_along(curves)) {
-    print_evidence(contrast, curve_titles(contrast, contrast$tests)[i], table[evenly_spaced(curves[[i]], most_printed_times), ])
+    rows <- table[evenly_spaced(curves[[i]], most_printed_times), ]
+    print_evidence(contrast, curve_titles(contrast, contrast$tests)[i], rows)
     print_notes(describe_test(contrast, i))
   }
   print_notes(c(
@@ -93,9 +100,12 @@ print_evidence <- function(contrast, title, rows) {
   }
   columns <- list(
     time_text(rows$time), significant(rows$estimate, 3), span("conf"), span("boot"), span("refit"),
-    paste(weight_text(rows$subjects), "and", weight_text(rows$subjects_versus)), ifelse(rows$supported %in% FALSE, "*", "")
+    paste(weight_text(rows$subjects), "and", weight_text(rows$subjects_versus)),
+    ifelse(rows$supported %in% FALSE, "*", "")
   )
-  names(columns) <- c(time_title(contrast$view), "Estimate", interval_title(contrast$level), "Bootstrap", "Refits", "Subjects", "")
+  names(columns) <- c(
+    time_title(contrast$view), "Estimate", interval_title(contrast$level), "Bootstrap", "Refits", "Subjects", ""
+  )
   print_table(title, Filter(Negate(is.null), columns), left = 1)
 }
 

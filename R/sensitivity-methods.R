@@ -31,7 +31,8 @@ print.trajmix_sensitivity <- function(x, ...) {
     Failed = column(function(line) as.character(sum(!is.na(line$failed))))
   ))
   print_notes(c(
-    "A shift is the change in the contrast, in standard errors of the main fit. Half samples shift by about 1 by chance.",
+    "A shift is the change in the contrast, in standard errors of the main fit.",
+    if ("subsample" %in% refits$analysis) "Half samples shift by about 1 by chance.",
     if (anyNA(x$estimates$estimate[rep(is.na(refits$failed), each = nrow(x$estimand$rows))])) {
       "Some refits do not determine the contrast at every time. Their shifts are over the rest."
     },
@@ -49,7 +50,8 @@ plot.trajmix_sensitivity <- function(x, ...) {
   table$curve <- curve_titles(x, table)
   table$analysis <- factor(table$analysis, names(analysis_titles), wrapped(analysis_titles, 16))
   half <- stats::qnorm(0.975) * x$main$std.error
-  table[c("low", "high")] <- lapply(c(-1, 1), function(side) rep_len(link$from(x$main$estimate + side * half), nrow(table)))
+  limit <- function(side) rep_len(link$from(x$main$estimate + side * half), nrow(table))
+  table[c("low", "high")] <- lapply(c(-1, 1), limit)
   main <- table[!duplicated(table[c("analysis", "curve", "time")]), ]
   limits <- ggplot2::aes(y = .data$main, ymin = .data$low, ymax = .data$high)
   refit <- ggplot2::aes(y = .data$estimate, group = .data$variant)
@@ -65,10 +67,11 @@ plot.trajmix_sensitivity <- function(x, ...) {
       ggplot2::geom_point(refit, colour = class_hues[2], shape = 95, size = 7, na.rm = TRUE)
     )
   }
+  labeller <- ggplot2::labeller(curve = function(text) wrapped(text, 22))
   ggplot2::ggplot(table, ggplot2::aes(x = .data$time)) +
     ggplot2::geom_hline(yintercept = link$from(0), linetype = "22", colour = "grey40") +
     layers +
-    ggplot2::facet_grid(curve ~ analysis, scales = "free_y", labeller = ggplot2::labeller(curve = function(text) wrapped(text, 22))) +
+    ggplot2::facet_grid(curve ~ analysis, scales = "free_y", labeller = labeller) +
     (if (x$estimand$link == "log") ggplot2::scale_y_log10()) +
     sparse_x_axis() +
     plot_finish(x$view, time_title(x$view), wrapped(x$wording$title, 45), c(

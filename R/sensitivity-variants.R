@@ -76,7 +76,9 @@ clock_at <- function(visits, clock, truncation) {
   time <- visits$data[[truncation$time]]
   reading <- visits$data[[clock]]
   first <- match(visits$subject, visits$subject)
-  rate <- sum((reading - reading[first]) * (time - time[first]), na.rm = TRUE) / sum((time - time[first])[!is.na(reading + reading[first])]^2)
+  elapsed <- time - time[first]
+  advance <- reading - reading[first]
+  rate <- sum(advance * elapsed, na.rm = TRUE) / sum(elapsed[!is.na(advance)]^2)
   at_cut <- of_subjects(reading + rate * (truncation$cut - time), visits, length(visits$offsets) - 1, rev)
   replace(at_cut, is.na(at_cut), stats::median(at_cut, na.rm = TRUE))
 }
@@ -127,7 +129,11 @@ with_spline <- function(fit, outcome, control) {
     settings
   }
   arguments <- fit$recipe$arguments
-  if (is.list(arguments[[1]])) arguments[[1]][[outcome]] <- add(arguments[[1]][[outcome]]) else arguments <- add(arguments)
+  if (is.list(arguments[[1]])) {
+    arguments[[1]][[outcome]] <- add(arguments[[1]][[outcome]])
+  } else {
+    arguments <- add(arguments)
+  }
   fit$recipe$arguments <- arguments
   stats::update(fit, control = control)
 }

@@ -52,7 +52,9 @@ contrast_sensitivity <- function(fit, ..., analyses = c("truncation", "subsample
   plan <- contrast_plan(fit, ...)
   frame <- with_matrices(plan$frame, fit$model)
   main <- linked_contrast(fit, plan$estimand, fit$parameters)
-  influence <- if ("influence" %in% analyses) one_step_influence(fit, frame, plan$estimand, main, check_count(top, "top"))
+  influence <- if ("influence" %in% analyses) {
+    one_step_influence(fit, frame, plan$estimand, main, check_count(top, "top"))
+  }
   numbered <- function(analysis) lapply(seq_len(check_count(samples, "samples")), new_variant, analysis = analysis)
   variants <- c(
     if ("truncation" %in% analyses) truncation_variants(plan$view, frame, truncate),
@@ -87,7 +89,8 @@ one_step_influence <- function(fit, frame, estimand, main, top) {
   }
   subject <- utils::head(order(-abs(shift)), min(top, sum(row > 0)))
   ids <- take_rows(fitted_ids(fit), frame$first[subject])
-  list(subject = subject, ids = ids, label = sprintf("without %s", show_values(ids[[1]])), row = row[subject], shift = shift[subject])
+  label <- sprintf("without %s", show_values(ids[[1]]))
+  list(subject = subject, ids = ids, label = label, row = row[subject], shift = shift[subject])
 }
 
 # Gives a variant's contrast on the scale of the link, and the least `overlap` of its classes.
@@ -149,7 +152,8 @@ sensitivity_result <- function(plan, main, variants, results, influence) {
     ))),
     influence = if (!is.null(influence)) {
       refit <- shift[cbind(influence$row, which(labels$analysis == "influence"))]
-      beside(influence$ids, c(take_rows(plan$estimand$rows, influence$row), list(one_step = influence$shift, refit = refit)))
+      shifts <- list(one_step = influence$shift, refit = refit)
+      beside(influence$ids, c(take_rows(plan$estimand$rows, influence$row), shifts))
     },
     main = main[c("estimate", "std.error")], estimand = plan$estimand,
     wording = contrast_wording(plan$view, plan$estimand, plan$profile),

@@ -3,8 +3,8 @@ evidence <- assess_credibility(fit, c(0, 2, 4), replicates = 199, samples = 2, t
 
 test_that("a contrast from replicates has their quantiles, and agrees with the delta method", {
   values <- as.matrix(evidence$bootstrap)
-  difference <- (values[, c("class2:(Intercept)", "class2:time")] - values[, c("class1:(Intercept)", "class1:time")]) %*%
-    rbind(1, c(0, 2, 4))
+  lines <- values[, c("class2:(Intercept)", "class2:time")] - values[, c("class1:(Intercept)", "class1:time")]
+  difference <- lines %*% rbind(1, c(0, 2, 4))
   boot <- tidy(evidence$bootstrap_contrast)
   expect_equal(boot$conf.low, apply(difference, 2, quantile, 0.025, type = 6, names = FALSE))
   expect_equal(boot$std.error, tidy(evidence$contrast)$std.error, tolerance = 0.15)
@@ -26,8 +26,11 @@ test_that("the evidence is gathered by time", {
 
 test_that("a hazard ratio is drawn on a log axis above the numbers at risk", {
   data <- transform(pbc, exit = futime / 365.25)
-  joint <- fit_joint(log(bili) ~ year, data, "id", "year", 2, survival = Surv(exit, status == 2) ~ 1, control = seeded())
-  built <- ggplot2::ggplot_build(plot(assess_credibility(joint, type = "hazard_ratio", replicates = 0, analyses = NULL)))
+  joint <- fit_joint(log(bili) ~ year, data, "id", "year", 2,
+    survival = Surv(exit, status == 2) ~ 1, control = seeded()
+  )
+  evidence <- assess_credibility(joint, type = "hazard_ratio", replicates = 0, analyses = NULL)
+  built <- ggplot2::ggplot_build(plot(evidence))
   labels <- lapply(built$layout$panel_params, function(panel) panel$y$get_labels())
   expect_length(labels, 3)
   expect_true("1" %in% labels[[1]] && "0" %in% labels[[2]])

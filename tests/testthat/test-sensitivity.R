@@ -8,7 +8,8 @@ variant <- function(found, name) found$estimates$estimate[found$estimates$varian
 test_that("each analysis is the refit that a user would make", {
   expect_equal(variant(found, "up to 3"), difference(update(fit, data = subset(data, time <= 3))), tolerance = 1e-4)
   id <- found$influence$id[1]
-  expect_equal(variant(found, paste("without", id)), difference(update(fit, data = data[data$id != id, ])), tolerance = 1e-4)
+  without <- update(fit, data = data[data$id != id, ])
+  expect_equal(variant(found, paste("without", id)), difference(without), tolerance = 1e-4)
   curved <- update(fit, . ~ . + splines::ns(time, 3), mixture = ~ . + splines::ns(time, 3))
   expect_equal(variant(found, "spline added"), difference(curved), tolerance = 1e-4)
   swapped <- contrast_sensitivity(fit, times, analyses = "shape", shapes = list(mine = relabel_classes(curved, 2:1)))
@@ -39,7 +40,8 @@ test_that("truncation censors events, and dropout survives thinning", {
   )
   cut <- contrast_sensitivity(joint, 4, type = "hazard_ratio", analyses = "truncation", truncate = 6)
   refit <- update(joint, data = transform(subset(data, year <= 6), dead = dead & exit <= 6, exit = pmin(exit, 6)))
-  expect_equal(cut$estimates$estimate, tidy(contrast_classes(refit, 4, type = "hazard_ratio"))$estimate, tolerance = 1e-3)
+  expected <- tidy(contrast_classes(refit, 4, type = "hazard_ratio"))$estimate
+  expect_equal(cut$estimates$estimate, expected, tolerance = 1e-3)
 
   leaving <- subset(growth_data(n = 100, visits = 6), time <= 2 + id %% 5)
   fit <- fit_growth(leaving, dropout = dropout_model(1))
