@@ -20,10 +20,15 @@ read_distal_event <- function(classes, data, settings) {
   unit <- distal_units(classes, related$subject, settings$wave, NULL)
   reading <- from_landmark(reading, start, table$ids, !is.na(unit))
   is_used <- !is.na(unit) & is.na(reading$lacking)
-  if (settings$same_clock) check_window(classes, unit[is_used], start[is_used])
+  window <- if (settings$same_clock) {
+    checked_window(classes, unit[is_used], start[is_used])
+  } else {
+    "; not checked against the times of the measurements"
+  }
   list(
     method = c(settings$method, "two_step")[1], related = related, reading = reading, unit = unit,
-    reason = reading$lacking, lines = c(Outcome = deparse1(settings$formula), Landmark = format(landmark))
+    reason = reading$lacking,
+    lines = c(Outcome = deparse1(settings$formula), Landmark = paste0(format(landmark), window))
   )
 }
 
@@ -75,7 +80,8 @@ from_landmark <- function(reading, start, ids, is_fitted) {
 }
 
 # Nothing that formed the class of one of the `units` may come after its `landmark`.
-check_window <- function(classes, units, landmark) {
+# Gives words for the printout, since only the user can tell whether the two clocks are one.
+checked_window <- function(classes, units, landmark) {
   if (is.null(classes$fit)) {
     return(invisible())
   }
@@ -92,6 +98,10 @@ check_window <- function(classes, units, landmark) {
       "landmark, for ", naming("subject", classes$ids[[1]][classes$units$subject[units[late]]]), ". Fit them to the ",
       "measurements up to the landmark, or move it.", other_clock
     )
+  }
+  if (!all(is.na(ends[units]))) {
+    last <- time_text(max(ends[units], na.rm = TRUE))
+    paste0("; the measurements end at ", last, ", taken to be in the unit of the event times and from their origin")
   }
 }
 

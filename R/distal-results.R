@@ -81,7 +81,8 @@ pair_contrasts <- function(fit, values, labels, measure, level) {
   })
   pair <- rep(seq_len(ncol(pairs)), each = length(found$estimate) / ncol(pairs))
   shown <- c(found["estimate"], wald_limits(found$estimate, found$std.error, "identity", level))
-  if (measure != "difference") shown <- lapply(shown, exp)
+  # The size of a ratio without an error says only where the search stopped.
+  if (measure != "difference") shown <- lapply(shown, function(column) replace(exp(column), is.na(found$std.error), NA))
   table <- c(
     list(measure = rep(measure, length(pair)), class = class_column(fit, pairs[2, pair])),
     list(against = class_column(fit, pairs[1, pair])), lapply(labels, rep, ncol(pairs)), shown[1], found["std.error"],

@@ -109,6 +109,7 @@ test_that("immortal time is refused", {
   expect_error(survival(), "needs a `landmark`", class = "trajmix_error_landmark")
   expect_error(survival(landmark = 2), "up to time 3", class = "trajmix_error_landmark")
   expect_equal(survival(landmark = 3)$subjects, sum(growth$exit > 3) / 4)
+  expect_output(print(survival(landmark = 4)), "the measurements end at 3,")
   expect_equal(survival(landmark = 0, same_clock = FALSE)$subjects, 300)
   expect_error(survival(landmark = 3, times = 10), class = "trajmix_error_argument")
   expect_error(distal_outcome(trajectories, Surv(exit / 2, exit, dead) ~ 1, growth, landmark = 3), "begins after")
@@ -147,6 +148,7 @@ test_that("a class without the outcome has no interval, and the test goes on", {
   expect_equal(result$test$measure, "difference")
   expect_lt(result$test$p.value, 1e-6)
   expect_output(print(result), "at its limit")
+  expect_identical(is.na(result$contrasts$estimate), c(FALSE, TRUE))
 })
 
 test_that("classes from any source can be taken as given", {
