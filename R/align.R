@@ -53,6 +53,12 @@ original_solution <- function(fit, frame) {
   )
 }
 
+# Lets any class take the place of any other.
+of_one_kind <- function(original) {
+  original$kinds <- lapply(original$kinds, function(kinds) rep(1, length(kinds)))
+  original
+}
+
 # For a refit with this `posterior` and a table of this `size`: the `places` in that table of the original's
 # cells, each class's `overlap`, and whether it `is_ambiguous`.
 align_table <- function(posterior, size, original) {

@@ -8,7 +8,8 @@
 #' Spline knots, centres and categories stay those of the fit, so that parameters keep their meaning. By
 #' default a refit starts at the estimates and at three random perturbations of them, and goes on perturbing
 #' while that improves it. `search = "full"` adds the whole search of the fit, which also finds rival
-#' solutions far from it, and takes about ten times as long. A refit that does not converge, or has no
+#' solutions far from it, and takes about ten times as long. Each group keeps its `order`: where that search
+#' would exchange them, the default refit stands. A refit that does not converge, or has no
 #' distinct classes, has failed: it is counted, and is in no interval.
 #'
 #' # Aligning the classes
@@ -83,14 +84,23 @@ bootstrap_task <- function(fit, search) {
   frame <- frame[c("weights", "counts", "cluster", if (has_items(fit$model)) "subjects")]
   fit <- NULL
   function(i, control) {
-    spec$weights <- resampled_weights(frame)
-    refit <- refit_table(original$variables[[1]], spec, frame$subjects, original$parameters, search, control)
-    aligned <- align_table(refit$posterior, dim(refit$table), original)
-    table <- array(refit$table[aligned$places], dim(refit$table))
-    prior <- prior_probabilities(spec$structure$design, table[seq_len(ncol(spec$structure$design)), , drop = FALSE])
-    shares <- drop(crossprod(prior, spec$weights)) / sum(spec$weights)
-    c(aligned[c("overlap", "is_ambiguous")], list(table = table, shares = shares))
+    weights <- resampled_weights(frame)
+    refit <- aligned_refit(original, replace(spec, "weights", list(weights)), frame$subjects, search, control)
+    design <- spec$structure$design
+    prior <- prior_probabilities(design, refit$table[seq_len(ncol(design)), , drop = FALSE])
+    c(refit, list(shares = drop(crossprod(prior, weights)) / sum(weights)))
   }
+}
+
+aligned_refit <- function(original, spec, subjects, search, control) {
+  refit <- refit_table(original$variables[[1]], spec, subjects, original$parameters, search, control)
+  size <- dim(refit$table)
+  aligned <- align_table(refit$posterior, size, original)
+  # A solution that gives the orders to other groups is of another model, whose parameters are not the fit's.
+  if (search == "full" && any(aligned$places != align_table(refit$posterior, size, of_one_kind(original))$places)) {
+    return(aligned_refit(original, spec, subjects, "nearby", control))
+  }
+  c(aligned[c("overlap", "is_ambiguous")], list(table = array(refit$table[aligned$places], size)))
 }
 
 resampled_weights <- function(frame) {
@@ -139,6 +149,7 @@ print.trajmix_bootstrap <- function(x, ...) {
     Class = trimws(paste(stability$outcome, stability$class)), `Mean overlap` = decimals(stability$stability, 2),
     `Dissolved, %` = percent(stability$dissolved)
   ))
+  if (length(x$tables) < 39) print_notes("With fewer than 39 replicates, 95% limits are their range, and too narrow.")
   invisible(x)
 }
 

@@ -69,15 +69,21 @@ print.trajmix_contrast <- function(x, ...) {
 
 print_contrast_rows <- function(contrast, title, rows) {
   number <- function(values) significant(values, 3)
-  is_summary <- contrast$estimand$type %in% c("average", "change")
-  columns <- list(
-    if (is_summary) span_text(rows$from, rows$time) else time_text(rows$time),
-    ifelse(is.na(rows$estimate), "NA", number(rows$estimate)),
+  columns <- c(leading_columns(contrast, rows), list(
     interval_text(rows, number), interval_text(list(conf.low = rows$band.low, conf.high = rows$band.high), number),
     ifelse(rows$supported %in% FALSE, "*", "")
-  )
+  ))
   names(columns) <- c(time_title(contrast$view), "Estimate", interval_title(contrast$level), "Simultaneous band", "")
   print_table(title, if (length(contrast$estimand$times) > 1) columns else columns[-4], left = 1)
+}
+
+# The time, or the range of a summary, and the estimate.
+leading_columns <- function(contrast, rows) {
+  is_summary <- contrast$estimand$type %in% c("average", "change")
+  list(
+    if (is_summary) span_text(rows$from, rows$time) else time_text(rows$time),
+    ifelse(is.na(rows$estimate), "NA", significant(rows$estimate, 3))
+  )
 }
 
 describe_test <- function(contrast, curve) {
@@ -87,8 +93,8 @@ describe_test <- function(contrast, curve) {
     return(paste("No test:", if (is_fixed) "the model fixes this contrast." else "there is no standard error."))
   }
   p <- if (test$p.value < 1e-4) "p < 0.0001" else paste("p =", significant(test$p.value, 2))
-  lead <- if (length(contrast$estimand$times) > 1) "No difference at any time: largest" else "No difference:"
-  paste0(lead, " |z| = ", decimals(test$statistic, 2), ", ", p)
+  lead <- if (length(contrast$estimand$times) > 1) " at any time: largest" else ":"
+  paste0("Test of no difference", lead, " |z| = ", decimals(test$statistic, 2), ", ", p)
 }
 
 describe_crossings <- function(contrast, times) {
@@ -106,7 +112,8 @@ contrast_notes <- function(contrast) {
     if (any(!contrast$estimates$supported, na.rm = TRUE)) {
       paste0("* Extrapolated: ", describe_lack("one class"), ". See class_support().")
     },
-    describe_early_start(contrast), describe_missing_interval(contrast), describe_unconverged(contrast$view)
+    describe_early_start(contrast), describe_missing_interval(contrast), describe_held_baseline(contrast),
+    describe_unconverged(contrast$view)
   )
 }
 
@@ -115,6 +122,17 @@ describe_early_start <- function(contrast) {
   estimand <- contrast$estimand
   if (is_event_contrast(estimand$type) && any(contrast$support[estimand$pairs, 1] > estimand$from, na.rm = TRUE)) {
     paste0("At the start, fewer than ", least_support, " subjects of one class had entered. Try a later `from`.")
+  }
+}
+
+describe_held_baseline <- function(contrast) {
+  estimates <- contrast$view$estimates
+  is_held <- any(estimates$boundary[estimates$part == "baseline"])
+  if (is_held && is_event_contrast(contrast$estimand$type) && is.null(contrast$replicates)) {
+    paste(
+      "Part of a baseline hazard is at zero and is taken as known, so the delta method's intervals are too narrow",
+      "where a class has few events. Compare those of bootstrap_fit()."
+    )
   }
 }
 

@@ -17,7 +17,7 @@
 #'
 #'   `plot()` draws the contrast and its band above the support of each class that it compares, with
 #'   extrapolation shaded. `tidy()` has a row for each of the contrast's, with the bootstrap's limits, the weighted
-#'   subjects of each class in that time's window, and the range of the refits.
+#'   subjects of each class in that time's window (`NA` outside all windows), and the range of the refits.
 #' @examples
 #' pbc <- transform(survival::pbcseq, year = day / 365.25)
 #' set.seed(1)
@@ -37,15 +37,17 @@ assess_credibility <- function(fit, times = NULL, newdata = NULL, type = "mean",
     outcome = contrast$estimand$outcome, event_breaks = if (is_event) breaks
   )
   evidence <- list(contrast = contrast, support = support)
-  if (check_count(replicates, "replicates", least = 0) > 0) {
-    evidence$bootstrap <- bootstrap_fit(fit, replicates, control = control)
-    evidence$bootstrap_contrast <- contrast_classes(evidence$bootstrap, times, newdata, type, ..., level = level)
-  }
+  replicates <- check_count(replicates, "replicates", least = 0)
+  # Before the bootstrap, so that a mistake in these arguments does not cost its wait.
   if (length(analyses) > 0) {
     evidence$sensitivity <- contrast_sensitivity(fit,
       times = times, newdata = newdata, type = type, ..., analyses = analyses, truncate = truncate, samples = samples,
       shapes = shapes, top = top, control = control
     )
+  }
+  if (replicates > 0) {
+    evidence$bootstrap <- bootstrap_fit(fit, replicates, control = control)
+    evidence$bootstrap_contrast <- contrast_classes(evidence$bootstrap, times, newdata, type, ..., level = level)
   }
   structure(evidence, class = "trajmix_credibility")
 }
@@ -57,7 +59,7 @@ tidy.trajmix_credibility <- function(x, ...) {
   windows <- if (is_event_contrast(x$contrast$estimand$type)) x$support$events else x$support$measurements
   ends <- plain_times(x$contrast$view, c(unique(windows$from), max(windows$to)))
   window <- window_numbers(plain_times(x$contrast$view, table$time), ends)
-  subjects <- rbind(0, matrix(windows$subjects, length(ends) - 1))
+  subjects <- rbind(NA, matrix(windows$subjects, length(ends) - 1))
   table$subjects <- subjects[cbind(window + 1, as.integer(table$class))]
   table$subjects_versus <- subjects[cbind(window + 1, as.integer(table$versus))]
   if (!is.null(x$bootstrap)) {
@@ -98,11 +100,11 @@ print_evidence <- function(contrast, title, rows) {
     limits <- list(conf.low = rows[[paste0(name, ".low")]], conf.high = rows[[paste0(name, ".high")]])
     if (!is.null(limits$conf.low)) interval_text(limits, function(values) significant(values, 3))
   }
-  columns <- list(
-    time_text(rows$time), significant(rows$estimate, 3), span("conf"), span("boot"), span("refit"),
-    paste(weight_text(rows$subjects), "and", weight_text(rows$subjects_versus)),
+  subjects <- paste(weight_text(rows$subjects), "and", weight_text(rows$subjects_versus))
+  columns <- c(leading_columns(contrast, rows), list(
+    span("conf"), span("boot"), span("refit"), replace(subjects, is.na(rows$subjects), "no window"),
     ifelse(rows$supported %in% FALSE, "*", "")
-  )
+  ))
   names(columns) <- c(
     time_title(contrast$view), "Estimate", interval_title(contrast$level), "Bootstrap", "Refits", "Subjects", ""
   )

@@ -67,6 +67,12 @@ as.matrix.trajmix_draws <- function(x, ...) {
 
 #' @rdname tidy.trajmix_draws
 #' @export
+coef.trajmix_draws <- function(object, ...) {
+  stats::coef(object$fit, ...)
+}
+
+#' @rdname tidy.trajmix_draws
+#' @export
 vcov.trajmix_draws <- function(object, ...) {
   stats::cov(as.matrix(object))
 }

@@ -9,6 +9,10 @@ truncation_variants <- function(view, frame, truncate) {
   } else {
     read_times(view, truncate, "truncate", least = 1)
   }
+  if (!is.null(truncate) && any(cuts < min(time) | cuts >= max(time))) {
+    span <- span_text(with_dates(view, min(time)), with_dates(view, max(time)))
+    abort_argument("truncate", paste0("times within the follow-up (", span, ") and before its end"), truncate)
+  }
   lapply(cuts, function(cut) {
     label <- paste("up to", format(with_dates(view, cut), digits = 3))
     new_variant(label, "truncation", list(time = focused_block(view)$time, cut = cut, outcome = view$model$focus))

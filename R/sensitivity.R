@@ -1,7 +1,8 @@
 #' How much a contrast depends on the data and the model
 #'
 #' Refits the model under several changes, and estimates the same contrast each time: the same classes,
-#' times and covariate profile. Classes are aligned as in [bootstrap_fit()].
+#' times and covariate profile. Classes are aligned as in [bootstrap_fit()], by their members, even if a refit gives
+#' a group another's `order`.
 #'
 #' @details
 #' | Analysis | Refits |
@@ -49,16 +50,18 @@ contrast_sensitivity <- function(fit, ..., analyses = c("truncation", "subsample
     abort_argument("analyses", paste("some of", a_few(known)), analyses)
   }
   if (!is_converged(fit)) abort("not_converged", "`fit` did not converge, or has no distinct classes.")
+  unknown <- setdiff(...names(), c("", NA, names(formals(contrast_plan))))
+  if (length(unknown) > 0) abort("argument", "Unknown argument ", ticked(unknown), ": it does not define a contrast.")
   plan <- contrast_plan(fit, ...)
   frame <- with_matrices(plan$frame, fit$model)
-  main <- linked_contrast(fit, plan$estimand, fit$parameters)
+  main <- stats::setNames(estimand_errors(fit, plan$estimand)[c("estimate", "error")], c("estimate", "std.error"))
   influence <- if ("influence" %in% analyses) {
     one_step_influence(fit, frame, plan$estimand, main, check_count(top, "top"))
   }
   numbered <- function(analysis) lapply(seq_len(check_count(samples, "samples")), new_variant, analysis = analysis)
   variants <- c(
     if ("truncation" %in% analyses) truncation_variants(plan$view, frame, truncate),
-    unlist(lapply(intersect(c("subsample", "thinning"), analyses), numbered), recursive = FALSE),
+    unlist(lapply(intersect(random_analyses, analyses), numbered), recursive = FALSE),
     if ("shape" %in% analyses) shape_variants(fit, shapes),
     Map(new_variant, influence$label, "influence", influence$subject)
   )
@@ -95,7 +98,8 @@ one_step_influence <- function(fit, frame, estimand, main, top) {
 
 # Gives a variant's contrast on the scale of the link, and the least `overlap` of its classes.
 variant_task <- function(fit, frame, estimand, variants) {
-  original <- original_solution(fit, frame)
+  # A refit may give the orders to other groups. A contrast follows the members, whatever their curve's order.
+  original <- of_one_kind(original_solution(fit, frame))
   force(list(estimand, variants))
   function(i, control) {
     variant <- variants[[i]]
@@ -155,7 +159,8 @@ sensitivity_result <- function(plan, main, variants, results, influence) {
       shifts <- list(one_step = influence$shift, refit = refit)
       beside(influence$ids, c(take_rows(plan$estimand$rows, influence$row), shifts))
     },
-    main = main[c("estimate", "std.error")], estimand = plan$estimand,
+    main = main, estimand = plan$estimand,
+    has_unclocked_event = any(vapply(cause_blocks(plan$view), function(block) is.null(block$clock), NA)),
     wording = contrast_wording(plan$view, plan$estimand, plan$profile),
     view = strip_data(if (is_event_contrast(plan$estimand$type)) event_view(plan$view) else plan$view)
   )

@@ -60,7 +60,7 @@ A list of class \code{trajmix_credibility}. It has the results of each step, wit
 
 \code{plot()} draws the contrast and its band above the support of each class that it compares, with
 extrapolation shaded. \code{tidy()} has a row for each of the contrast's, with the bootstrap's limits, the weighted
-subjects of each class in that time's window, and the range of the refits.
+subjects of each class in that time's window (\code{NA} outside all windows), and the range of the refits.
 }
 \description{
 Estimates a contrast between classes, shows how much data each class has behind it, bootstraps it, and

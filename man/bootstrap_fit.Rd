@@ -36,7 +36,8 @@ gives intervals that do not rest on a quadratic likelihood, and shows how stable
 Spline knots, centres and categories stay those of the fit, so that parameters keep their meaning. By
 default a refit starts at the estimates and at three random perturbations of them, and goes on perturbing
 while that improves it. \code{search = "full"} adds the whole search of the fit, which also finds rival
-solutions far from it, and takes about ten times as long. A refit that does not converge, or has no
+solutions far from it, and takes about ten times as long. Each group keeps its \code{order}: where that search
+would exchange them, the default refit stands. A refit that does not converge, or has no
 distinct classes, has failed: it is counted, and is in no interval.
 }
 

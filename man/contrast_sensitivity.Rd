@@ -54,7 +54,8 @@ and why it \code{failed}, if it did.}
 }
 \description{
 Refits the model under several changes, and estimates the same contrast each time: the same classes,
-times and covariate profile. Classes are aligned as in \code{\link[=bootstrap_fit]{bootstrap_fit()}}.
+times and covariate profile. Classes are aligned as in \code{\link[=bootstrap_fit]{bootstrap_fit()}}, by their members, even if a refit gives
+a group another's \code{order}.
 }
 \details{
 \tabular{ll}{

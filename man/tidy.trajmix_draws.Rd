@@ -3,6 +3,7 @@
 \name{tidy.trajmix_draws}
 \alias{tidy.trajmix_draws}
 \alias{as.matrix.trajmix_draws}
+\alias{coef.trajmix_draws}
 \alias{vcov.trajmix_draws}
 \alias{confint.trajmix_draws}
 \alias{predict.trajmix_draws}
@@ -11,6 +12,8 @@
 \method{tidy}{trajmix_draws}(x, conf.level = 0.95, ...)
 
 \method{as.matrix}{trajmix_draws}(x, ...)
+
+\method{coef}{trajmix_draws}(object, ...)
 
 \method{vcov}{trajmix_draws}(object, ...)
 

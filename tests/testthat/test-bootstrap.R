@@ -88,3 +88,9 @@ test_that("a refit that leaves its start behind gets the fit's sign of the rando
   refit <- refit_table(fit$model, engine_spec(fit$model, frame), frame$subjects, start, "nearby", seeded())
   expect_identical(sign(refit$table[is_loading, 1]), rep(1, 4))
 })
+
+test_that("groups keep their orders under the full search", {
+  data <- transform(subset(pbc, id <= 150), w = 1 + id %% 3)
+  fit <- fit_gbtm(log(bili) ~ 1, data, "id", "year", ng = 3, order = c(1, 2, 0), weights = "w", control = seeded())
+  expect_gt(min(bootstrap_fit(fit, 8, search = "full")$stability$stability), 0.75)
+})

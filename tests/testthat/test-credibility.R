@@ -35,3 +35,13 @@ test_that("a hazard ratio is drawn on a log axis above the numbers at risk", {
   expect_length(labels, 3)
   expect_true("1" %in% labels[[1]] && "0" %in% labels[[2]])
 })
+
+test_that("a time outside the windows has no count, and a summary shows its range", {
+  outside <- assess_credibility(fit, c(0, 4), type = "change", breaks = c(0, 2), replicates = 0, analyses = NULL)
+  expect_identical(tidy(outside)$subjects, NA_real_)
+  expect_output(print(outside), "0 to 4 .* no window.*Test of no difference")
+})
+
+test_that("replicates have the fit's coefficients", {
+  expect_identical(coef(evidence$bootstrap), coef(fit))
+})

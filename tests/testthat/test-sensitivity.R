@@ -49,3 +49,34 @@ test_that("truncation censors events, and dropout survives thinning", {
   expect_equal(variant(found, "up to 4"), difference(update(fit, data = subset(leaving, time <= 4))), tolerance = 1e-3)
   expect_true(all(is.na(found$refits$failed)))
 })
+
+test_that("a contrast follows the members when a refit gives the orders to other groups", {
+  data <- transform(subset(pbc, id <= 150), w = 1 + id %% 3)
+  fit <- fit_gbtm(log(bili) ~ 1, data, "id", "year", ng = 3, order = c(1, 2, 0), weights = "w", control = seeded())
+  cut <- contrast_sensitivity(fit, 2, analyses = "truncation", truncate = 6)
+  refit <- update(fit, data = subset(data, year <= 6))
+  means <- lapply(list(fit, refit), function(one) predict(one, data.frame(year = 2))$estimate)
+  expect_false(identical(order(means[[1]]), order(means[[2]])))
+  aligned <- sort(means[[2]])[rank(means[[1]])]
+  expect_equal(cut$estimates$estimate, aligned[c(2, 3, 3)] - aligned[c(1, 1, 2)], tolerance = 1e-3)
+})
+
+test_that("a cause without events in one class has no ratio, and the others are drawn", {
+  data <- transform(data, exit = 6 + id / 100)
+  probs <- class_probs(fit)
+  data$cause <- ifelse(data$id %in% probs$id[probs$prob1 > 0.9999] & data$id %% 2 == 0, 1, 2 * (data$id %% 3 > 0))
+  joint <- suppressWarnings(
+    fit_joint(y ~ time, data, "id", "time", 2, survival = Surv(exit, cause) ~ 1, control = seeded())
+  )
+  found <- contrast_sensitivity(joint, c(6.2, 6.8), type = "hazard_ratio", analyses = "truncation", truncate = 3)
+  expect_identical(is.na(found$estimates$main), c(TRUE, TRUE, FALSE, FALSE))
+  expect_output(print(found), "no `clock`")
+  expect_output(print(contrast_classes(joint, 6.5, type = "hazard_difference")), "baseline hazard is at zero")
+  withr::local_pdf(NULL)
+  expect_s3_class(ggplot2::ggplotGrob(plot(found)), "gtable")
+})
+
+test_that("arguments that cannot apply are refused", {
+  expect_error(contrast_sensitivity(fit, times, truncate = 365), "within the follow-up", class = "trajmix_error")
+  expect_error(contrast_sensitivity(fit, times, level = 0.9), "`level`", class = "trajmix_error_argument")
+})
