@@ -101,12 +101,17 @@ shape_variants <- function(fit, shapes) {
     return(list(new_variant("spline added", "shape")))
   }
   if (inherits(shapes, "trajmix_fit")) shapes <- list(other = shapes)
+  if (!is.list(shapes) || length(shapes) == 0 || !all(vapply(shapes, inherits, NA, "trajmix_fit"))) {
+    abort_argument("shapes", "a list of fits with other shapes, as from `update()`", shapes)
+  }
   for (other in shapes) {
     check_has_data(other)
     check_comparable(list(fit, other))
     if (describe_ng(other) != describe_ng(fit)) abort("argument", "Each of `shapes` must have the classes of `fit`.")
   }
-  Map(new_variant, if (is.null(names(shapes))) seq_along(shapes) else names(shapes), "shape", shapes)
+  labels <- paste("fit", seq_along(shapes))
+  labels[which(nzchar(names(shapes)))] <- Filter(nzchar, names(shapes))
+  Map(new_variant, make.unique(labels), "shape", shapes)
 }
 
 # The `other` fit or, without one, a refit with a spline, with its classes numbered as in `fit`.

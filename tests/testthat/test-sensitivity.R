@@ -79,4 +79,11 @@ test_that("a cause without events in one class has no ratio, and the others are 
 test_that("arguments that cannot apply are refused", {
   expect_error(contrast_sensitivity(fit, times, truncate = 365), "within the follow-up", class = "trajmix_error")
   expect_error(contrast_sensitivity(fit, times, level = 0.9), "`level`", class = "trajmix_error_argument")
+  expect_error(contrast_sensitivity(fit, times, shapes = ~time), "`shapes`", class = "trajmix_error_argument")
+})
+
+test_that("every shape has a label of its own", {
+  labels <- function(...) contrast_sensitivity(fit, times, analyses = "shape", shapes = list(...))$refits$variant
+  expect_identical(labels(fit, a = fit, a = fit), c("fit 1", "a", "a.1"))
+  expect_identical(labels(fit), "fit 1")
 })
