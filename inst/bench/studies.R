@@ -17,7 +17,8 @@ studies$reliability <- function() {
 }
 
 studies$threads <- function() {
-  cases <- c(workloads[c("growth-large", "growth-irregular", "growth-long")], list(
+  large <- c("growth-large", "growth-irregular", "growth-long", "logit-irregular", "joint-long", "lca-wide", "lta")
+  cases <- c(workloads[large], list(
     `growth-irregular, 100,000` = list(data = function() growth_data(1e5, 1, irregular = TRUE), ours = fit_growth)
   ))
   tabulate_rows(names(cases), function(name) {
