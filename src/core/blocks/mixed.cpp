@@ -43,6 +43,14 @@ void Mixed::pack(const Subjects& subjects, Worker& worker,
   for (const MixedChunk& chunk : chunks_) most_visits_ = std::max(most_visits_, chunk.visits);
 }
 
+void Mixed::prefetch(int index) const {
+  constexpr int kLine = 8;
+  if (index == static_cast<int>(chunks_.size()) || chunks_[index].uniform) return;
+  for (const Row& row : storage_[index]) {
+    for (int lane = 0; lane < kChunk; lane += kLine) __builtin_prefetch(&row[lane], 0, 2);
+  }
+}
+
 void Mixed::add_information(const double* sums, int classes, const InformationSink& sink) const {
   const MixedShape& s = shape();
   for (int k = 0; k < classes; ++k) {

@@ -60,6 +60,8 @@ class Mixed : public Block {
   const MixedShape& shape() const { return data_.shape; }
   const Kernels& kernels() const { return kernels_; }
   const MixedChunk& chunk(int index) const { return chunks_[index]; }
+  // The kernels stride through a chunk, which the processor does not foresee.
+  void prefetch(int index) const;
   int most_visits() const { return most_visits_; }
 
  private:

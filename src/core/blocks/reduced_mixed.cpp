@@ -82,6 +82,7 @@ void ReducedMixed::add_log_density(const Pass& pass, Row* log_density) const {
 }
 
 void ReducedMixed::add_scores(const Pass& pass, const Row* weight) const {
+  prefetch(pass.chunk + 1);
   kernels().reduced_scores(shape(), chunk(pass.chunk), pass, weight);
 }
 
