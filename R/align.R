@@ -24,6 +24,7 @@ class_kinds <- function(model) {
   chain <- chain_number(model)
   if (chain > 0) is_held[table_rows(model)[[chain + 1]], ] <- FALSE
   kinds <- apply(is_held, 2, function(held) toString(which(held)))
+  kinds[observed_classes(model)] <- paste("observed", observed_classes(model))
   if (chain > 0) paste(kinds, status_kinds(model$blocks[[chain]])) else kinds
 }
 

@@ -53,6 +53,7 @@ check_column_name <- function(value, name, optional = TRUE) {
 }
 
 check_data_frame <- function(value, name) {
+  if (missing(value)) abort("argument", "`", name, "` is missing. Give the data frame that has the columns named.")
   if (!is.data.frame(value)) abort_argument(name, "a data frame", value)
   if (nrow(value) == 0) abort("no_data", "`", name, "` has no rows.")
 }

@@ -4,7 +4,7 @@
 assemble_fit <- function(engine, model, frame, spec, maximum) {
   parameters <- maximum[c("table", "index", "root", "undetermined")]
   parameters$saturated <- saturated_directions(maximum$undetermined, maximum$information_if_known)
-  if (has_items(model) && maximum$converged) parameters$idle <- idle_parameters(engine, parameters)
+  if (has_items(model) && maximum$converged) parameters$idle <- idle_parameters(engine, parameters, model)
   robust <- !is.null(model$weights) || !is.null(model$cluster)
   selects <- any(vapply(spec$blocks, `[[`, NA, "selects"))
   found <- subject_results(engine, parameters, c("posterior", if (robust) "scores"))

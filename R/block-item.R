@@ -46,7 +46,8 @@ freeze_part.trajmix_item <- function(part, units, counts) {
   check_no_missing_codes(found$levels, values, units$rows, part$name)
   is_binary <- length(found$levels) == 2
   if (is_binary) found <- lapply(found, `[`, yes_last(found$categories))
-  if (!is.null(part$nodes)) check_has_order(values, found, part$name)
+  has_choice <- length(found$levels) > length(part$observed$marks) + 1
+  if (!is.null(part$nodes) && has_choice) check_has_order(values, found, part$name)
   part$family <- c(found, list(
     name = if (is_binary) "bernoulli" else "categorical", has_mean = is_binary,
     nests = c("ordinal_logit", "ordinal_probit")

@@ -136,20 +136,48 @@ refit_table <- function(model, spec, subjects, parameters, search, control) {
 
 #' @export
 print.trajmix_bootstrap <- function(x, ...) {
-  replicates <- x$replicates
-  writeLines(c(
-    paste(x$fit$model$title, "bootstrapped by", if (is.null(x$fit$model$cluster)) "subject" else "cluster"), "",
-    paste0(
-      counted(nrow(replicates), "replicate"), ": ", sum(replicates$failed), " failed, ",
-      sum(replicates$ambiguous, na.rm = TRUE), " with ambiguous classes"
-    )
-  ))
+  writeLines(c(bootstrap_title(x), "", describe_replicates(x$replicates)))
   stability <- x$stability
   print_table("Stability of the classes", left = 1, list(
     Class = trimws(paste(stability$outcome, stability$class)), `Mean overlap` = decimals(stability$stability, 2),
     `Dissolved, %` = percent(stability$dissolved)
   ))
-  if (length(x$tables) < 39) print_notes("With fewer than 39 replicates, 95% limits are their range, and too narrow.")
+  print_notes(few_replicates_note(x))
+  invisible(x)
+}
+
+bootstrap_title <- function(boot) {
+  paste(boot$fit$model$title, "bootstrapped by", if (is.null(boot$fit$model$cluster)) "subject" else "cluster")
+}
+
+describe_replicates <- function(replicates) {
+  paste0(
+    counted(nrow(replicates), "replicate"), ": ", sum(replicates$failed), " failed, ",
+    sum(replicates$ambiguous, na.rm = TRUE), " with ambiguous classes"
+  )
+}
+
+few_replicates_note <- function(boot) {
+  if (length(boot$tables) < 39) "With fewer than 39 replicates, 95% limits are their range, and too narrow."
+}
+
+#' @rdname tidy.trajmix_draws
+#' @export
+summary.trajmix_bootstrap <- function(object, level = 0.95, ...) {
+  notes <- c(
+    paste0(describe_replicates(object$replicates), ". Limits are ", 100 * level, "% percentile intervals."),
+    few_replicates_note(object)
+  )
+  new_result(tidy(object, conf.level = level, ...), "trajmix_bootstrap_summary", bootstrap_title(object), notes)
+}
+
+#' @export
+print.trajmix_bootstrap_summary <- function(x, digits = 3, ...) {
+  columns <- lapply(x, function(column) {
+    if (is.double(column)) significant(column, digits) else replace(as.character(column), is.na(column), "")
+  })
+  print_table(attr(x, "title"), columns, left = match("term", names(x)), is_first = TRUE)
+  print_notes(attr(x, "notes"))
   invisible(x)
 }
 

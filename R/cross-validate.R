@@ -39,7 +39,7 @@
 #' @export
 cross_validate <- function(x, folds = 10, ..., control = NULL) {
   check_no_dots(...)
-  if (inherits(x, "trajmix_fit")) x <- compare_models(stats::setNames(list(x), count_label(class_counts(x$model))))
+  if (inherits(x, "trajmix_fit")) x <- compare_models(stats::setNames(list(x), count_label(class_counts(x$model), x)))
   if (!inherits(x, "trajmix_comparison")) abort_argument("x", "a fit, or a comparison of fits", x)
   for (fit in x$fits) check_has_data(fit)
   control <- refit_control(control, x$fits[[1]])

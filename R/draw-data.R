@@ -109,6 +109,7 @@ draw_data <- function(plan, fit, control) {
   drawn <- simulate_on(frame)
   for (i in seq_along(plan$outcomes)) {
     values <- to_outcome_scale(fit$model$blocks[[i]], frame$matrices[[i + 1]], drawn$values[[i]])
+    values <- without_silent(fit$model$blocks[[i]], values, drawn$class[class_units(fit$model, frame, i)] + 1)
     data$visits <- with_outcome(data$visits, plan$outcomes[[i]], frame$visits[[i]]$rows, values)
   }
   if (!is.null(data$spells)) {

@@ -11,6 +11,7 @@
 #' @return As for the fit. In `tidy()`, `std.error` is the standard deviation over the replicates, and there
 #'   are no Wald tests. `predict()` adds `band.low` and `band.high`, within which that share of the
 #'   replicates lies at all the rows of a class at once. `as.matrix()` has the [coef()] of each replicate.
+#'   `summary()` is the table of `tidy()`, printed with the counts of the replicates.
 #' @inherit bootstrap_fit examples
 #' @export
 tidy.trajmix_draws <- function(x, conf.level = 0.95, ...) {

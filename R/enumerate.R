@@ -12,7 +12,7 @@
 #'
 #' # Arguments with a value for each class
 #' Fewer classes lose those with the lowest `order` and `lags`, and further classes get the highest. A class
-#' with a -1 and an absorbing status stay as they are, beside at least one other. A rule of `forbidden` about
+#' with a -1, an observed one and an absorbing status stay, beside at least one other. A rule of `forbidden` about
 #' the length of a move, such as no going back, is extended. For anything else give the argument as a function,
 #' as in `order = function(ng) c(0, rep(2, ng - 1))`. The log-likelihood can fall if such a model does not
 #' contain the one below.
@@ -123,16 +123,17 @@ fit_series <- function(recipe, counts, structure, job, is_own) {
       trajmix_error_failed = identity
     )
     entries <- c(entries, list(list(
-      model = toString(c(stats::na.omit(structure), count_label(count))), structure = structure, count = count,
-      fit = fit, against = unlist(lapply(utils::tail(nearest_below(entries, count), 1), `[[`, "model"))
+      model = toString(c(stats::na.omit(structure), count_label(count, job$fit))), structure = structure,
+      count = count, fit = fit,
+      against = unlist(lapply(utils::tail(nearest_below(entries, count), 1), `[[`, "model"))
     )))
     if (!is.null(job$bar)) cli::cli_progress_update(id = job$bar)
   }
   entries
 }
 
-count_label <- function(count) {
-  paste(paste(count, collapse = " by "), if (count[1] == 1) "class" else "classes")
+count_label <- function(count, fit) {
+  paste0(paste(count, collapse = " by "), " ", tolower(class_noun(fit)), if (count[1] > 1) "es")
 }
 
 # Next to a pole, a likelihood is no standard for larger models.

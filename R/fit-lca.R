@@ -13,6 +13,15 @@
 #' other standard error. [item_profiles()] gives the probabilities and means with intervals, and [plot()] draws them.
 #' [coef()] and [tidy()] list the other items before the categorical ones.
 #'
+#' # Observed classes
+#' `observed = list(dead = c(yes = 3))` says that those who answer "yes" to the item `dead` are in class 3, and
+#' those who answer otherwise are not. Name an answer as it prints, as in `c("1" = 3)` or `c("TRUE" = 3)`. Several
+#' answers may each have a class. Their probabilities are fixed at 1 there and 0 elsewhere, and are no parameters.
+#'
+#' Where none of its known members answered another item, the class has no parameters for that item and [simulate()]
+#' gives it no answers. The revealing item must then be present wherever that one is. Otherwise it may be missing,
+#' and the class is inferred. `ng` counts observed classes too, and [enumerate_classes()] keeps them.
+#'
 #' # Groups
 #' With `group`, each group has its own class shares. With `invariant = FALSE` it has its own item
 #' probabilities or means too; [anova()] of the two fits tests measurement invariance. Groups always share
@@ -31,6 +40,8 @@
 #'   left out are categorical. A family is `"categorical"`, `gaussian()`, or any of the [families].
 #' @param residual String: the variance or dispersion of an item that has one is `"equal"` in all
 #'   classes, or differs by `"class"`.
+#' @param observed List with one element, named by a categorical item: class numbers, named by the answers that
+#'   reveal them.
 #' @param group String: a column of observed groups, such as sex or country.
 #' @param invariant Logical: do the groups share their item parameters?
 #' @param subject String: a column of ids. Without one, subjects go by their `row` numbers.
@@ -42,8 +53,8 @@
 #' summary(fit_lca(c("ascites", "hepato", "spiders", "edema"), entry, ng = 2, classmb = ~age))
 #' @export
 fit_lca <- function(items, data, ng = 1, ..., classmb = ~1, family = "categorical", residual = c("equal", "class"),
-                    group = NULL, invariant = TRUE, subject = NULL, weights = NULL, freq = NULL, cluster = NULL,
-                    start = NULL, control = trajmix_control()) {
+                    observed = NULL, group = NULL, invariant = TRUE, subject = NULL, weights = NULL, freq = NULL,
+                    cluster = NULL, start = NULL, control = trajmix_control()) {
   check_no_dots(...)
   check_data_frame(data, "data")
   arguments <- list(
@@ -51,7 +62,7 @@ fit_lca <- function(items, data, ng = 1, ..., classmb = ~1, family = "categorica
     family = item_families(family, items), residual = check_choice(residual), group = check_column_name(group, "group"),
     invariant = check_flag(invariant, "invariant"), subject = check_column_name(subject, "subject"),
     weights = check_column_name(weights, "weights"), freq = check_column_name(freq, "freq"),
-    cluster = check_column_name(cluster, "cluster")
+    cluster = check_column_name(cluster, "cluster"), observed = check_observed(observed, items, family, ng)
   )
   if (!invariant && is.null(group)) abort("argument", "`invariant = FALSE` needs a `group`.")
   model <- c(arguments[c("ng", "group", "weights", "freq", "cluster")], list(

@@ -28,16 +28,16 @@
 #' are never shared.
 #'
 #' # Numbering
-#' Statuses are numbered by decreasing prevalence at the first wave. Those that `forbidden`, `absorbing`
-#' or `dropout` treat differently keep their places, and the search tries which takes which. Where items
-#' are not invariant, the statuses of each wave and group are matched to those with the nearest item
+#' Statuses are numbered by decreasing prevalence at the first wave. Those that `observed`, `forbidden`,
+#' `absorbing` or `dropout` treat differently keep their places, and the search tries which takes which. Where
+#' items are not invariant, the statuses of each wave and group are matched to those with the nearest item
 #' parameters, provided that this leaves the likelihood as it is. The statuses of a `start` keep their places.
 #'
 #' # Death
-#' Give the dead a category of their own in every item, from the first wave after death, and name the status in
-#' `absorbing`. Make it the last: nobody starts there, so log odds against it are infinite. Check that only this
-#' status has that category, with probability 1. One item for death, with the others missing, is not enough:
-#' its probabilities are estimated too, and the sickest of the living then tend to join the dead.
+#' Add an item that says at each wave whether the subject is dead, and leave the other items of the dead missing.
+#' With two living statuses, write `ng = 3, observed = list(dead = c(yes = 3)), absorbing = 3`. Make it the last
+#' status: nobody starts there, so log odds against it are infinite. In continuous time, such a row says that death
+#' came at some time since the row before.
 #'
 #' Parameters that describe nobody, such as the moves from a status that is still empty, are `NA` in tables and
 #' absent from plots. [coef()] and [predict()] keep their arbitrary values.
@@ -59,6 +59,7 @@
 #' intercept.
 #'
 #' @inheritSection fit_lca Items
+#' @inheritSection fit_lca Observed classes
 #' @inheritSection fit_lcmm Standard errors
 #' @inheritParams fit_lca
 #' @inheritParams fit_lcmm
@@ -96,7 +97,7 @@
 #' @export
 fit_lta <- function(items, data, subject, time, ng = 1, ..., classmb = ~1, transition = ~1, family = "categorical",
                     invariant = TRUE, stationary = FALSE, continuous = FALSE, effects = c("origin", "shared"),
-                    covariates_at = c("origin", "destination"), forbidden = NULL, absorbing = NULL,
+                    covariates_at = c("origin", "destination"), forbidden = NULL, absorbing = NULL, observed = NULL,
                     residual = c("equal", "class"), group = NULL, group_invariant = TRUE, chains = 1, stayers = FALSE,
                     random_intercept = FALSE, nodes = NULL, dropout = NULL, weights = NULL, freq = NULL,
                     cluster = NULL, start = NULL, control = trajmix_control()) {
@@ -115,7 +116,7 @@ fit_lta <- function(items, data, subject, time, ng = 1, ..., classmb = ~1, trans
     transition = check_formula(transition, "transition", sides = 1),
     family = item_families(family, items), effects = check_choice(effects), covariates_at = check_choice(covariates_at),
     forbidden = forbidden, absorbing = absorbing, residual = check_choice(residual),
-    chains = check_count(chains, "chains", most = 5),
+    observed = check_observed(observed, items, family, ng), chains = check_count(chains, "chains", most = 5),
     nodes = if (!is.null(nodes)) check_count(nodes, "nodes", least = 3, most = max(grid_sizes)), dropout = dropout
   ))
   check_chain_arguments(arguments)

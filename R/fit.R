@@ -95,9 +95,10 @@ check_sample <- function(model, frame) {
 }
 
 freeze_model <- function(model, frame) {
-  with_parts(model, Map(function(part, units) {
+  model <- with_parts(model, Map(function(part, units) {
     freeze_part(part, units, frame$weights[units$subject] > 0)
   }, model_parts(model), c(list(with_every_subject(model, frame)), frame$visits)))
+  freeze_observed(model, frame)
 }
 
 condition_model <- function(model, frame) {

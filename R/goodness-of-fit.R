@@ -43,7 +43,7 @@ goodness_of_fit <- function(fit) {
   cells <- sum(vapply(tables, function(table) observable_cells(unique(!is.na(table$answers)), sizes), 0))
   df <- cells - length(tables) - nrow(fit$vcov)
   obstacles <- test_obstacles(fit, cells, df)
-  if (has_covariates(fit$model)) df <- NA_real_
+  if (has_covariates(fit$model) || has_silent_class(fit$model)) df <- NA_real_
   p <- if (length(obstacles) == 0) stats::pchisq(statistic, df, lower.tail = FALSE) else NA_real_
   new_result(
     data.frame(test = c("G-squared", "Pearson"), statistic = statistic, df = df, p.value = p), "trajmix_goodness",
@@ -123,6 +123,7 @@ test_obstacles <- function(fit, cells, df) {
     "the fit is not at a proper maximum" = !is_converged(fit),
     "the table is pooled over the covariates" = has_covariates(fit$model),
     "the model is not identified" = "not_identified" %in% names(fit_cautions(fit)),
+    "an observed class leaves some patterns impossible" = has_silent_class(fit$model),
     "the model leaves no degrees of freedom" = df <= 0,
     "weights and clusters change the distribution of the statistics" = fit$robust,
     "the table is too sparse; see `bivariate_residuals()`" = cells > fit$sample$subjects

@@ -47,7 +47,7 @@ rank_caution <- function(rank, parameters) {
 identification_caution <- function(fit) {
   sizes <- category_counts(fit$model)
   is_checked <- inherits(fit, "trajmix_lca") && !fit$evaluated_only && all(sizes > 0)
-  if (!is_checked || has_kruskal_split(sizes, fit$model$ng)) {
+  if (!is_checked || is.null(observed_classes(fit$model)) && has_kruskal_split(sizes, fit$model$ng)) {
     return(NULL)
   }
   rank <- jacobian_rank(fit, fit_frame(fit))
@@ -80,7 +80,7 @@ jacobian_rank <- function(fit, frame) {
 arbitrary_table <- function(model, index) {
   table <- initial_parameters(model)$table
   rows <- table_rows(model)
-  table[unlist(rows[vapply(model_parts(model), inherits, NA, "trajmix_item")]), ] <- 0
+  table[row(table) %in% unlist(rows[vapply(model_parts(model), inherits, NA, "trajmix_item")]) & index > 0] <- 0
   reach <- replace(rep(1.5, nrow(table)), c(rows[[1]], covariance_rows(model)), 0.2)
   table + reach * sin(index^2)
 }

@@ -5,7 +5,7 @@
 idle_tolerance <- 1e-3
 
 # Their numbers. A probability at 0 is undetermined too, but sending it to 1 ruins the likelihood.
-idle_parameters <- function(engine, parameters) {
+idle_parameters <- function(engine, parameters, model) {
   if (ncol(parameters$undetermined) == 0) {
     return(integer())
   }
@@ -13,13 +13,29 @@ idle_parameters <- function(engine, parameters) {
     engine_evaluate(engine$pointer, list(table = table, index = parameters$index), engine$threads)$loglik
   }
   best <- loglik(parameters$table)
-  is_idle <- function(number) {
-    cells <- parameters$index == number
-    far <- (max(abs(parameters$table)) + 10) * if (parameters$table[cells][1] > 0) -1 else 1
-    is_harmless <- function(value) isTRUE(abs(loglik(replace(parameters$table, cells, value)) - best) < idle_tolerance)
-    is_harmless(far) && is_harmless(-far)
+  is_harmless <- function(number, value) {
+    isTRUE(abs(loglik(replace(parameters$table, parameters$index == number, value)) - best) < idle_tolerance)
   }
-  Filter(is_idle, which(rowSums(qr.Q(qr(parameters$undetermined))^2) > 0.99))
+  is_idle <- function(number) {
+    far <- (max(abs(parameters$table)) + 10) * if (parameters$table[parameters$index == number][1] > 0) -1 else 1
+    is_harmless(number, far) && is_harmless(number, -far)
+  }
+  undetermined <- which(rowSums(qr.Q(qr(parameters$undetermined))^2) > 0.99)
+  is_unused <- function(move) move[1] %in% undetermined && is_harmless(move[1], never)
+  unused <- Filter(is_unused, move_parameters(model, parameters$index))
+  union(Filter(is_idle, undetermined), unlist(lapply(unused, `[`, -1)))
+}
+
+# For each move with effects of its own, the numbers of its constant and then of those. If the move never
+# happens, they describe nobody.
+move_parameters <- function(model, index) {
+  chain <- chain_number(model)
+  if (chain == 0 || model$blocks[[chain]]$own == 1) {
+    return(list())
+  }
+  block <- model$blocks[[chain]]
+  numbers <- matrix(index[table_rows(model)[[chain + 1]][chain_rows(block)$origin > 0], ], block$own)
+  split(numbers, col(numbers))
 }
 
 # Whatever is computed from an idle parameter is then missing.

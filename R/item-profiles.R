@@ -47,8 +47,8 @@ item_profile <- function(block, rows, parameters, level, by_category) {
   values_at <- function(table) unlist(lapply(curves, function(curve) t(curve(table[rows, , drop = FALSE]))))
   bounds <- if (anyNA(categories)) block$bounds else c(0, 1)
   found <- mark_bounds(propagate(parameters, values_at, rows), bounds)
-  found <- blank_estimates(found, is.na(values_at(blanked_table(parameters))))
   cells <- expand.grid(class = seq_len(block$ng), set = seq_len(nrow(block$set_values)), category = categories)
+  found <- blank_estimates(found, is.na(values_at(blanked_table(parameters))) | cells$class %in% block$observed$silent)
   values <- c(
     list(item = rep(block$name, nrow(cells)), category = as.character(block$family$categories)[cells$category]),
     cells["class"], found[c("estimate", "std.error")],
@@ -118,6 +118,7 @@ describe_items <- function(model) {
   by <- model$blocks[[1]]$by
   c(
     Items = paste0(lists, " (", names(lists), ")", collapse = "; "),
+    Observed = describe_marks(model),
     Measurement = if (length(c(by, model$group)) > 0) {
       if (length(by) > 0) paste("differs by", paste(by, collapse = " and ")) else paste("invariant over", model$group)
     }

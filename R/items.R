@@ -69,6 +69,7 @@ item_blocks <- function(arguments, data, time, by, nodes = NULL) {
     }
     place <- match(item, arguments$items)
     block[c("name", "by", "is_item", "shows_name", "place")] <- list(item, by, TRUE, TRUE, place)
+    if (item %in% names(arguments$observed)) block$observed <- list(marks = arguments$observed[[item]])
     structure(block, class = c("trajmix_indicator", class(block)))
   })
 }

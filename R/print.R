@@ -23,8 +23,10 @@ as_ratios <- function(table) {
   table[names(table) != "std.error"]
 }
 
+# Beyond 1e15 a double has no decimals to show.
 decimals <- function(value, digits) {
-  formatC(value, format = "f", digits = digits)
+  is_huge <- is.finite(value) & abs(value) >= 1e15
+  replace(formatC(value, format = "f", digits = digits), is_huge, sprintf("%.3e", as.double(value[is_huge])))
 }
 
 percent <- function(value) {

@@ -146,19 +146,19 @@ map_by_class <- function(settings, ng, change) {
 # Fewer classes are some of those `before`, and further ones get the highest order, so that each count
 # contains the one below.
 resized_settings <- function(settings, ng, before) {
-  given <- Filter(Negate(is.function), settings[intersect(c("forbidden", "absorbing"), names(settings))])
+  given <- Filter(Negate(is.function), settings[intersect(c("forbidden", "absorbing", "observed"), names(settings))])
   forbidden <- forbidden_moves(given$forbidden, given$absorbing, as.integer(before))
   is_absorbing <- if (is.null(forbidden)) logical(before) else rowSums(!forbidden) == 1
-  kept <- kept_classes(settings, ng, is_absorbing)
+  kept <- kept_classes(settings, ng, is_absorbing | seq_len(before) %in% unlist(given$observed))
+  if (!is.null(given$observed)) settings$observed <- resized_observed(given$observed, kept)
   if (!is.null(forbidden)) settings["forbidden"] <- list(resized_moves(forbidden, is_absorbing, kept))
   if (length(given$absorbing) > 0) settings$absorbing <- which(kept %in% given$absorbing)
   map_by_class(settings, before, function(values) ifelse(is.na(kept), max(values), values[kept]))
 }
 
 # The earlier class in each of `ng` places, or NA for a new one. Those of the lowest orders go first. A class
-# with a -1, or that nobody leaves, is of a kind of its own, and stays as long as one other does.
-kept_classes <- function(settings, ng, is_absorbing) {
-  is_special <- is_absorbing
+# with a -1, or that `is_special` as absorbing or observed, stays as long as one other does.
+kept_classes <- function(settings, ng, is_special) {
   size <- numeric(length(is_special))
   map_by_class(settings, length(size), function(values) {
     is_special <<- is_special | values < 0 & max(values) >= 0

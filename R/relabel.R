@@ -91,10 +91,12 @@ permute_orders <- function(settings, order, ng = length(order)) {
   names <- if (is.null(names(settings))) character(length(settings)) else names(settings)
   is_by_class <- names %in% c("order", "orders", "lags") & lengths(settings) == ng & vapply(settings, is.numeric, NA)
   is_by_move <- names == "forbidden" & vapply(settings, is.matrix, NA)
-  is_nested <- vapply(settings, is.list, NA) & !names %in% c("designs", "response")
+  is_observed <- names == "observed" & lengths(settings) > 0 & !vapply(settings, is.object, NA)
+  is_nested <- vapply(settings, is.list, NA) & !is_observed & !names %in% c("designs", "response")
   for (i in which(is_by_class)) settings[[i]] <- settings[[i]][order]
   for (i in which(is_by_move)) settings[[i]] <- settings[[i]][order, order, drop = FALSE]
   for (i in which(names == "absorbing" & lengths(settings) > 0)) settings[[i]] <- sort(match(settings[[i]], order))
+  for (i in which(is_observed)) settings[[i]] <- moved_observed(settings[[i]], order)
   for (i in which(is_nested)) settings[[i]] <- permute_orders(settings[[i]], order, ng)
   settings
 }

@@ -49,5 +49,6 @@ drawn_outcome <- function(fit, frame, drawn) {
   values <- to_outcome_scale(focused_block(fit), frame$matrices[[focus + 1]], drawn$values[[focus]])
   unit <- class_units(fit$model, frame, focus)[number]
   class <- class_values(fit$model, table_columns(fit$model))[drawn$class[unit] + 1]
-  list(values = repeat_rows(values, number), class = class_column(fit, class))
+  values <- without_silent(focused_block(fit), repeat_rows(values, number), class)
+  list(values = values, class = class_column(fit, class))
 }

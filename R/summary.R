@@ -19,10 +19,7 @@ summary.trajmix_fit <- function(object, level = 0.95, ...) {
   views <- c(list(object), if (!is.null(object$model$other)) list(swap_variables(object)))
   sections <- fit_sections(object, level)
   summary <- list(
-    title = paste(
-      object$model$title, "with", paste(c(object$model$ng, object$model$other$ng), collapse = " by "),
-      paste0(tolower(class_noun(object)), if (object$model$ng > 1) "es")
-    ),
+    title = paste(object$model$title, "with", count_label(class_counts(object$model), object)),
     model = c(describe_model(object), describe_data(object), Search = describe_search(object)),
     statistics = glance(object), proc_traj = proc_traj_criteria(object), level = level,
     classes = if (object$model$ng > 1) class_rows(views, estimates, level),

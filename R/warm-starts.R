@@ -49,12 +49,18 @@ class_growth <- function(parent, model) {
       is_added = append(logical(before), rep(TRUE, own$ng - before), after)
     )
   })
-  was_free <- initial_parameters(parent$model)$index > 0
-  is_free <- initial_parameters(model)$index > 0
+  before_cells <- cell_constraints(parent$model)
+  cells <- cell_constraints(model)
   changes <- vapply(options, function(growth) {
-    sum(inherited_cells(was_free, parent, model, growth, NA) != is_free, na.rm = TRUE)
+    sum(inherited_cells(before_cells, parent, model, growth, NA) != cells, na.rm = TRUE)
   }, 0)
   options[[which.min(changes)]]
+}
+
+# 1 where a cell is free, -1 where it rules something out, and 0 where it is otherwise held.
+cell_constraints <- function(model) {
+  parameters <- initial_parameters(model)
+  (parameters$index > 0) - (parameters$table == never)
 }
 
 # A matrix like the parent's table, in the shape of the model's. Added classes copy the class `copied`.

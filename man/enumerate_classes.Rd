@@ -46,7 +46,7 @@ cannot be preferred. The warnings of the single fits are in the table and are no
 
 \section{Arguments with a value for each class}{
 Fewer classes lose those with the lowest \code{order} and \code{lags}, and further classes get the highest. A class
-with a -1 and an absorbing status stay as they are, beside at least one other. A rule of \code{forbidden} about
+with a -1, an observed one and an absorbing status stay, beside at least one other. A rule of \code{forbidden} about
 the length of a move, such as no going back, is extended. For anything else give the argument as a function,
 as in \code{order = function(ng) c(0, rep(2, ng - 1))}. The log-likelihood can fall if such a model does not
 contain the one below.

@@ -12,6 +12,7 @@ fit_lca(
   classmb = ~1,
   family = "categorical",
   residual = c("equal", "class"),
+  observed = NULL,
   group = NULL,
   invariant = TRUE,
   subject = NULL,
@@ -38,6 +39,9 @@ left out are categorical. A family is \code{"categorical"}, \code{gaussian()}, o
 
 \item{residual}{String: the variance or dispersion of an item that has one is \code{"equal"} in all
 classes, or differs by \code{"class"}.}
+
+\item{observed}{List with one element, named by a categorical item: class numbers, named by the answers that
+reveal them.}
 
 \item{group}{String: a column of observed groups, such as sex or country.}
 
@@ -73,6 +77,16 @@ chose is dropped. A number such as 9 or -99, far from an item's others, is refus
 missing: make it \code{NA}, or the item a factor. A probability of 0 or 1 is marked as at a boundary, and spoils no
 other standard error. \code{\link[=item_profiles]{item_profiles()}} gives the probabilities and means with intervals, and \code{\link[=plot]{plot()}} draws them.
 \code{\link[=coef]{coef()}} and \code{\link[=tidy]{tidy()}} list the other items before the categorical ones.
+}
+
+\section{Observed classes}{
+\code{observed = list(dead = c(yes = 3))} says that those who answer "yes" to the item \code{dead} are in class 3, and
+those who answer otherwise are not. Name an answer as it prints, as in \code{c("1" = 3)} or \code{c("TRUE" = 3)}. Several
+answers may each have a class. Their probabilities are fixed at 1 there and 0 elsewhere, and are no parameters.
+
+Where none of its known members answered another item, the class has no parameters for that item and \code{\link[=simulate]{simulate()}}
+gives it no answers. The revealing item must then be present wherever that one is. Otherwise it may be missing,
+and the class is inferred. \code{ng} counts observed classes too, and \code{\link[=enumerate_classes]{enumerate_classes()}} keeps them.
 }
 
 \section{Groups}{

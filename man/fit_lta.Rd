@@ -21,6 +21,7 @@ fit_lta(
   covariates_at = c("origin", "destination"),
   forbidden = NULL,
   absorbing = NULL,
+  observed = NULL,
   residual = c("equal", "class"),
   group = NULL,
   group_invariant = TRUE,
@@ -70,6 +71,9 @@ its \code{"destination"}.}
 \item{forbidden}{Logical matrix, \code{ng} by \code{ng}: the moves, from row to column, that never happen.}
 
 \item{absorbing}{Whole numbers: the statuses that nobody leaves.}
+
+\item{observed}{List with one element, named by a categorical item: class numbers, named by the answers that
+reveal them.}
 
 \item{residual}{String: the variance or dispersion of an item that has one is \code{"equal"} in all
 classes, or differs by \code{"class"}.}
@@ -135,17 +139,17 @@ are never shared.
 }
 
 \section{Numbering}{
-Statuses are numbered by decreasing prevalence at the first wave. Those that \code{forbidden}, \code{absorbing}
-or \code{dropout} treat differently keep their places, and the search tries which takes which. Where items
-are not invariant, the statuses of each wave and group are matched to those with the nearest item
+Statuses are numbered by decreasing prevalence at the first wave. Those that \code{observed}, \code{forbidden},
+\code{absorbing} or \code{dropout} treat differently keep their places, and the search tries which takes which. Where
+items are not invariant, the statuses of each wave and group are matched to those with the nearest item
 parameters, provided that this leaves the likelihood as it is. The statuses of a \code{start} keep their places.
 }
 
 \section{Death}{
-Give the dead a category of their own in every item, from the first wave after death, and name the status in
-\code{absorbing}. Make it the last: nobody starts there, so log odds against it are infinite. Check that only this
-status has that category, with probability 1. One item for death, with the others missing, is not enough:
-its probabilities are estimated too, and the sickest of the living then tend to join the dead.
+Add an item that says at each wave whether the subject is dead, and leave the other items of the dead missing.
+With two living statuses, write \verb{ng = 3, observed = list(dead = c(yes = 3)), absorbing = 3}. Make it the last
+status: nobody starts there, so log odds against it are infinite. In continuous time, such a row says that death
+came at some time since the row before.
 
 Parameters that describe nobody, such as the moves from a status that is still empty, are \code{NA} in tables and
 absent from plots. \code{\link[=coef]{coef()}} and \code{\link[=predict]{predict()}} keep their arbitrary values.
@@ -177,6 +181,16 @@ chose is dropped. A number such as 9 or -99, far from an item's others, is refus
 missing: make it \code{NA}, or the item a factor. A probability of 0 or 1 is marked as at a boundary, and spoils no
 other standard error. \code{\link[=item_profiles]{item_profiles()}} gives the probabilities and means with intervals, and \code{\link[=plot]{plot()}} draws them.
 \code{\link[=coef]{coef()}} and \code{\link[=tidy]{tidy()}} list the other items before the categorical ones.
+}
+
+\section{Observed classes}{
+\code{observed = list(dead = c(yes = 3))} says that those who answer "yes" to the item \code{dead} are in class 3, and
+those who answer otherwise are not. Name an answer as it prints, as in \code{c("1" = 3)} or \code{c("TRUE" = 3)}. Several
+answers may each have a class. Their probabilities are fixed at 1 there and 0 elsewhere, and are no parameters.
+
+Where none of its known members answered another item, the class has no parameters for that item and \code{\link[=simulate]{simulate()}}
+gives it no answers. The revealing item must then be present wherever that one is. Otherwise it may be missing,
+and the class is inferred. \code{ng} counts observed classes too, and \code{\link[=enumerate_classes]{enumerate_classes()}} keeps them.
 }
 
 \section{Standard errors}{
