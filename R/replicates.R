@@ -5,18 +5,26 @@
 run_replicates <- function(count, task, control) {
   seed <- if (is.null(control$seed)) draw_seed() else control$seed
   is_shown <- shows_progress(control) && interactive()
+  seeds <- with_own_seed(seed, sample.int(.Machine$integer.max, count))
   progressr::with_progress(enable = is_shown, handlers = progressr::handler_cli(), {
-    one <- replicate_function(task, replace(control, "progress", FALSE), progressr::progressor(count))
-    future.apply::future_lapply(seq_len(count), one, future.seed = seed, future.globals = FALSE)
+    one <- replicate_function(task, seeds, replace(control, "progress", FALSE), progressr::progressor(count))
+    future.apply::future_lapply(seq_len(count), one, future.seed = NULL, future.globals = FALSE)
   })
 }
 
+# future's own streams would leave a new R process with another kind of generator.
+with_own_seed <- function(seed, code) {
+  withr::with_seed(seed, code, "Mersenne-Twister", "Inversion", "Rejection")
+}
+
 # Made apart, so that it takes nothing else along to a worker.
-replicate_function <- function(task, control, advance) {
-  force(list(task, control, advance))
+replicate_function <- function(task, seeds, control, advance) {
+  force(list(task, seeds, control, advance))
   function(i) {
-    control$seed <- draw_seed()
-    result <- tryCatch(suppressWarnings(task(i, control)), error = identity)
+    result <- with_own_seed(seeds[i], {
+      control$seed <- draw_seed()
+      tryCatch(suppressWarnings(task(i, control)), error = identity)
+    })
     advance()
     result
   }

@@ -65,3 +65,14 @@ test_that("a fit from a start is tested only if the search finds nothing better"
   poor <- fit_lca("y", data, 2, family = gaussian(), residual = "class", start = c(0.7, 0, 20, 0.5, 100))
   expect_error(test_classes(poor, replicates = 2), "Refit without `start`")
 })
+
+test_that("replicates leave R's generator as they found it", {
+  withr::local_preserve_seed()
+  suppressWarnings(rm(".Random.seed", envir = globalenv()))
+  run_replicates(2, function(i, control) runif(1), seeded())
+  expect_identical(RNGkind(), c("Mersenne-Twister", "Inversion", "Rejection"))
+  set.seed(1)
+  before <- .Random.seed
+  run_replicates(2, function(i, control) runif(1), seeded())
+  expect_identical(.Random.seed, before)
+})
