@@ -23,7 +23,9 @@ test_that("the default plot puts the trajectories beside the curves of predict()
 
 test_that("the observed curves are the survival package's, weighted by posterior probability", {
   subjects <- transform(one_row_each(late), w = w * class_probs(competing)$prob1)
-  wanted <- survival::survfit(survival::Surv(entry, exit, factor(status)) ~ 1, subjects, weights = w, id = id)
+  wanted <- survival::survfit(survival::Surv(entry, exit, factor(status)) ~ 1, subjects,
+    weights = w, id = id, se.fit = FALSE
+  )
   plot <- plot(competing, "events")
   steps <- layer_with(plot, "observed")
   steps <- steps[steps$class == 1 & steps$time > 0.5 & steps$time < 8, ]

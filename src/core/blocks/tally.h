@@ -40,7 +40,7 @@ class Tally {
   // As in Block. It takes one entry for each wave, which a Tally of waves has if that is few
   // enough.
   bool tabulate(Row* scratch, int classes) const;
-  void add_density(Row* scratch, int classes, int chunk, Row* density) const;
+  void add_density(Row* scratch, int classes, int index, Row* density) const;
   void add_counts(Row* scratch, int classes, int index, const Row* weight) const;
   void spread_counts(Row* scratch, int classes) const;
 
