@@ -12,8 +12,8 @@
 #' are no part of the model that is drawn from, so fits with them need another method. A fit that came from a
 #' `start` alone is searched first, as the replicates will be; if that finds a better maximum, it is an error.
 #'
-#' With two true classes and 19 replicates, the test of a third rejected at the 5% level in 4.0% of 500 simulated
-#' growth mixtures, and in 4.2% of 500 latent class analyses (`studies/class-test.R` in the installed package).
+#' With two true classes and 19 replicates, the test of a third rejected at the 5% level in 4.6% of 500 simulated
+#' growth mixtures, and in 4.8% of 500 latent class analyses (`studies/class-test.R` in the installed package).
 #'
 #' In joint and dropout models the outcome cut follow-up short, so that is drawn again too:
 #'
