@@ -100,9 +100,7 @@ classified_units <- function(view) {
   found <- with_engine(engine_spec(view$model, frame), view$control, function(engine) {
     subject_results(engine, view$parameters, c("posterior", "prior"))
   })
-  waves <- if (chain_number(view$model) > 0) frame$visits[[chain_number(view$model)]]
-  weights <- if (is.null(waves)) frame$weights else frame$weights[waves$subject] * waves$is_measured
-  c(lapply(found, by_class, variable = view$model), list(weights = weights))
+  c(lapply(found, by_class, variable = view$model), list(weights = unit_weights(view$model, frame)))
 }
 
 #' @export

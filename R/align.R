@@ -45,10 +45,9 @@ variable_models <- function(fit) {
 # What refits are aligned with. Its `parameters` have the redundant cells free again, as a search wants them.
 original_solution <- function(fit, frame) {
   variables <- variable_models(fit)
-  waves <- if (chain_number(fit$model) > 0) frame$visits[[chain_number(fit$model)]]
   list(
     variables = variables, kinds = lapply(variables, class_kinds),
-    weights = if (is.null(waves)) frame$weights else frame$weights[waves$subject] * waves$is_measured,
+    weights = unit_weights(fit$model, frame),
     posterior = with_posterior(fit, frame, function(at) at(fit$parameters$table)),
     parameters = list(table = fit$parameters$table, index = initial_parameters(fit$model)$index)
   )

@@ -47,7 +47,7 @@ bootstrap_fit <- function(fit, replicates = 500, ..., search = c("nearby", "full
   check_has_data(fit)
   replicates <- check_count(replicates, "replicates", least = 2)
   search <- check_choice(search)
-  if (!is_converged(fit)) abort("not_converged", "`fit` did not converge, or has no distinct classes.")
+  check_converged(fit)
   results <- run_replicates(replicates, bootstrap_task(fit, search), check_control(control))
   refits <- successes(results)
   failed <- has_failed(results)
@@ -115,7 +115,7 @@ nearby_starts <- 3L
 
 # The best `table` from a start at the `parameters`, and the `posterior` that it gives everyone.
 refit_table <- function(model, spec, subjects, parameters, search, control) {
-  control <- settle_control(control, max(model$ng, model$other$ng), FALSE, length(spec$weights))
+  control <- settle_control(control, max(class_counts(model)), FALSE, length(spec$weights))
   with_engine(spec, control, function(engine) {
     runs <- with_search_engine(engine, spec, control, function(engine) {
       if (search == "full") {

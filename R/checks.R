@@ -12,7 +12,7 @@ check_classes_differ <- function(model) {
 # Covariance parameters are identified only if the subjects' scores for them are linearly
 # independent. That depends on the visits, so one class at a rough guess will do.
 check_identified <- function(engine, model, spec, parameters, control) {
-  if (isTRUE(model$blocks[[1]]$is_item)) {
+  if (has_items(model)) {
     return(invisible())
   }
   parameters <- permute_classes(hold_one_scale(model, parameters), which.max(colSums(parameters$index > 0)))
@@ -79,10 +79,7 @@ fit_cautions <- function(fit) {
 
 solution_caution <- function(fit) {
   status <- fit$convergence
-  no_start <- paste(
-    "No start found", paste(c(fit$model$ng, fit$model$other$ng), collapse = " by "),
-    "distinct classes: the best has"
-  )
+  no_start <- paste("No start found", describe_ng(fit), "distinct classes: the best has")
   switch(status$fate,
     "converged" = NULL,
     "duplicate class" = caution("not_distinct", no_start, " two that are the same. Fit fewer classes."),
@@ -166,4 +163,8 @@ cluster_caution <- function(fit) {
 
 is_converged <- function(fit) {
   fit$convergence$fate == "converged"
+}
+
+check_converged <- function(fit) {
+  if (!is_converged(fit)) abort("not_converged", "`fit` did not converge, or has no distinct classes.")
 }

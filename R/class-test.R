@@ -91,7 +91,7 @@ test_classes <- function(fit, method = c("bootstrap", "vlmr", "lmr"), ..., repli
 }
 
 describe_ng <- function(fit) {
-  paste(c(fit$model$ng, fit$model$other$ng), collapse = " by ")
+  paste(class_counts(fit$model), collapse = " by ")
 }
 
 one_class_fewer <- function(job) {
@@ -158,7 +158,7 @@ ratio_task <- function(plan, smaller, models) {
 best_start <- function(model, data, control) {
   frame <- drawn_frame(model, data)
   spec <- engine_spec(model, frame)
-  control <- settle_control(control, max(model$ng, model$other$ng), FALSE, length(frame$ids))
+  control <- settle_control(control, max(class_counts(model)), FALSE, length(frame$ids))
   runs <- with_engine(spec, control, function(engine) {
     with_search_engine(engine, spec, control, function(engine) {
       search_model(engine, model, spec, initial_parameters(model), list(), control)

@@ -97,7 +97,7 @@ anova.trajmix_fit <- function(object, ...) {
     return(as_anova(wald_tests(object), "Wald tests that a term has no effect in any class"))
   }
   check_comparable(fits)
-  if (length(unique(lapply(fits, function(fit) c(fit$model$ng, fit$model$other$ng)))) > 1) {
+  if (length(unique(lapply(fits, function(fit) class_counts(fit$model)))) > 1) {
     abort(
       "not_comparable", "These fits differ in `ng`, where the likelihood ratio has no chi-squared ",
       "distribution. Compare them with `BIC()`."

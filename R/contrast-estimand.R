@@ -18,11 +18,6 @@ is_event_contrast <- function(type) {
   type %in% names(event_contrasts)
 }
 
-# The arguments are those of contrast_classes().
-contrast_estimand <- function(fit, ...) {
-  contrast_plan(fit, ...)$estimand
-}
-
 # A function of a parameter table that gives the estimate in each row. `fit` may be a refit with aligned classes.
 estimand_function <- function(fit, estimand) {
   if (is_event_contrast(estimand$type)) event_contrast(fit, estimand) else outcome_contrast(fit, estimand)

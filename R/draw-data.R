@@ -100,10 +100,7 @@ draw_data <- function(plan, fit, control) {
   data <- if (is.null(plan$follow_up)) plan["visits"] else planned_follow_up(plan)
   simulate_on <- function(frame) {
     spec <- engine_spec(fit$model, frame)
-    drawn <- with_engine(spec, control, function(engine) {
-      engine_simulate(engine$pointer, fit$parameters, control$seed, 1L, engine$threads)
-    })
-    replace(drawn, "values", list(unmerge_items(drawn$values, spec)))
+    with_engine(spec, control, function(engine) block_draws(engine, spec, fit$parameters, control$seed, 1L))
   }
   frame <- drawn_frame(fit$model, data)
   drawn <- simulate_on(frame)

@@ -55,6 +55,12 @@ with_search_engine <- function(engine, spec, control, action) {
   if (is.null(collapsed)) action(engine) else with_engine(collapsed, control, action)
 }
 
+# The core's draws, with `values` for each of the model's blocks.
+block_draws <- function(engine, spec, parameters, seed, replicate) {
+  drawn <- engine_simulate(engine$pointer, parameters, seed, replicate, engine$threads)
+  replace(drawn, "values", list(unmerge_items(drawn$values, spec)))
+}
+
 subject_results <- function(engine, parameters, wanted) {
   engine_subjects(engine$pointer, parameters, wanted, engine$threads)
 }

@@ -15,7 +15,7 @@ fit_model <- function(model, data, start, control, event_data = NULL) {
   frame <- with_matrices(frame, model)
   model <- condition_model(model, frame)
   check_classes_differ(model)
-  settled <- settle_control(control, max(model$ng, model$other$ng), replaces_search(start), length(frame$ids))
+  settled <- settle_control(control, max(class_counts(model)), replaces_search(start), length(frame$ids))
   sample <- describe_sample(model, frame)
   if (has_items(model)) sample$left_out <- describe_left_out_items(model, frame$left_out, rows)
   cautions <- data_cautions(model, frame)
@@ -81,7 +81,7 @@ find_time <- function(model, data) {
 
 check_sample <- function(model, frame) {
   subjects <- sum(frame$counts)
-  ng <- max(model$ng, model$other$ng)
+  ng <- max(class_counts(model))
   if (ng > subjects) {
     abort("too_many_classes", "`ng` is ", ng, ", but there are only ", counted(subjects, "subject"), ".")
   }

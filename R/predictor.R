@@ -78,8 +78,7 @@ distinct_designs <- function(x) {
   clashes <- which(rowSums(joint != joint[first, , drop = FALSE]) > 0)
   first[clashes] <- clashes
   is_kept <- first == seq_along(first)
-  keep <- function(matrix) structure(matrix[is_kept, , drop = FALSE], offset = attr(matrix, "offset")[is_kept])
-  list(x = lapply(x, keep), source = cumsum(is_kept)[first])
+  list(x = lapply(x, rows_with_offset, is_kept), source = cumsum(is_kept)[first])
 }
 
 # A function of the predictor's cells, with a column for each class, that gives its values.

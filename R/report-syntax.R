@@ -34,7 +34,7 @@ shown_call <- function(fit) {
   for (name in intersect(c("data", "event_data"), names(call))) {
     if (!is.symbol(call[[name]])) call[[name]] <- as.symbol(name)
   }
-  call$ng <- as.double(c(fit$model$ng, fit$model$other$ng))
+  call$ng <- as.double(class_counts(fit$model))
   call[c(1, 1 + order(match(names(call)[-1], names(formals(fit$recipe$fitter)))))]
 }
 

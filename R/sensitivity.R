@@ -49,7 +49,7 @@ contrast_sensitivity <- function(fit, ..., analyses = c("truncation", "subsample
   if (!is.character(analyses) || length(analyses) == 0 || !all(analyses %in% known)) {
     abort_argument("analyses", paste("some of", a_few(known)), analyses)
   }
-  if (!is_converged(fit)) abort("not_converged", "`fit` did not converge, or has no distinct classes.")
+  check_converged(fit)
   unknown <- setdiff(...names(), c("", NA, names(formals(contrast_plan))))
   if (length(unknown) > 0) abort("argument", "Unknown argument ", ticked(unknown), ": it does not define a contrast.")
   plan <- contrast_plan(fit, ...)

@@ -29,8 +29,7 @@ simulate.trajmix_fit <- function(object, nsim = 1, seed = NULL, ..., outcome = N
   spec <- engine_spec(object$model, frame)
   draws <- with_engine(spec, object$control, function(engine) {
     lapply(stats::setNames(seq_len(nsim), paste0("sim_", seq_len(nsim))), function(i) {
-      drawn <- engine_simulate(engine$pointer, object$parameters, seed, i, engine$threads)
-      lapply(views, drawn_outcome, frame, replace(drawn, "values", list(unmerge_items(drawn$values, spec))))
+      lapply(views, drawn_outcome, frame, block_draws(engine, spec, object$parameters, seed, i))
     })
   })
   gather <- function(name) {

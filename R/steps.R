@@ -59,7 +59,7 @@ step_gradient <- function(classes, problem, parameters) {
 # A block whose log density in each class is given, up to a constant for each row of `logs`. The core
 # takes it as one success, with log odds that held cells of the identity pick out by class.
 given_block <- function(logs, selects = FALSE) {
-  logs <- pmax(logs - logs[cbind(seq_len(nrow(logs)), max.col(logs, "first"))], never) - log(2)
+  logs <- pmax(logs - row_maxima(logs), never) - log(2)
   list(
     kind = "independent", family = "bernoulli", offsets = 0:nrow(logs), data = matrix(1, nrow(logs)),
     x = logs - log1p(-exp(logs)), first = 0L, sizes = ncol(logs), extras = 0L, offset = NULL, origin = 0,

@@ -83,7 +83,7 @@ prior_probabilities <- function(design, table) {
 }
 
 normalise_logs <- function(logs) {
-  odds <- exp(logs - logs[cbind(seq_len(nrow(logs)), max.col(logs, "first"))])
+  odds <- exp(logs - row_maxima(logs))
   odds / rowSums(odds)
 }
 

@@ -144,7 +144,7 @@ test_that("an estimand means the same in a refit with other data, dates or formu
   days <- as.Date("2020-01-01") + c(150, 300)
   first <- fit_growth(dated, y ~ time + group, random = ~1)
   estimand <- contrast_classes(first, days, list(group = "b"))$estimand
-  expect_identical(estimand, contrast_estimand(first, days, list(group = "b")))
+  expect_identical(estimand, contrast_plan(first, days, list(group = "b"))$estimand)
   expect_false(any(rapply(estimand, is.function)))
   later <- fit_growth(dated[dated$time > min(dated$time), ], y ~ splines::ns(time, 2) + group + x, random = ~1)
   expect_equal(
