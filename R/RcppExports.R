@@ -9,6 +9,22 @@ engine_release <- function(engine) {
     invisible(.Call(`_trajmix_engine_release`, engine))
 }
 
+dist_cluster_sums <- function(dist, weights, cluster, clusters, squared) {
+    .Call(`_trajmix_dist_cluster_sums`, dist, weights, cluster, clusters, squared)
+}
+
+dist_ward_costs <- function(dist, weights, squared) {
+    .Call(`_trajmix_dist_ward_costs`, dist, weights, squared)
+}
+
+dist_greedy_medoids <- function(dist, weights, count) {
+    .Call(`_trajmix_dist_greedy_medoids`, dist, weights, count)
+}
+
+dist_swap_medoids <- function(dist, weights, starts, threads) {
+    .Call(`_trajmix_dist_swap_medoids`, dist, weights, starts, threads)
+}
+
 engine_search <- function(engine, parameters, supplied, control, report) {
     .Call(`_trajmix_engine_search`, engine, parameters, supplied, control, report)
 }

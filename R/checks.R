@@ -136,7 +136,7 @@ size_caution <- function(fit) {
   small <- which(fit$classes$expected < few_subjects)
   if (fit$model$ng > 1 && length(small) > 0) {
     caution(
-      "small_class", "Fewer than ", few_subjects, " subjects are in class ",
+      "small_class", "Fewer than ", few_subjects, " subjects are in ", c(tolower(fit$model$noun), "class")[1], " ",
       toString(class_labels(fit)[small]), if (fit$model$step > 1) " of the second outcome",
       ", which may only describe outliers."
     )

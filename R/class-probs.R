@@ -2,7 +2,7 @@
 #'
 #' The probability of each class, given a subject's measurements and membership covariates.
 #'
-#' @param fit A fit from trajmix.
+#' @param fit A fit from trajmix, or [clusters][trajmix_clusters], whose probabilities are 0 and 1.
 #' @param newdata Data frame of visits, laid out like the fitted data. By default, the fitted subjects.
 #'   A new subject without any outcome gets the probabilities that the covariates give, and one who
 #'   lacks a membership covariate gets `NA`. Of several outcomes, some may be absent.
@@ -30,6 +30,10 @@
 #' @export
 class_probs <- function(fit, newdata = NULL, ..., given = NULL, by_visit = FALSE) {
   check_no_dots(...)
+  if (is_clusters(fit)) {
+    if (!is.null(given) || !isFALSE(by_visit)) abort("argument", "`given` and `by_visit` are not for clusters.")
+    return(cluster_probs(fit, newdata))
+  }
   check_fit(fit)
   if (is.null(newdata)) check_has_data(fit)
   note_absent_outcomes(fit, newdata)

@@ -46,7 +46,7 @@ class_titles <- function(fit) {
 }
 
 share_texts <- function(fit) {
-  sprintf("(%.1f%%)", 100 * class_shares(fit))
+  sprintf("(%.1f%%)", 100 * if (is_clusters(fit)) cluster_shares(fit) else class_shares(fit))
 }
 
 class_titles_with_shares <- function(fit) {
@@ -63,7 +63,7 @@ colour_numbers <- function(fit) {
 class_scales <- function(views, legend = "none", fills = TRUE) {
   gather <- function(of) unlist(lapply(views, of))
   numbers <- gather(colour_numbers)
-  title <- if (has_chain(views[[1]])) "Status (share at first)" else "Class (share)"
+  title <- if (has_chain(views[[1]])) "Status (share at first)" else paste(class_noun(views[[1]]), "(share)")
   scale <- function(aesthetic, values) {
     ggplot2::scale_discrete_manual(
       aesthetic,
@@ -134,7 +134,7 @@ plot_finish <- function(fit, x, y, sentences) {
 }
 
 describe_unconverged <- function(fit) {
-  if (!fit$evaluated_only && !is_converged(fit)) "The fit did NOT CONVERGE."
+  if (!is_clusters(fit) && !fit$evaluated_only && !is_converged(fit)) "The fit did NOT CONVERGE."
 }
 
 wrapped <- function(texts, width) {

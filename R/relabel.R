@@ -3,7 +3,7 @@
 #' Gives the same fit with its classes in another order, under names, or with another reference for
 #' the membership model. Nothing is refitted.
 #'
-#' @param fit A fit from trajmix.
+#' @param fit A fit from trajmix, or [clusters][trajmix_clusters].
 #' @param order Vector of the present classes, by number or name, in their new order: `c(2, 1)` makes
 #'   class 2 the first.
 #' @param names Character vector: a name for each class, in the new order. `class` columns are then
@@ -11,22 +11,28 @@
 #' @param reference Number or name, in the new order, of the reference class. By default the first
 #'   after a change of `order`, and otherwise unchanged.
 #' @param outcome Number or name: in a fit of [fit_dual()], the outcome whose classes are meant.
-#' @return A fit.
+#' @return A fit, or clusters.
 #' @examples
 #' pbc <- transform(survival::pbcseq, year = day / 365.25)
 #' fit <- fit_lcmm(log(bili) ~ year, pbc, "id", ng = 2, random = ~year)
 #' relabel_classes(fit, order = 2:1, names = c("Rising", "Stable"), reference = "Stable")
 #' @export
 relabel_classes <- function(fit, order = NULL, names = NULL, reference = NULL, outcome = 1) {
+  if (is_clusters(fit)) {
+    return(relabelled(fit, order, names, reference, permute_clusters))
+  }
   check_fit(fit)
-  fit <- focus_on(fit, outcome)
+  report_fit(focus_on(relabelled(focus_on(fit, outcome), order, names, reference, permute_fit), 1))
+}
+
+relabelled <- function(fit, order, names, reference, permute) {
   ng <- fit$model$ng
   if (!is.null(order)) {
     numbers <- class_numbers(fit, order)
     if (length(numbers) != ng || !setequal(numbers, seq_len(ng))) {
       abort_argument("order", paste("each of the", ng, "classes once"), order)
     }
-    fit <- permute_fit(fit, numbers)
+    fit <- permute(fit, numbers)
   }
   if (!is.null(names)) fit$model$labels <- check_class_names(names, ng)
   if (!is.null(reference)) {
@@ -35,7 +41,7 @@ relabel_classes <- function(fit, order = NULL, names = NULL, reference = NULL, o
       abort_argument("reference", "the number or name of one class", reference)
     }
   }
-  report_fit(focus_on(fit, 1))
+  fit
 }
 
 against_first_classes <- function(fit) {
@@ -58,7 +64,7 @@ class_labels <- function(fit) {
 }
 
 class_noun <- function(fit) {
-  if (has_chain(fit)) "Status" else "Class"
+  if (has_chain(fit)) "Status" else c(fit$model$noun, "Class")[1]
 }
 
 # Class numbers as they appear in results. 0, for all classes, becomes NA.

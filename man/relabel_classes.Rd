@@ -7,7 +7,7 @@
 relabel_classes(fit, order = NULL, names = NULL, reference = NULL, outcome = 1)
 }
 \arguments{
-\item{fit}{A fit from trajmix.}
+\item{fit}{A fit from trajmix, or \link[=trajmix_clusters]{clusters}.}
 
 \item{order}{Vector of the present classes, by number or name, in their new order: \code{c(2, 1)} makes
 class 2 the first.}
@@ -21,7 +21,7 @@ after a change of \code{order}, and otherwise unchanged.}
 \item{outcome}{Number or name: in a fit of \code{\link[=fit_dual]{fit_dual()}}, the outcome whose classes are meant.}
 }
 \value{
-A fit.
+A fit, or clusters.
 }
 \description{
 Gives the same fit with its classes in another order, under names, or with another reference for

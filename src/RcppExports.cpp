@@ -33,6 +33,57 @@ BEGIN_RCPP
     return R_NilValue;
 END_RCPP
 }
+// dist_cluster_sums
+Rcpp::NumericMatrix dist_cluster_sums(const Rcpp::NumericVector& dist, const Rcpp::NumericVector& weights, const std::vector<int>& cluster, int clusters, bool squared);
+RcppExport SEXP _trajmix_dist_cluster_sums(SEXP distSEXP, SEXP weightsSEXP, SEXP clusterSEXP, SEXP clustersSEXP, SEXP squaredSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type dist(distSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type weights(weightsSEXP);
+    Rcpp::traits::input_parameter< const std::vector<int>& >::type cluster(clusterSEXP);
+    Rcpp::traits::input_parameter< int >::type clusters(clustersSEXP);
+    Rcpp::traits::input_parameter< bool >::type squared(squaredSEXP);
+    rcpp_result_gen = Rcpp::wrap(dist_cluster_sums(dist, weights, cluster, clusters, squared));
+    return rcpp_result_gen;
+END_RCPP
+}
+// dist_ward_costs
+Rcpp::NumericVector dist_ward_costs(const Rcpp::NumericVector& dist, const Rcpp::NumericVector& weights, bool squared);
+RcppExport SEXP _trajmix_dist_ward_costs(SEXP distSEXP, SEXP weightsSEXP, SEXP squaredSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type dist(distSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type weights(weightsSEXP);
+    Rcpp::traits::input_parameter< bool >::type squared(squaredSEXP);
+    rcpp_result_gen = Rcpp::wrap(dist_ward_costs(dist, weights, squared));
+    return rcpp_result_gen;
+END_RCPP
+}
+// dist_greedy_medoids
+std::vector<int> dist_greedy_medoids(const Rcpp::NumericVector& dist, const Rcpp::NumericVector& weights, int count);
+RcppExport SEXP _trajmix_dist_greedy_medoids(SEXP distSEXP, SEXP weightsSEXP, SEXP countSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type dist(distSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type weights(weightsSEXP);
+    Rcpp::traits::input_parameter< int >::type count(countSEXP);
+    rcpp_result_gen = Rcpp::wrap(dist_greedy_medoids(dist, weights, count));
+    return rcpp_result_gen;
+END_RCPP
+}
+// dist_swap_medoids
+Rcpp::List dist_swap_medoids(const Rcpp::NumericVector& dist, const Rcpp::NumericVector& weights, const std::vector<std::vector<int>>& starts, int threads);
+RcppExport SEXP _trajmix_dist_swap_medoids(SEXP distSEXP, SEXP weightsSEXP, SEXP startsSEXP, SEXP threadsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type dist(distSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type weights(weightsSEXP);
+    Rcpp::traits::input_parameter< const std::vector<std::vector<int>>& >::type starts(startsSEXP);
+    Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
+    rcpp_result_gen = Rcpp::wrap(dist_swap_medoids(dist, weights, starts, threads));
+    return rcpp_result_gen;
+END_RCPP
+}
 // engine_search
 Rcpp::List engine_search(SEXP engine, const Rcpp::List& parameters, const Rcpp::List& supplied, const Rcpp::List& control, const Rcpp::Function& report);
 RcppExport SEXP _trajmix_engine_search(SEXP engineSEXP, SEXP parametersSEXP, SEXP suppliedSEXP, SEXP controlSEXP, SEXP reportSEXP) {
@@ -128,6 +179,10 @@ END_RCPP
 static const R_CallMethodDef CallEntries[] = {
     {"_trajmix_engine_build", (DL_FUNC) &_trajmix_engine_build, 3},
     {"_trajmix_engine_release", (DL_FUNC) &_trajmix_engine_release, 1},
+    {"_trajmix_dist_cluster_sums", (DL_FUNC) &_trajmix_dist_cluster_sums, 5},
+    {"_trajmix_dist_ward_costs", (DL_FUNC) &_trajmix_dist_ward_costs, 3},
+    {"_trajmix_dist_greedy_medoids", (DL_FUNC) &_trajmix_dist_greedy_medoids, 3},
+    {"_trajmix_dist_swap_medoids", (DL_FUNC) &_trajmix_dist_swap_medoids, 4},
     {"_trajmix_engine_search", (DL_FUNC) &_trajmix_engine_search, 5},
     {"_trajmix_engine_finish", (DL_FUNC) &_trajmix_engine_finish, 3},
     {"_trajmix_engine_evaluate", (DL_FUNC) &_trajmix_engine_evaluate, 3},

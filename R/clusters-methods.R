@@ -1,0 +1,176 @@
+#' Results of a cluster or sequence analysis
+#'
+#' What can be done with the result of `cluster_subjects()` or `cluster_sequences()`.
+#'
+#' @details
+#' * `silhouette` is (b - a) / max(a, b), where a is a subject's mean distance to the rest of its cluster, and b
+#'   to the nearest other cluster. A mean above 0.5 shows clear clusters, and one of 0.25 or less none.
+#' * `explained` is the share of the discrepancy that lies between clusters. It rises with `k`: look for where it
+#'   levels off.
+#' * `pseudo_f` is Calinski and Harabasz's ratio of the discrepancy between clusters to that within them, each over
+#'   its degrees of freedom. It is no test.
+#' * `smallest` is the share of subjects in the smallest cluster.
+#'
+#' The discrepancy of a group is the sum of the distances between all its pairs, divided by its size. Euclidean
+#' distances are squared first, which makes it the sum of squares. A cluster's medoid is the member with the least
+#' total distance to the others. All follow the weights, and leave out subjects who are in no cluster. Where a
+#' sample was clustered, they are those of the sample.
+#'
+#' [class_probs()] gives the assignments, with probabilities of 0 and 1. [pick_clusters()] takes another `k`, and
+#' [relabel_classes()] renumbers or names the clusters.
+#'
+#' @param x,object The result of `cluster_subjects()` or `cluster_sequences()`.
+#' @param what String: a row for each of the `"clusters"`, each `"k"` that was tried, or each of the `"subjects"`.
+#' @param ... Not used.
+#' @return `tidy()` gives a data frame. By cluster, it has the `class`, the number of subjects `n`, their weighted
+#'   `share`, their mean `silhouette` width and the id of the `medoid`. By `k`, it has the measures above and which
+#'   is `chosen`. By subject, it has the id, `class`, `silhouette` width and `neighbour` cluster.
+#'
+#'   `glance()` gives one row: `ng`, `nobs`, the measures, and the number of subjects who are `noise`. `summary()`
+#'   gives a list with the tables `clusters` and `k`, whose printout also describes each cluster.
+#' @name trajmix_clusters
+NULL
+
+#' @rdname trajmix_clusters
+#' @export
+tidy.trajmix_clusters <- function(x, what = c("clusters", "k", "subjects"), ...) {
+  check_clusters(x)
+  what <- check_choice(what)
+  if (what == "k") {
+    table <- solution_table(x)
+    return(cbind(table, chosen = table$k == x$model$ng))
+  }
+  if (what == "subjects") {
+    listed <- order(x$subjects$first)
+    own <- lapply(x$solution[c("class", "silhouette", "neighbour")], `[`, x$subjects$point[listed])
+    own[c("class", "neighbour")] <- lapply(own[c("class", "neighbour")], class_column, fit = x)
+    return(beside(take_rows(x$subjects$ids, listed), own))
+  }
+  as_frame(list(
+    class = class_column(x, seq_len(x$model$ng)), n = cluster_sizes(x), share = cluster_shares(x),
+    silhouette = x$solution$widths, medoid = x$subjects$ids[[1]][medoid_subjects(x)]
+  ))
+}
+
+#' @rdname trajmix_clusters
+#' @export
+glance.trajmix_clusters <- function(x, ...) {
+  as_frame(c(list(ng = x$model$ng, nobs = nobs(x)), x$solution$quality[-1], list(noise = noise_count(x))))
+}
+
+#' @rdname trajmix_clusters
+#' @export
+nobs.trajmix_clusters <- function(object, ...) {
+  as.integer(sum(object$subjects$counts))
+}
+
+noise_count <- function(x) {
+  as.integer(sum(x$subjects$counts[is.na(subject_clusters(x))]))
+}
+
+#' @rdname trajmix_clusters
+#' @export
+summary.trajmix_clusters <- function(object, ...) {
+  check_no_dots(...)
+  structure(c(cluster_overview(object), list(profiles = cluster_profiles(object))), class = "trajmix_clusters_summary")
+}
+
+# Tables that say what each cluster is like. Each has the `title`, `columns` and `left` of print_table().
+cluster_profiles <- function(x) {
+  UseMethod("cluster_profiles")
+}
+
+cluster_overview <- function(x) {
+  list(
+    title = x$title, lines = cluster_lines(x), clusters = tidy(x), k = tidy(x, "k"),
+    noise = c(noise_count(x), 1 - sum(cluster_shares(x))), notes = c(structure_notes(x), cluster_cautions(x))
+  )
+}
+
+cluster_lines <- function(x) {
+  sizes <- formatC(c(nobs(x), x$subjects$uncounted, x$sampled), format = "d", big.mark = ",")
+  c(
+    Subjects = paste0(
+      sizes[1], sprintf(", weighted by %s", x$model$weights),
+      if (x$subjects$uncounted > 0) paste0("; ", sizes[2], " more of weight zero are assigned but not counted")
+    ),
+    `Left out` = if (nrow(x$left_out) > 0) paste(describe_left_out(x$left_out), collapse = "; "),
+    x$lines, Method = x$method,
+    Sample = if (!is.null(x$sampled)) {
+      paste0(
+        sizes[3], " of ", sizes[4], " distinct subjects give the silhouettes, discrepancy and medoids",
+        sprintf(", and were clustered; the rest go with %s", x$assignment)
+      )
+    }
+  )
+}
+
+# Kaufman and Rousseeuw's threshold.
+least_silhouette <- 0.25
+
+structure_notes <- function(x) {
+  tried <- solution_table(x)$k
+  c(
+    if (isTRUE(x$solution$quality$silhouette <= least_silhouette)) {
+      paste(
+        "A mean silhouette width of", least_silhouette, "or less shows no real separation: these clusters divide",
+        "up a continuum, and are not distinct types."
+      )
+    },
+    if (sum(tried > 1) > 1 && widest_solution(x) == length(tried) && x$model$ng == max(tried)) {
+      "The largest k that was tried has the highest silhouette width. Try larger ones too."
+    }
+  )
+}
+
+#' @rdname trajmix_clusters
+#' @export
+print.trajmix_clusters <- function(x, ...) {
+  print.trajmix_clusters_summary(cluster_overview(x))
+  invisible(x)
+}
+
+#' @export
+print.trajmix_clusters_summary <- function(x, ...) {
+  cat(x$title, "\n\n", sep = "")
+  print_labelled(x$lines)
+  for (table in c(list(k_table(x$k), sizes_table(x)), x$profiles)) {
+    if (!is.null(table)) print_table(table$title, table$columns, table$left)
+  }
+  print_notes(x$notes)
+  invisible(x)
+}
+
+decimals_or_blank <- function(values, digits) {
+  replace(decimals(values, digits), is.na(values), "")
+}
+
+k_table <- function(table) {
+  if (nrow(table) > 1) {
+    is_widest <- identical(which(table$chosen), which.max(table$silhouette))
+    list(
+      title = paste0("Number of clusters (* ", if (is_widest) "highest silhouette width" else "picked", ")"), left = 1,
+      columns = list(
+        k = paste0(table$k, ifelse(table$chosen, " *", "")), Silhouette = decimals_or_blank(table$silhouette, 3),
+        `Explained, %` = percent(table$explained), `Pseudo F` = decimals_or_blank(table$pseudo_f, 1),
+        `Smallest, %` = percent(table$smallest)
+      )
+    )
+  }
+}
+
+sizes_table <- function(overview) {
+  table <- overview$clusters
+  quality <- overview$k[overview$k$chosen, ]
+  columns <- list(
+    Cluster = as.character(table$class), Subjects = formatC(table$n, format = "d", big.mark = ","),
+    `Share, %` = percent(table$share), Silhouette = decimals_or_blank(table$silhouette, 2),
+    Medoid = ifelse(is.na(table$medoid), "", gsub("^\"|\"$", "", show_values(table$medoid)))
+  )
+  if (overview$noise[1] > 0) {
+    noise <- c("None (noise)", formatC(overview$noise[1], format = "d", big.mark = ","), percent(overview$noise[2]))
+    columns <- Map(c, columns, c(noise, "", ""))
+  }
+  measures <- sprintf(" (silhouette %.2f; %s%% of discrepancy explained)", quality$silhouette, percent(quality$explained))
+  list(title = paste0("Clusters", if (!is.na(quality$silhouette)) measures), columns = columns, left = 1)
+}

@@ -1,0 +1,122 @@
+# The result of any distance-based method. Its `model` has as much of a fit's as labels and colours need.
+
+# Raise this, and migrate older results in check_clusters(), whenever a saved one would no longer open.
+clusters_format <- 1L
+
+# `found` is from partition_space(). `subjects` has, in an order that does not depend on that of the rows, their
+# `ids` (a data frame of the subject column), `first` rows, `point`, and the fields of sampling_design(). `lines`
+# describe the data and the distance. `left_out` is as left_out() returns it. `model` has the names of any `time`,
+# `weights` and `cluster` columns. The dots are the `class`'s own, which implements predict(), plot() and
+# cluster_profiles().
+new_clusters <- function(found, subjects, class, title, lines, left_out = NULL, model = list(), cautions = NULL, ...) {
+  if (is.null(left_out)) {
+    nothing <- list(unit = character(), row = integer(), reason = character())
+    left_out <- beside(take_rows(subjects$ids, integer()), nothing)
+  }
+  model[c("subject", "noun", "step")] <- list(names(subjects$ids), "Cluster", 1L)
+  x <- structure(class = c(class, "trajmix_clusters"), c(found, list(
+    format = clusters_format, model = model, subjects = subjects, title = title, lines = lines, left_out = left_out,
+    cautions = cautions, ...
+  )))
+  x <- with_solution(x, widest_solution(x))
+  raise_cautions(cluster_cautions(x))
+  x
+}
+
+is_clusters <- function(x) {
+  inherits(x, "trajmix_clusters")
+}
+
+check_clusters <- function(x, name = "x") {
+  if (!is_clusters(x)) abort_argument(name, "the result of `cluster_subjects()` or `cluster_sequences()`", x)
+  if (x$format > clusters_format) {
+    abort("format", "These clusters were saved by a later version of trajmix. Update the package.")
+  }
+}
+
+# A row for each number of clusters.
+solution_table <- function(x) {
+  as_frame(do.call(Map, c(list(c), lapply(x$solutions, `[[`, "quality"))))
+}
+
+widest_solution <- function(x) {
+  c(which.max(solution_table(x)$silhouette), 1L)[1]
+}
+
+with_solution <- function(x, number) {
+  x$solution <- x$solutions[[number]]
+  x$model[c("ng", "labels", "reference")] <- list(x$solution$k, NULL, 1L)
+  x
+}
+
+#' Take another number of clusters
+#'
+#' A clustering keeps its solution for every `k` that it tried, and shows the one with the highest mean silhouette
+#' width. This takes another, without clustering again. Names given by [relabel_classes()] are dropped.
+#'
+#' @param x The result of `cluster_subjects()` or `cluster_sequences()`.
+#' @param k Whole number: one of those that were tried.
+#' @return `x`, with `k` clusters.
+#' @export
+pick_clusters <- function(x, k) {
+  check_clusters(x)
+  tried <- solution_table(x)$k
+  if (!is_number(k) || !k %in% tried) abort_argument("k", paste("one of those tried:", toString(tried)), k)
+  x <- with_solution(x, match(k, tried))
+  raise_cautions(small_cluster_caution(x))
+  x
+}
+
+# Each subject's cluster, or NA for noise.
+subject_clusters <- function(x) {
+  x$solution$class[x$subjects$point]
+}
+
+# Of all subjects, noise included.
+cluster_shares <- function(x) {
+  cluster_totals(x$subjects$weights, subject_clusters(x), x$model$ng) / sum(x$subjects$weights)
+}
+
+cluster_sizes <- function(x) {
+  cluster_totals(x$subjects$counts, subject_clusters(x), x$model$ng)
+}
+
+# The first subject at each cluster's medoid.
+medoid_subjects <- function(x) {
+  match(x$solution$medoids, replace(x$subjects$point, x$subjects$weights == 0, 0L))
+}
+
+# As class_probs() returns it, for any `ids` (a data frame) and their `class`.
+cluster_table <- function(x, ids, class) {
+  probabilities <- lapply(seq_len(x$model$ng), function(k) as.double(class == k))
+  names(probabilities) <- paste0("prob", seq_along(probabilities))
+  beside(ids, c(list(class = class_column(x, class)), probabilities))
+}
+
+cluster_probs <- function(x, newdata) {
+  check_clusters(x, "fit")
+  if (!is.null(newdata)) {
+    return(stats::predict(x, newdata))
+  }
+  listed <- order(x$subjects$first)
+  cluster_table(x, take_rows(x$subjects$ids, listed), subject_clusters(x)[listed])
+}
+
+# For so many new subjects. `between(from, to)` gives the distances from some of them to points of the clustering.
+nearest_clusters <- function(x, between, count) {
+  x$solution$class[nearest_points(between, seq_len(count), x$solution$exemplars)]
+}
+
+permute_clusters <- function(x, order) {
+  x$solution <- permute_partition(x$solution, order)
+  x$model[c("labels", "reference")] <- list(x$model$labels[order], 1L)
+  x
+}
+
+cluster_cautions <- function(x) {
+  c(x$cautions, small_cluster_caution(x))
+}
+
+small_cluster_caution <- function(x) {
+  size_caution(list(model = x$model, classes = list(expected = cluster_sizes(x))))
+}
