@@ -13,12 +13,11 @@ parameter_groups.trajmix_chain <- function(part, table, reference) {
     place <- paste0("", if (!part$stationary) paste0(", ", part$time, " ", waves[1], " to ", waves[2]))
     if (part$movers > 1) place <- paste0(place, ", ", type_names(part)[rows$type[own[1]]])
     shared <- own[rows$origin[own] == 0]
-    reading <- function(groups, reads) lapply(Filter(length, groups), c, list(reads = reads))
     c(
-      if (length(shared) > 0) reading(list(shared_group(part, own, place, reference)), own),
+      if (length(shared) > 0) with_reads(list(shared_group(part, own, place, reference)), own),
       unlist(lapply(seq_len(part$ng), function(origin) {
         from <- own[rows$origin[own] == origin]
-        reading(origin_groups(part, from, shared, origin, place), if (length(shared) > 0) own else from)
+        with_reads(origin_groups(part, from, shared, origin, place), if (length(shared) > 0) own else from)
       }), recursive = FALSE)
     )
   }), recursive = FALSE))

@@ -57,8 +57,7 @@ parameter_groups.trajmix_mixed <- function(part, table, reference) {
   rows <- mixed_rows(part)
   occasions <- if (by_occasion(part)) paste0(", ", part$time, " = ", signif(part$occasions, 10))
   residual_classes <- classes_if(part$residual %in% c("class", "class_time"))
-  c(
-    predictor_groups(part$fixed, rows$fixed, part$ng, "fixed"),
+  of_spread <- c(
     covariance_groups(part, table, classes_if(part$covariance != "equal"), reference),
     process_groups(part, rows, classes_if(part$cor == "class_ar1")),
     list(
@@ -72,6 +71,8 @@ parameter_groups.trajmix_mixed <- function(part, table, reference) {
       }
     )
   )
+  of_mean <- predictor_groups(part$fixed, rows$fixed, part$ng, "fixed")
+  c(with_reads(of_mean, rows$fixed), with_reads(of_spread, unlist(rows[-1], use.names = FALSE)))
 }
 
 process_groups <- function(block, rows, classes) {

@@ -37,6 +37,11 @@ square_group <- function(part, terms, classes, rows, unit, ...) {
   )
 }
 
+# Groups that depend on no other rows of their part than `reads`: see propagate_groups().
+with_reads <- function(groups, reads) {
+  lapply(Filter(length, groups), c, list(reads = reads))
+}
+
 # Each group also gets its `rows` and `columns` of the table, the `values` of its class variable, and
 # the `outcome` or event that it belongs to.
 model_groups <- function(model, table) {
