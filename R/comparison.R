@@ -80,19 +80,28 @@ comparison_row <- function(entry) {
   facts <- glance(fit)
   variables <- Filter(Negate(is.null), list(fit$classes, fit$other_classes))
   averages <- unlist(lapply(variables, `[[`, "mean_posterior"))
-  uncertainty <- vapply(variables, function(x) (1 - x$entropy) * sum(x$expected) * log(length(x$share)), 0)
   c(
     entry[c("model", "structure")], list(ng = facts$ng, second_ng = c(fit$model$other$ng, NA_integer_)[1]),
-    facts[c("logLik", "df", "AIC", "BIC")],
+    information_criteria(fit),
     list(
-      SABIC = -2 * facts$logLik + facts$df * log((facts$nobs + 2) / 24), CAIC = facts$BIC + facts$df,
-      ICL = facts$BIC + 2 * sum(uncertainty, na.rm = TRUE),
       against = c(entry$against, NA_character_)[1], BIC_change = NA_real_, evidence = NA_character_,
       entropy = min(vapply(variables, `[[`, 0, "entropy")), smallest = facts$smallest,
       lowest_posterior = if (facts$ng > 1) min(averages, na.rm = TRUE) else NA_real_,
       converged = is_converged(fit) || lacks_a_class(fit), distinct = !lacks_a_class(fit)
     ),
     facts[c("starts", "replicated")], list(preferred = FALSE, warnings = paste(fit_cautions(fit), collapse = " "))
+  )
+}
+
+information_criteria <- function(fit) {
+  variables <- Filter(Negate(is.null), list(fit$classes, fit$other_classes))
+  uncertainty <- vapply(variables, function(x) (1 - x$entropy) * sum(x$expected) * log(length(x$share)), 0)
+  df <- nrow(fit$vcov)
+  bic <- stats::BIC(fit)
+  list(
+    logLik = fit$loglik, df = df, AIC = stats::AIC(fit), BIC = bic,
+    SABIC = -2 * fit$loglik + df * log((fit$sample$subjects + 2) / 24), CAIC = bic + df,
+    ICL = bic + 2 * sum(uncertainty, na.rm = TRUE)
   )
 }
 
