@@ -46,7 +46,7 @@ with_engine <- function(spec, control, action) {
   threads <- thread_count(control, length(spec$weights) < 5000)
   pointer <- engine_build(spec, control$vector_kernels == "baseline", threads)
   on.exit(engine_release(pointer))
-  action(list(pointer = pointer, threads = threads))
+  action(list(pointer = pointer, threads = threads, weights = spec$weights))
 }
 
 # Calls `action` with an engine that has the same likelihood as this one, and perhaps fewer subjects.

@@ -13,7 +13,7 @@ settle_labels <- function(engine, model, spec, subjects, parameters, is_supplied
     }
   }
   if (!is.null(chain$nodes)) parameters$table <- with_positive_loadings(parameters$table, sets)
-  if (isTRUE(chain$movers > 1) && !is_supplied) parameters$table <- order_movers(engine, model, spec, parameters)
+  if (isTRUE(chain$movers > 1) && !is_supplied) parameters$table <- order_movers(engine, model, parameters)
   parameters$table
 }
 
@@ -151,10 +151,10 @@ with_positive_loadings <- function(table, sets) {
   table
 }
 
-# By decreasing share.
-order_movers <- function(engine, model, spec, parameters) {
+# By decreasing share. The engine may have collapsed equal subjects, and then has weights of its own.
+order_movers <- function(engine, model, parameters) {
   block <- model$blocks[[chain_number(model)]]
-  components <- crossprod(spec$weights, subject_results(engine, parameters, "components")$components)
+  components <- crossprod(engine$weights, subject_results(engine, parameters, "components")$components)
   shares <- colSums(matrix(components, ncol = chain_types(block)))[seq_len(block$movers)]
   type <- chain_rows(block)$type
   rows <- table_rows(model)[[chain_number(model) + 1]]
