@@ -53,3 +53,11 @@ design_factor <- function(design, tolerance) {
     .Call(`_trajmix_design_factor`, design, tolerance)
 }
 
+engine_prior <- function(parameters) {
+    .Call(`_trajmix_engine_prior`, parameters)
+}
+
+engine_sample <- function(engine, parameters, covariance, settings, report) {
+    .Call(`_trajmix_engine_sample`, engine, parameters, covariance, settings, report)
+}
+

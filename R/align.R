@@ -49,7 +49,7 @@ original_solution <- function(fit, frame) {
     variables = variables, kinds = lapply(variables, class_kinds),
     weights = unit_weights(fit$model, frame),
     posterior = with_posterior(fit, frame, function(at) at(fit$parameters$table)),
-    parameters = list(table = fit$parameters$table, index = initial_parameters(fit$model)$index)
+    parameters = replace(search_parameters(fit$model), "table", fit$parameters["table"])
   )
 }
 

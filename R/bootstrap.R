@@ -119,7 +119,7 @@ refit_table <- function(model, spec, subjects, parameters, search, control) {
   with_engine(spec, control, function(engine) {
     runs <- with_search_engine(engine, spec, control, function(engine) {
       if (search == "full") {
-        return(search_model(engine, model, spec, initial_parameters(model), list(parameters$table), control))
+        return(search_model(engine, model, spec, search_parameters(model), list(parameters$table), control))
       }
       control$starts <- nearby_starts
       search_with_progress(engine, parameters, list(parameters$table), control, is_nearby = TRUE)

@@ -74,6 +74,7 @@ test_classes <- function(fit, method = c("bootstrap", "vlmr", "lmr"), ..., repli
     abort("argument", "The bootstrap cannot draw sampling weights or clusters. Use `method = \"lmr\"`.")
   }
   if (is.null(smaller)) smaller <- one_class_fewer(job)
+  if (method != "bootstrap") lapply(list(smaller, fit), check_not_penalised, "Use `method = \"bootstrap\"`.")
   check_class_pair(smaller, fit)
   if (method == "bootstrap" && !fit$searched) check_best_maximum(job)
   test <- list(
@@ -159,13 +160,15 @@ best_start <- function(model, data, control) {
   frame <- drawn_frame(model, data)
   spec <- engine_spec(model, frame)
   control <- settle_control(control, max(class_counts(model)), FALSE, length(frame$ids))
+  parameters <- search_parameters(model)
   runs <- with_engine(spec, control, function(engine) {
     with_search_engine(engine, spec, control, function(engine) {
-      search_model(engine, model, spec, initial_parameters(model), list(), control)
+      search_model(engine, model, spec, parameters, list(), control)
     })
   })
   is_distinct <- runs$fate %in% c("converged", "not converged")
-  loglik <- max(runs$loglik[if (any(is_distinct)) is_distinct else runs$rank == min(runs$rank)])
+  best <- order(if (any(is_distinct)) !is_distinct else runs$rank, -runs$loglik)[1]
+  loglik <- runs$loglik[best] - log_prior(parameters, runs$tables[[best]])
   if (!is.finite(loglik)) abort("failed", "The likelihood could not be computed at any start.")
   list(loglik = loglik + log_jacobian(spec), is_distinct = any(is_distinct))
 }

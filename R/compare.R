@@ -97,6 +97,7 @@ anova.trajmix_fit <- function(object, ...) {
     return(as_anova(wald_tests(object), "Wald tests that a term has no effect in any class"))
   }
   check_comparable(fits)
+  lapply(fits, check_not_penalised, "Test a term with `anova()` of the larger fit alone.")
   if (length(unique(lapply(fits, function(fit) class_counts(fit$model)))) > 1) {
     abort(
       "not_comparable", "These fits differ in `ng`, where the likelihood ratio has no chi-squared ",

@@ -131,6 +131,7 @@ chi_squared <- function(total, spread) {
 #' @export
 test_hazards <- function(fit) {
   check_testable(fit)
+  check_not_penalised(fit, "Use `contrast_classes()`.")
   rows <- cause_rows(fit)
   index <- fit$parameters$index
   causes <- which(vapply(rows, function(own) any(index[own, ] != index[own, 1]), NA))

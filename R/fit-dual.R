@@ -30,13 +30,13 @@
 #' class_links(fit)
 #' @export
 fit_dual <- function(outcomes, data, subject, time = NULL, ng = 2, ..., classmb = ~1, classmb2 = ~1,
-                     weights = NULL, cluster = NULL, start = NULL, control = trajmix_control()) {
+                     weights = NULL, cluster = NULL, prior = NULL, start = NULL, control = trajmix_control()) {
   check_no_dots(...)
   check_data_frame(data, "data")
   outcomes <- check_outcomes(outcomes, "outcomes", count = 2)
   if (!length(ng) %in% 1:2) abort_argument("ng", "one or two whole numbers", ng)
   ng <- vapply(rep_len(ng, 2), check_count, 0L, "ng", least = 2, most = 10, USE.NAMES = FALSE)
-  settings <- check_settings(subject, time, weights, cluster, needs_time = FALSE)
+  settings <- check_settings(subject, time, weights, cluster, prior, needs_time = FALSE)
   formulas <- list(
     classmb = check_formula(classmb, "classmb", sides = 1), classmb2 = check_formula(classmb2, "classmb2", sides = 1)
   )

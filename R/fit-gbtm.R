@@ -52,11 +52,11 @@
 #' @export
 fit_gbtm <- function(formula, data, subject, time, ng = 1, ..., order = NULL, family = gaussian(), classmb = ~1,
                      residual = c("equal", "class", "time", "class_time"), dropout = NULL,
-                     weights = NULL, cluster = NULL, start = NULL, control = trajmix_control()) {
+                     weights = NULL, cluster = NULL, prior = NULL, start = NULL, control = trajmix_control()) {
   check_no_dots(...)
   check_data_frame(data, "data")
   outcome <- gbtm_outcome(formula, order = order, family = family, residual = residual)
-  settings <- c(check_settings(subject, time, weights, cluster), ng = check_class_count(ng))
+  settings <- c(check_settings(subject, time, weights, cluster, prior), ng = check_class_count(ng))
   classmb <- check_formula(classmb, "classmb", sides = 1)
   model <- c(settings, list(
     title = "Group-based trajectory model", class = "trajmix_gbtm", structure = new_mixture(classmb, data),

@@ -78,7 +78,7 @@
 fit_joint <- function(fixed, data, subject, time = NULL, ng = 1, ..., survival, hazard = "weibull", baseline = "class",
                       knots = NULL, censored = NULL, start_stop = FALSE, entry = NULL, event_data = NULL,
                       clock = NULL, after_event = c("keep", "drop"), classmb = ~1, weights = NULL, cluster = NULL,
-                      start = NULL, control = trajmix_control()) {
+                      prior = NULL, start = NULL, control = trajmix_control()) {
   check_data_frame(data, "data")
   if (!is.null(event_data)) check_data_frame(event_data, "event_data")
   if (missing(survival)) abort("argument", "Give the event as in `survival = Surv(exit, status) ~ 1`.")
@@ -88,7 +88,7 @@ fit_joint <- function(fixed, data, subject, time = NULL, ng = 1, ..., survival, 
     abort("argument", "For a group-based marker, write `fixed = gbtm_outcome(y ~ 1, order = , family = )`.")
   }
   outcomes <- if (is_formula) list(lcmm_outcome(fixed, ...)) else check_outcomes(fixed, "fixed")
-  settings <- c(check_settings(subject, time, weights, cluster, needs_time = FALSE), ng = check_class_count(ng))
+  settings <- c(check_settings(subject, time, weights, cluster, prior, needs_time = FALSE), ng = check_class_count(ng))
   event <- list(
     survival = check_formula(survival, "survival", sides = 2), hazard = hazard, baseline = baseline, knots = knots,
     censored = censored, start_stop = check_flag(start_stop, "start_stop"), entry = check_column_name(entry, "entry"),

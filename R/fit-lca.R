@@ -54,7 +54,7 @@
 #' @export
 fit_lca <- function(items, data, ng = 1, ..., classmb = ~1, family = "categorical", residual = c("equal", "class"),
                     observed = NULL, group = NULL, invariant = TRUE, subject = NULL, weights = NULL, freq = NULL,
-                    cluster = NULL, start = NULL, control = trajmix_control()) {
+                    cluster = NULL, prior = NULL, start = NULL, control = trajmix_control()) {
   check_no_dots(...)
   check_data_frame(data, "data")
   arguments <- list(
@@ -62,10 +62,11 @@ fit_lca <- function(items, data, ng = 1, ..., classmb = ~1, family = "categorica
     family = item_families(family, items), residual = check_choice(residual), group = check_column_name(group, "group"),
     invariant = check_flag(invariant, "invariant"), subject = check_column_name(subject, "subject"),
     weights = check_column_name(weights, "weights"), freq = check_column_name(freq, "freq"),
-    cluster = check_column_name(cluster, "cluster"), observed = check_observed(observed, items, family, ng)
+    cluster = check_column_name(cluster, "cluster"), observed = check_observed(observed, items, family, ng),
+    prior = check_prior(prior)
   )
   if (!invariant && is.null(group)) abort("argument", "`invariant = FALSE` needs a `group`.")
-  model <- c(arguments[c("ng", "group", "weights", "freq", "cluster")], list(
+  model <- c(arguments[c("ng", "group", "weights", "freq", "cluster", "prior")], list(
     title = "Latent class analysis", class = "trajmix_lca", is_timeless = TRUE, numbers_rows = is.null(subject),
     structure = new_mixture(with_factors(arguments$classmb, group), data),
     blocks = item_blocks(arguments, data, NULL, if (!invariant) group)

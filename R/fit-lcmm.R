@@ -70,6 +70,7 @@
 #' @param weights String: a column of subjects' sampling weights, which are rescaled to sum to the
 #'   number of subjects. A subject of weight zero is classified but not counted.
 #' @param cluster String: a column of clusters of subjects, such as clinics.
+#' @param prior `NULL` for maximum likelihood, or the result of [trajmix_prior()] for the posterior mode.
 #' @param start A fit of the same model, a numeric vector like its [coef()], or a list of these.
 #'   Only these starts are run, unless `control` asks for more, and their classes keep their
 #'   numbers. With `control = trajmix_control(max_iterations = 0)` the model is evaluated there.
@@ -93,7 +94,7 @@ fit_lcmm <- function(fixed, data, subject, time = NULL, ng = 1, ..., mixture = N
                      covariance = c("equal", "proportional", "free"), diagonal = FALSE,
                      residual = c("equal", "class", "time", "class_time"),
                      cor = c("none", "ar1", "class_ar1", "brownian"),
-                     dropout = NULL, weights = NULL, cluster = NULL, start = NULL,
+                     dropout = NULL, weights = NULL, cluster = NULL, prior = NULL, start = NULL,
                      control = trajmix_control()) {
   check_no_dots(...)
   check_data_frame(data, "data")
@@ -101,7 +102,7 @@ fit_lcmm <- function(fixed, data, subject, time = NULL, ng = 1, ..., mixture = N
     mixture = mixture, random = random, family = family, covariance = covariance, diagonal = diagonal,
     residual = residual, cor = cor
   )
-  settings <- c(check_settings(subject, time, weights, cluster, needs_time = FALSE), ng = check_class_count(ng))
+  settings <- c(check_settings(subject, time, weights, cluster, prior, needs_time = FALSE), ng = check_class_count(ng))
   classmb <- check_formula(classmb, "classmb", sides = 1)
   model <- c(settings, list(
     title = "Latent class linear mixed model", class = "trajmix_lcmm", structure = new_mixture(classmb, data),

@@ -100,10 +100,10 @@ fit_lta <- function(items, data, subject, time, ng = 1, ..., classmb = ~1, trans
                     covariates_at = c("origin", "destination"), forbidden = NULL, absorbing = NULL, observed = NULL,
                     residual = c("equal", "class"), group = NULL, group_invariant = TRUE, chains = 1, stayers = FALSE,
                     random_intercept = FALSE, nodes = NULL, dropout = NULL, weights = NULL, freq = NULL,
-                    cluster = NULL, start = NULL, control = trajmix_control()) {
+                    cluster = NULL, prior = NULL, start = NULL, control = trajmix_control()) {
   check_no_dots(...)
   check_data_frame(data, "data")
-  settings <- c(check_settings(subject, time, weights, cluster), list(
+  settings <- c(check_settings(subject, time, weights, cluster, prior), list(
     ng = check_count(ng, "ng", most = 20), freq = check_column_name(freq, "freq"),
     group = check_column_name(group, "group")
   ))

@@ -23,11 +23,11 @@
 #' summary(fit_multi(outcomes, pbc, "id", "year", ng = 2))
 #' @export
 fit_multi <- function(outcomes, data, subject, time = NULL, ng = 1, ..., classmb = ~1, weights = NULL,
-                      cluster = NULL, start = NULL, control = trajmix_control()) {
+                      cluster = NULL, prior = NULL, start = NULL, control = trajmix_control()) {
   check_no_dots(...)
   check_data_frame(data, "data")
   outcomes <- check_outcomes(outcomes, "outcomes")
-  settings <- c(check_settings(subject, time, weights, cluster, needs_time = FALSE), ng = check_class_count(ng))
+  settings <- c(check_settings(subject, time, weights, cluster, prior, needs_time = FALSE), ng = check_class_count(ng))
   classmb <- check_formula(classmb, "classmb", sides = 1)
   model <- c(settings, list(
     title = "Multi-trajectory model", class = "trajmix_multi", structure = new_mixture(classmb, data),

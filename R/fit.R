@@ -18,7 +18,7 @@ fit_model <- function(model, data, start, control, event_data = NULL) {
   settled <- settle_control(control, max(class_counts(model)), replaces_search(start), length(frame$ids))
   sample <- describe_sample(model, frame)
   if (has_items(model)) sample$left_out <- describe_left_out_items(model, frame$left_out, rows)
-  cautions <- data_cautions(model, frame)
+  cautions <- c(data_cautions(model, frame), prior_cautions(model))
   spec <- engine_spec(model, frame)
   events <- event_indicators(model, frame)
   # The matrices of a million subjects are worth freeing before the search.
@@ -40,12 +40,13 @@ fit_model <- function(model, data, start, control, event_data = NULL) {
   fit
 }
 
-# The names of the special columns, which every fitting function takes.
-check_settings <- function(subject, time, weights, cluster, needs_time = TRUE) {
+# The names of the special columns and the prior, which every fitting function takes.
+check_settings <- function(subject, time, weights, cluster, prior, needs_time = TRUE) {
   list(
     subject = check_column_name(subject, "subject", optional = FALSE),
     time = check_column_name(time, "time", optional = !needs_time),
-    weights = check_column_name(weights, "weights"), cluster = check_column_name(cluster, "cluster")
+    weights = check_column_name(weights, "weights"), cluster = check_column_name(cluster, "cluster"),
+    prior = check_prior(prior)
   )
 }
 

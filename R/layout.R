@@ -45,6 +45,7 @@ hold_redundant <- function(model, parameters) {
 permute_classes <- function(parameters, order) {
   parameters$table <- parameters$table[, order, drop = FALSE]
   parameters$index <- parameters$index[, order, drop = FALSE]
+  if (!is.null(parameters$prior)) parameters$prior$cells <- parameters$prior$cells[, order, drop = FALSE]
   parameters
 }
 

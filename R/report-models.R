@@ -22,7 +22,7 @@ item_software <- function(study) {
     paragraph(
       if (isTRUE(fit$converted)) "The model was estimated with the R package lcmm.",
       paste0("The results here come from ", software_names(), "."),
-      if (!has_given_estimates(fit)) "The estimator is maximum likelihood.", error_method(fit)
+      if (!has_given_estimates(fit)) describe_estimator(fit), error_method(fit)
     ),
     ask = if (has_given_estimates(fit)) "Name the software that estimated the model, with its version."
   )

@@ -4,7 +4,7 @@
 most_finishes <- 4
 
 find_maximum <- function(engine, model, spec, subjects, start, control) {
-  parameters <- initial_parameters(model)
+  parameters <- search_parameters(model)
   supplied <- if (is_warm_start(start)) start$tables(model, spec) else start_tables(start, model, parameters$table)
   runs <- search_model(engine, model, spec, parameters, supplied, control)
   if (is_warm_start(start)) runs$kind[seq_along(supplied)] <- start$kind
@@ -27,7 +27,16 @@ find_maximum <- function(engine, model, spec, subjects, start, control) {
   if (best$fate == "failed") {
     abort("failed", "The likelihood could not be computed at any start. Check `start`, if you gave one.")
   }
-  c(best, list(starts = starts_table(runs, best)))
+  best$starts <- starts_table(runs, best)
+  penalty <- log_prior(parameters, best$table)
+  best$loglik <- best$loglik - penalty
+  best$starts$logLik <- best$starts$logLik - penalty
+  best
+}
+
+# With a prior, what the search calls a log-likelihood includes its log density.
+search_parameters <- function(model) {
+  with_prior(model, initial_parameters(model))
 }
 
 search_model <- function(engine, model, spec, parameters, supplied, control) {
@@ -105,6 +114,7 @@ search_with_progress <- function(engine, parameters, supplied, control, is_nearb
     }
     cli::cli_progress_update(id = bar, set = started, total = max(planned, started + 1))
   }
+  if (control$max_iterations > 0) supplied <- lapply(supplied, off_boundaries, parameters)
   engine_search(engine$pointer, parameters, supplied, c(control, is_nearby = is_nearby), report)
 }
 

@@ -20,7 +20,10 @@ summary.trajmix_fit <- function(object, level = 0.95, ...) {
   sections <- fit_sections(object, level)
   summary <- list(
     title = paste(object$model$title, "with", count_label(class_counts(object$model), object)),
-    model = c(describe_model(object), describe_data(object), Search = describe_search(object)),
+    model = c(
+      describe_model(object), describe_data(object),
+      Estimates = describe_penalty(object), Search = describe_search(object)
+    ),
     statistics = glance(object), proc_traj = proc_traj_criteria(object), level = level,
     classes = if (object$model$ng > 1) class_rows(views, estimates, level),
     entropy = vapply(views, function(view) view$classes$entropy, 0),

@@ -22,6 +22,7 @@ fit_lcmm(
   dropout = NULL,
   weights = NULL,
   cluster = NULL,
+  prior = NULL,
   start = NULL,
   control = trajmix_control()
 )
@@ -68,6 +69,8 @@ own correlation and keeps one process variance.}
 number of subjects. A subject of weight zero is classified but not counted.}
 
 \item{cluster}{String: a column of clusters of subjects, such as clinics.}
+
+\item{prior}{\code{NULL} for maximum likelihood, or the result of \code{\link[=trajmix_prior]{trajmix_prior()}} for the posterior mode.}
 
 \item{start}{A fit of the same model, a numeric vector like its \code{\link[=coef]{coef()}}, or a list of these.
 Only these starts are run, unless \code{control} asks for more, and their classes keep their

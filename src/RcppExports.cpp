@@ -175,6 +175,30 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// engine_prior
+Rcpp::List engine_prior(const Rcpp::List& parameters);
+RcppExport SEXP _trajmix_engine_prior(SEXP parametersSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type parameters(parametersSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_prior(parameters));
+    return rcpp_result_gen;
+END_RCPP
+}
+// engine_sample
+Rcpp::List engine_sample(SEXP engine, const Rcpp::List& parameters, const Rcpp::NumericMatrix& covariance, const Rcpp::List& settings, const Rcpp::Function& report);
+RcppExport SEXP _trajmix_engine_sample(SEXP engineSEXP, SEXP parametersSEXP, SEXP covarianceSEXP, SEXP settingsSEXP, SEXP reportSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type parameters(parametersSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type covariance(covarianceSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::Function& >::type report(reportSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_sample(engine, parameters, covariance, settings, report));
+    return rcpp_result_gen;
+END_RCPP
+}
 
 static const R_CallMethodDef CallEntries[] = {
     {"_trajmix_engine_build", (DL_FUNC) &_trajmix_engine_build, 3},
@@ -190,6 +214,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_trajmix_engine_simulate", (DL_FUNC) &_trajmix_engine_simulate, 5},
     {"_trajmix_engine_smooth", (DL_FUNC) &_trajmix_engine_smooth, 6},
     {"_trajmix_design_factor", (DL_FUNC) &_trajmix_design_factor, 2},
+    {"_trajmix_engine_prior", (DL_FUNC) &_trajmix_engine_prior, 1},
+    {"_trajmix_engine_sample", (DL_FUNC) &_trajmix_engine_sample, 5},
     {NULL, NULL, 0}
 };
 

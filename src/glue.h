@@ -6,6 +6,7 @@
 
 #include "core/layout.h"
 #include "core/model.h"
+#include "core/prior.h"
 #include "core/workers.h"
 
 namespace glue {
@@ -14,6 +15,8 @@ namespace glue {
 trajmix::MatrixView view(SEXP matrix);
 // From a list with the `table` and its one-based `index`, in which 0 marks a held cell.
 trajmix::Layout layout(const Rcpp::List& parameters);
+// Null, unless the same list has a `prior`.
+std::unique_ptr<trajmix::Prior> prior(const Rcpp::List& parameters);
 const trajmix::Model& model(SEXP engine);
 void poll_interrupt();
 

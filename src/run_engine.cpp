@@ -55,9 +55,10 @@ Rcpp::List engine_search(SEXP engine, const Rcpp::List& parameters, const Rcpp::
   const Layout layout = glue::layout(parameters);
   std::vector<Table> tables;
   for (SEXP table : supplied) tables.push_back(Rcpp::as<Table>(table));
-  const SearchOptions options{control["starts"], control["max_iterations"],
-                              Rcpp::as<unsigned int>(control["seed"]), bounds_of(control),
-                              control["is_nearby"]};
+  const std::unique_ptr<Prior> prior = glue::prior(parameters);
+  const SearchOptions options{
+      control["starts"],  control["max_iterations"], Rcpp::as<unsigned int>(control["seed"]),
+      bounds_of(control), control["is_nearby"],      prior.get()};
   Progress progress;
   std::vector<Run> runs;
   {
@@ -73,7 +74,8 @@ Rcpp::List engine_search(SEXP engine, const Rcpp::List& parameters, const Rcpp::
 // [[Rcpp::export(rng = false)]]
 Rcpp::List engine_finish(SEXP engine, const Rcpp::List& parameters, const Rcpp::List& control) {
   const Layout layout = glue::layout(parameters);
-  const Likelihood likelihood(glue::model(engine), layout);
+  const std::unique_ptr<Prior> prior = glue::prior(parameters);
+  const Likelihood likelihood(glue::model(engine), layout, prior.get());
   const Bounds bounds = bounds_of(control);
   Finish result;
   Fate fate = Fate::kFailed;

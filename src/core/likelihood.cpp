@@ -5,13 +5,16 @@
 #include <limits>
 #include <utility>
 
+#include "core/prior.h"
+
 namespace trajmix {
 
 Evaluation Likelihood::evaluate(Eigen::VectorXd theta, bool with_information, Worker& worker,
                                 const Assignment& assignment) const {
   const int classes = layout_->classes();
   const SweepPlan plan(*model_, classes, with_information, false);
-  const Eigen::VectorXd totals = sum_over_subjects(plan, layout_->table(theta), worker, assignment);
+  const Table table = layout_->table(theta);
+  const Eigen::VectorXd totals = sum_over_subjects(plan, table, worker, assignment);
 
   Evaluation result;
   result.theta = std::move(theta);
@@ -20,6 +23,10 @@ Evaluation Likelihood::evaluate(Eigen::VectorXd theta, bool with_information, Wo
     if (layout_->index(cell) >= 0) result.gradient[layout_->index(cell)] += totals[cell];
   }
   result.log_likelihood = totals[plan.log_likelihood_sum];
+  if (with_information) result.information = information(plan, totals);
+  if (prior_ != nullptr && !assignment) {
+    result.log_likelihood += prior_->add(*layout_, table, result.gradient, result.information);
+  }
   if (!std::isfinite(result.log_likelihood + result.gradient.sum())) {
     result.log_likelihood = -std::numeric_limits<double>::infinity();
   }
@@ -33,7 +40,6 @@ Evaluation Likelihood::evaluate(Eigen::VectorXd theta, bool with_information, Wo
     result.variance_ratio =
         std::min(result.variance_ratio, variances.minCoeff() / variances.maxCoeff());
   }
-  if (with_information) result.information = information(plan, totals);
   return result;
 }
 

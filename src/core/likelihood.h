@@ -11,6 +11,8 @@
 
 namespace trajmix {
 
+class Prior;
+
 struct Evaluation {
   Eigen::VectorXd theta;
   // Minus infinity where it or its gradient cannot be computed.
@@ -28,7 +30,9 @@ struct Evaluation {
 
 class Likelihood {
  public:
-  Likelihood(const Model& model, const Layout& layout) : model_(&model), layout_(&layout) {}
+  // With a `prior`, what is evaluated is the log-likelihood plus its log density.
+  Likelihood(const Model& model, const Layout& layout, const Prior* prior = nullptr)
+      : model_(&model), layout_(&layout), prior_(prior) {}
 
   const Model& model() const { return *model_; }
   const Layout& layout() const { return *layout_; }
@@ -46,6 +50,7 @@ class Likelihood {
 
   const Model* model_;
   const Layout* layout_;
+  const Prior* prior_;
 };
 
 }  // namespace trajmix

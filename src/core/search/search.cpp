@@ -44,7 +44,7 @@ class Search {
          Worker& worker)
       : model_(model),
         layout_(layout),
-        full_(model, layout),
+        full_(model, layout, options.prior),
         options_(options),
         progress_(progress),
         worker_(worker) {}

@@ -21,6 +21,8 @@ struct SearchOptions {
   Bounds bounds;
   // Whether new starts only perturb the best of those supplied.
   bool is_nearby;
+  // Null, or the penalty of the full model. Those with fewer classes, on the way to it, have none.
+  const Prior* prior;
 };
 
 // Written by the search and read by the thread that reports on it.

@@ -1,0 +1,20 @@
+# The log prior density of a model, as a function of its table.
+prior_density <- function(model, index = initial_parameters(model)$index) {
+  parameters <- with_prior(model, replace(initial_parameters(model), "index", list(index)))
+  function(table) engine_prior(replace(parameters, "table", list(table)))
+}
+
+# The default prior has the right slopes, is flat in no direction but the redundant ones, and knows no labels.
+expect_sound_prior <- function(fit, data) {
+  fit$model$prior <- trajmix_prior()
+  parameters <- fit$parameters
+  parameters$table <- initial_parameters(fit$model)$table + 0.3 * sin(initial_parameters(fit$model)$index)
+  density <- prior_density(fit$model, parameters$index)
+  at <- function(change) unlist(density(moved_table(parameters, change)), use.names = FALSE)
+  slopes <- numeric_jacobian(at, numeric(max(parameters$index)), step = 1e-4)
+  expect_equal(density(parameters$table)$gradient, slopes[1, ], tolerance = 1e-6)
+  expect_gt(min(svd(slopes[-1, ], 0, 0)$d), 1e-4)
+  fit$parameters <- parameters
+  moved <- permute_fit(fit, c(seq_len(fit$model$ng)[-1], 1L))
+  expect_equal(prior_density(moved$model)(moved$parameters$table)$log_density, at(0 * slopes[1, ])[1])
+}
