@@ -1,28 +1,35 @@
 # Who is in a population's samples, when they are seen, and what goes unrecorded.
 
 check_design <- function(design, is_timeless) {
-  is_valid <- function(name, test) is.function(design[[name]]) || isTRUE(test(design[[name]]))
-  are_chances <- function(x) is.numeric(x) && length(x) > 0 && all(x >= 0 & x < 1)
   demand <- function(name, wanted, test) {
-    if (!is_valid(name, test)) abort_argument(name, paste0(wanted, ", or a function"), design[[name]])
+    value <- design[[name]]
+    if (!is.function(value) && !isTRUE(test(value))) abort_argument(name, paste0(wanted, ", or a function"), value)
   }
-  if (is_timeless && !is.null(design$visits)) abort("argument", "This model has one row a subject, and no `visits`.")
-  if (!is_timeless) {
-    demand("visits", "increasing times", function(x) {
-      is.numeric(x) && length(x) > 0 && all(is.finite(x)) && !is.unsorted(x, strictly = TRUE)
-    })
+  if (is_timeless && length(c(design$visits, design$follow_up)) > 0) {
+    abort("argument", "This model has one row a subject, and so no `visits` or `follow_up`.")
   }
-  demand("covariates", "a data frame", function(x) is.null(x) || is.data.frame(x) && nrow(x) > 0)
-  demand("follow_up", "one time", function(x) is.null(x) || is_number(x) && !is_timeless)
-  for (name in c("missed", "attrition", "missing")) {
-    demand(name, "one probability below 1", function(x) are_chances(x) && length(x) == 1)
-  }
+  if (!is_timeless) demand("visits", "increasing times", are_increasing)
+  demand("covariates", "a data frame", function(x) is.null(x) | is.data.frame(x) & NROW(x) > 0)
+  demand("follow_up", "one time", function(x) is.null(x) | is_number(x))
+  for (name in c("missed", "attrition", "missing")) demand(name, "one probability below 1", is_chance)
   demand("alter", "NULL", is.null)
-  gap <- if (is.numeric(design$visits)) min(diff(design$visits), Inf) else 0
-  if (!is_number(design$jitter) || design$jitter < 0 || design$jitter > gap / 2) {
-    abort_argument("jitter", "one number from 0 to half the shortest gap between numeric `visits`", design$jitter)
-  }
+  check_jitter(design$jitter, design$visits)
   lapply(design, pack_function)
+}
+
+are_increasing <- function(times) {
+  is.numeric(times) && length(times) > 0 && all(is.finite(times), diff(times) > 0)
+}
+
+is_chance <- function(value) {
+  is_number(value) && value >= 0 && value < 1
+}
+
+check_jitter <- function(jitter, visits) {
+  gap <- if (is.numeric(visits)) min(diff(visits), Inf) else 0
+  if (!is_number(jitter) || jitter < 0 || jitter > gap / 2) {
+    abort_argument("jitter", "one number from 0 to half the shortest gap between numeric `visits`", jitter)
+  }
 }
 
 # With `in_turn`, every row of a data frame of covariates is used before any is used again.

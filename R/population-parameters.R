@@ -91,20 +91,24 @@ spread_value <- function(value, labels, name) {
     shape <- if (is.matrix(value)) paste("a", nrow(value), "by", ncol(value), "matrix") else describe_value(value)
     abort("parameters", "In `parameters`, `", name, "` must be ", wanted, ", not ", shape, ".")
   }
-  if (is.list(value) && !is.data.frame(value)) {
+  if (identical(class(value), "list")) {
     return(spread_by_class(value, labels, name, misfit))
   }
   if (!is.numeric(value) || length(value) == 0) misfit("numbers")
-  if (is.matrix(value) && all(labels$part == "random") && any(startsWith(labels$term, "var("))) {
-    return(covariance_values(value, labels, misfit))
-  }
-  if (is.matrix(value) && all(labels$part %in% c("transition", "rate"))) {
-    return(move_values(value, labels, misfit))
+  if (is.matrix(value)) {
+    return(matrix_reader(labels)(value, labels, misfit))
   }
   if (length(value) == 1 && is.null(names(value))) {
-    return(ifelse(labels$free | !any(labels$free), c(value), NA))
+    return(ifelse(labels$free | !any(labels$free), value, NA))
   }
   class_by_term_values(value, labels, misfit)
+}
+
+matrix_reader <- function(labels) {
+  if (all(labels$part == "random") && any(startsWith(labels$term, "var("))) {
+    return(covariance_values)
+  }
+  if (all(labels$part %in% c("transition", "rate"))) move_values else class_by_term_values
 }
 
 spread_by_class <- function(values, labels, name, misfit) {
