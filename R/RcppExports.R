@@ -49,6 +49,10 @@ engine_smooth <- function(engine, parameters, block, effects, with_densities, th
     .Call(`_trajmix_engine_smooth`, engine, parameters, block, effects, with_densities, threads)
 }
 
+engine_effects <- function(engine, parameters, block, with_nodes, threads) {
+    .Call(`_trajmix_engine_effects`, engine, parameters, block, with_nodes, threads)
+}
+
 design_factor <- function(design, tolerance) {
     .Call(`_trajmix_design_factor`, design, tolerance)
 }

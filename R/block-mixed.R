@@ -144,7 +144,7 @@ part_spec.trajmix_mixed <- function(part, matrices, units) {
     occasion = if (by_occasion(part)) occasion_numbers(part, matrices),
     occasions = max(1L, length(part$occasions)), specific = part$fixed$specific,
     process = sub("class_", "", part$cor), shared = !"class" %in% sharing[seq_along(sharing) > ncol(x)],
-    log_jacobian = -log(part$scale) * diff(units$offsets)
+    scaled = length(part$random$kept), linked = 0L, log_jacobian = -log(part$scale) * diff(units$offsets)
   )
 }
 

@@ -164,6 +164,20 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// engine_effects
+Rcpp::List engine_effects(SEXP engine, const Rcpp::List& parameters, int block, bool with_nodes, int threads);
+RcppExport SEXP _trajmix_engine_effects(SEXP engineSEXP, SEXP parametersSEXP, SEXP blockSEXP, SEXP with_nodesSEXP, SEXP threadsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type parameters(parametersSEXP);
+    Rcpp::traits::input_parameter< int >::type block(blockSEXP);
+    Rcpp::traits::input_parameter< bool >::type with_nodes(with_nodesSEXP);
+    Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_effects(engine, parameters, block, with_nodes, threads));
+    return rcpp_result_gen;
+END_RCPP
+}
 // design_factor
 Rcpp::NumericMatrix design_factor(const Rcpp::NumericMatrix& design, double tolerance);
 RcppExport SEXP _trajmix_design_factor(SEXP designSEXP, SEXP toleranceSEXP) {
@@ -213,6 +227,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_trajmix_engine_subjects", (DL_FUNC) &_trajmix_engine_subjects, 4},
     {"_trajmix_engine_simulate", (DL_FUNC) &_trajmix_engine_simulate, 5},
     {"_trajmix_engine_smooth", (DL_FUNC) &_trajmix_engine_smooth, 6},
+    {"_trajmix_engine_effects", (DL_FUNC) &_trajmix_engine_effects, 5},
     {"_trajmix_design_factor", (DL_FUNC) &_trajmix_design_factor, 2},
     {"_trajmix_engine_prior", (DL_FUNC) &_trajmix_engine_prior, 1},
     {"_trajmix_engine_sample", (DL_FUNC) &_trajmix_engine_sample, 5},

@@ -6,7 +6,9 @@
 
 #include "core/blocks/filtered_mixed.h"
 #include "core/blocks/independent.h"
+#include "core/blocks/integrated.h"
 #include "core/blocks/items.h"
+#include "core/blocks/linked_mixed.h"
 #include "core/blocks/reduced_mixed.h"
 #include "core/structures/mixture.h"
 #include "glue.h"
@@ -48,41 +50,87 @@ BlockReader reader_of(const Data& data) {
 
 const double* values_or_null(SEXP values) { return values == R_NilValue ? nullptr : REAL(values); }
 
-BlockReader read_mixed(const Rcpp::List& spec) {
+MixedData mixed_data(const Rcpp::List& spec) {
   const std::map<std::string, Process> processes = {{"none", Process::kNone},
                                                     {"ar1", Process::kAutoregressive},
                                                     {"brownian", Process::kBrownian}};
   const MatrixView x = glue::view(spec["x"]);
   const MatrixView z = glue::view(spec["z"]);
-  const MixedShape shape{
-      x.columns,     spec["specific"], z.columns, spec["occasions"], processes.at(spec["process"]),
-      spec["shared"]};
+  const MixedShape shape{x.columns,
+                         spec["specific"],
+                         z.columns,
+                         spec["occasions"],
+                         processes.at(spec["process"]),
+                         spec["shared"],
+                         spec["scaled"],
+                         spec["linked"]};
   if (shape.random > kMostRandomEffects) Rcpp::stop("Too many random effects.");
   const bool has_process = shape.process != Process::kNone;
-  const MixedData data{shape,
-                       INTEGER(spec["offsets"]),
-                       REAL(spec["y"]),
-                       x,
-                       z,
-                       has_process ? REAL(spec["time"]) : nullptr,
-                       shape.occasions > 1 ? INTEGER(spec["occasion"]) : nullptr};
-  if (has_process || shape.occasions > 1 || Rcpp::as<bool>(spec["smooths"])) {
+  return {shape,
+          INTEGER(spec["offsets"]),
+          REAL(spec["y"]),
+          x,
+          z,
+          has_process ? REAL(spec["time"]) : nullptr,
+          shape.occasions > 1 ? INTEGER(spec["occasion"]) : nullptr};
+}
+
+BlockReader read_mixed(const Rcpp::List& spec) {
+  const MixedData data = mixed_data(spec);
+  if (data.time != nullptr || data.occasion != nullptr || Rcpp::as<bool>(spec["smooths"])) {
     return reader_of<FilteredMixed>(data);
   }
   return reader_of<ReducedMixed>(data);
 }
 
-BlockReader read_independent(const Rcpp::List& spec) {
+BlockReader read_linked(const Rcpp::List& spec) {
+  LinkedData data{mixed_data(spec), {}, glue::view(spec["link_data"])};
+  int first = data.mixed.shape.fixed - data.mixed.shape.linked;
+  for (const Rcpp::List link : Rcpp::as<Rcpp::List>(spec["links"])) {
+    data.links.push_back({link["is_beta"], first, link["size"]});
+    first += data.links.back().size;
+  }
+  return reader_of<LinkedMixed>(data);
+}
+
+IndependentData independent_data(const Rcpp::List& spec) {
   const std::vector<int> first = spec["first"];
   const std::vector<int> sizes = spec["sizes"];
   std::vector<Channel> predictors(first.size());
   for (std::size_t p = 0; p < first.size(); ++p) predictors[p] = {first[p], sizes[p]};
   const double* offset = values_or_null(spec["offset"]);
-  const Rcpp::IntegerVector offsets = spec["offsets"];
-  return reader_of<Independent>(
-      Observations({spec["family"], INTEGER(spec["offsets"]), glue::view(spec["data"]),
-                    glue::view(spec["x"]), predictors, spec["extras"], offset, spec["origin"]},
-                   static_cast<int>(offsets.size()) - 1));
+  return {spec["family"],
+          INTEGER(spec["offsets"]),
+          glue::view(spec["data"]),
+          glue::view(spec["x"]),
+          predictors,
+          spec["extras"],
+          offset,
+          spec["origin"]};
+}
+
+BlockReader read_independent(const Rcpp::List& spec) {
+  const int subjects = Rf_length(spec["offsets"]) - 1;
+  return reader_of<Independent>(Observations(independent_data(spec), subjects));
+}
+
+// Rows and columns count from 0.
+BlockReader read_integrated(const Rcpp::List& spec) {
+  const Rcpp::List rule = spec["rule"];
+  IntegratedData data{{},
+                      {spec["effects"], spec["scaled"]},
+                      spec["effects_row"],
+                      spec["width"],
+                      {rule["central_weight"], rule["nodes"], rule["weights"]}};
+  if (data.effects.size > kMostIntegratedEffects) Rcpp::stop("Too many random effects.");
+  for (const Rcpp::List response : Rcpp::as<Rcpp::List>(spec["responses"])) {
+    std::vector<Loading> loadings;
+    for (const Rcpp::List loading : Rcpp::as<Rcpp::List>(response["loadings"])) {
+      loadings.push_back({loading["strength"], {loading["first"], loading["fixed"]}});
+    }
+    data.members.push_back({independent_data(response), response["first_row"], loadings});
+  }
+  return reader_of<Integrated>(data);
 }
 
 BlockReader read_items(const Rcpp::List& spec) {
@@ -104,7 +152,11 @@ ChainData read_chain(const Rcpp::List& spec) {
 
 BlockReader read_block(const Rcpp::List& spec) {
   const std::map<std::string, BlockReader (*)(const Rcpp::List&)> readers = {
-      {"mixed", read_mixed}, {"independent", read_independent}, {"items", read_items}};
+      {"mixed", read_mixed},
+      {"linked", read_linked},
+      {"integrated", read_integrated},
+      {"independent", read_independent},
+      {"items", read_items}};
   return readers.at(spec["kind"])(spec);
 }
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "core/blocks/filtered_mixed.h"
+#include "core/blocks/integrated.h"
 #include "core/by_subject.h"
 #include "core/math/gram_schmidt.h"
 #include "core/search/newton.h"
@@ -164,6 +165,32 @@ Rcpp::List engine_smooth(SEXP engine, const Rcpp::List& parameters, int block, i
                Workers(threads, glue::poll_interrupt).main());
   return Rcpp::List::create(Named("mean") = signal, Named("variance") = variance,
                             Named("log_density") = densities, Named("effects") = random);
+}
+
+// `block` counts from 1, and integrates its random effects by quadrature.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List engine_effects(SEXP engine, const Rcpp::List& parameters, int block, bool with_nodes,
+                          int threads) {
+  const Layout layout = glue::layout(parameters);
+  const Model& model = glue::model(engine);
+  const Model::Member& member = model.members().at(block);
+  const auto& integrated = dynamic_cast<const Integrated&>(*member.part);
+  const int effects = integrated.effects();
+  const int size = with_nodes ? integrated.rule_size() : 0;
+  const auto by_class = [&](int columns) {
+    return Rcpp::NumericMatrix(model.subjects().size(), columns * layout.classes());
+  };
+  Rcpp::NumericMatrix mean = by_class(effects);
+  Rcpp::NumericMatrix covariance = by_class(effects * effects);
+  Rcpp::NumericMatrix weights = by_class(size);
+  Rcpp::NumericMatrix nodes = by_class(size * effects);
+  integrated.find_posteriors(
+      {layout.values().data() + member.first_row, layout.width(), layout.classes()},
+      model.subjects(),
+      {mean.begin(), covariance.begin(), weights.begin(), with_nodes ? nodes.begin() : nullptr},
+      Workers(threads, glue::poll_interrupt).main());
+  return Rcpp::List::create(Named("effects") = mean, Named("covariance") = covariance,
+                            Named("weights") = weights, Named("nodes") = nodes);
 }
 
 // The triangular factor of a design, with a row of zeros for each aliased column.

@@ -45,11 +45,11 @@ int FilteredMixed::scratch_rows(int classes) const {
 }
 
 void FilteredMixed::add_log_density(const Pass& pass, Row* log_density) const {
-  kernels().filter_density(shape(), chunk(pass.chunk), pass, log_density);
+  kernels().filter_density(shape(), filtered(pass), pass, log_density);
 }
 
 void FilteredMixed::add_scores(const Pass& pass, const Row* weight) const {
-  kernels().filter_scores(shape(), chunk(pass.chunk), pass, weight, nullptr);
+  kernels().filter_scores(shape(), filtered(pass), pass, weight, nullptr);
 }
 
 void FilteredMixed::smooth(const Parameters& parameters, const Subjects& subjects,
@@ -68,7 +68,7 @@ void FilteredMixed::smooth(const Parameters& parameters, const Subjects& subject
     kernels().clear(log_density, classes);
     add_log_density(pass, log_density);
     if (result.log_density != nullptr) copy_densities(pass, subjects, result.log_density);
-    kernels().filter_scores(shape(), chunk(index), pass, log_density, smoothed);
+    kernels().filter_scores(shape(), filtered(pass), pass, log_density, smoothed);
     for (int k = 0; k < classes; ++k, smoothed += layout().smoothed_visit(chunk(index).visits)) {
       copy_out(smoothed, subjects, index, k, result);
     }
@@ -85,7 +85,7 @@ void FilteredMixed::copy_densities(const Pass& pass, const Subjects& subjects,
     for (int lane = 0; lane < subjects.filled(pass.chunk); ++lane) {
       const int subject = subjects.at(pass.chunk, lane);
       // Subjects with one design have their variances in the first vector alone.
-      const int design = chunk(pass.chunk).uniform ? 0 : lane;
+      const int design = filtered(pass).uniform ? 0 : lane;
       const Row* stored = first;
       for (int i = 0; i < data().visits(subject); ++i, stored += rows.visit_rows(members)) {
         const double precision = stored[FilterLayout::precision()][design];

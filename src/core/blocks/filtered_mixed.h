@@ -17,7 +17,7 @@ struct Smoothed {
   double* effects;
 };
 
-class FilteredMixed final : public Mixed {
+class FilteredMixed : public Mixed {
  public:
   FilteredMixed(const MixedData& data, const Subjects& subjects, const Kernels& kernels,
                 Worker& worker);
@@ -29,8 +29,12 @@ class FilteredMixed final : public Mixed {
   void smooth(const Parameters& parameters, const Subjects& subjects, const Smoothed& result,
               Worker& worker) const;
 
- private:
+ protected:
   FilterLayout layout() const { return {shape().random, shape().fixed, shape().states()}; }
+  // What the filter reads in a pass.
+  virtual MixedChunk filtered(const Pass& pass) const { return chunk(pass.chunk); }
+
+ private:
   PackedChunk arrange(const Subjects& subjects, int index) const;
   void copy_out(const Row* smoothed, const Subjects& subjects, int index, int k,
                 const Smoothed& result) const;

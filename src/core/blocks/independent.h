@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "core/blocks/observations.h"
+#include "core/blocks/response.h"
 #include "core/blocks/tally.h"
 #include "core/part.h"
 #include "core/workers.h"
@@ -27,19 +27,16 @@ class Independent final : public Block {
   void add_scores(const Pass& pass, const Row* weight) const override;
   void end(const Pass& pass) const override;
   void add_information(const double* sums, int classes, const InformationSink& sink) const override;
-  void reach(const double* parameters, double* distance) const override;
-  bool is_spread(int row) const override;
-  void revive(double* parameters) const override;
-  int measurements() const override { return data_.size(); }
+  void reach(const double* parameters, double* distance) const override {
+    response_.reach(parameters, distance);
+  }
+  bool is_spread(int row) const override { return response_.is_spread(row); }
+  void revive(double* parameters) const override { response_.revive(parameters); }
+  int measurements() const override { return response_.data().size(); }
   void simulate(const double* parameters, int subject, Random& random,
                 double* values) const override;
 
  private:
-  Rows pack(const std::function<void(int lane, std::vector<int>&)>& list) const;
-  IndependentChunk view(const Rows& rows) const {
-    return {rows.data(), static_cast<int>(rows.size()) / shape_.visit_rows};
-  }
-
   // Scratch: that of the subjects' chunk, that of each chunk of cells, a row a class, the Tally's.
   Pass cell_pass(const Pass& pass, int index) const;
   Row* class_rows(const Pass& pass) const {
@@ -49,9 +46,9 @@ class Independent final : public Block {
   int cells_in(int index) const { return std::min(kChunk, cell_count_ - index * kChunk); }
   void add_subject_scores(const Pass& pass, const Row* weight) const;
 
-  IndependentData data_;
+  Response response_;
   const Kernels& kernels_;
-  IndependentShape shape_;
+  const IndependentShape& shape_;
   int least_segment_chunks_;
   int cell_count_;
   // Cells in the lanes of chunks of one visit.

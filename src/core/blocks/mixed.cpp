@@ -7,16 +7,6 @@
 #include <utility>
 
 namespace trajmix {
-namespace {
-
-// A standard deviation this far below its neighbours' counts as stuck at zero.
-constexpr double kStuck = 0.05;
-
-void lift(double& value, double least) {
-  if (std::abs(value) < least) value = least;
-}
-
-}  // namespace
 
 void MixedData::describe(int subject, DesignKey& key) const {
   key.visits += visits(subject);
@@ -67,12 +57,8 @@ void Mixed::add_information(const double* sums, int classes, const InformationSi
 void Mixed::reach(const double* parameters, double* distance) const {
   const MixedShape& s = shape();
   std::fill_n(distance, s.fixed, std::numeric_limits<double>::infinity());
-  for (int row = s.scale(); row < s.width(); ++row) distance[row] = std::abs(parameters[row]);
-  for (int j = 0; j < s.random; ++j) {
-    double squares = 0;
-    for (int i = j; i < s.random; ++i) squares += std::pow(parameters[s.cholesky(i, j)], 2);
-    for (int i = j; i < s.random; ++i) distance[s.cholesky(i, j)] = std::sqrt(squares);
-  }
+  s.effects().reach(parameters + s.fixed, distance + s.fixed);
+  for (int row = s.process_sd(); row < s.width(); ++row) distance[row] = std::abs(parameters[row]);
 }
 
 void Mixed::revive(double* parameters) const {
@@ -80,10 +66,7 @@ void Mixed::revive(double* parameters) const {
   double squares = 0;
   for (int row = s.residual_sd(); row < s.width(); ++row) squares += std::pow(parameters[row], 2);
   const double noise = std::sqrt(squares / s.occasions + std::pow(parameters[s.process_sd()], 2));
-  lift(parameters[s.scale()], kStuck);
-  for (int j = 0; j < s.random; ++j) {
-    lift(parameters[s.cholesky(j, j)], kStuck * noise / std::abs(parameters[s.scale()]));
-  }
+  s.effects().revive(noise, parameters + s.fixed);
   for (int row = s.residual_sd(); row < s.width(); ++row) lift(parameters[row], 4 * kStuck * noise);
   lift(parameters[s.process_sd()], 2 * kStuck * noise);
   // Correlations from 0.99 down to 0.1 across a typical gap.
@@ -92,11 +75,8 @@ void Mixed::revive(double* parameters) const {
 
 void Mixed::simulate(const double* parameters, int subject, Random& random, double* values) const {
   const MixedShape& s = shape();
-  std::array<double, kMostRandomEffects> effects{};
-  for (int j = 0; j < s.random; ++j) {
-    const double draw = parameters[s.scale()] * random.normal();
-    for (int i = j; i < s.random; ++i) effects[i] += parameters[s.cholesky(i, j)] * draw;
-  }
+  const std::array<double, kMostRandomEffects> effects =
+      s.effects().draw(parameters + s.fixed, random);
   const double decay = std::pow(parameters[s.root_decay()], 2);
   const int first = data_.offsets[subject];
   double process = 0;

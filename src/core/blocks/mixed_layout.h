@@ -2,18 +2,15 @@
 #ifndef TRAJMIX_BLOCKS_MIXED_LAYOUT_H
 #define TRAJMIX_BLOCKS_MIXED_LAYOUT_H
 
-#include "core/math/chunk.h"
+#include "core/blocks/effects.h"
 
 namespace trajmix {
 
-constexpr int kMostRandomEffects = 12;
-
 enum class Process { kNone, kAutoregressive, kBrownian };
 
-// A class's parameters, in order: fixed effects; the lower triangle of L; w, where the random
-// effects have covariance w^2 L L'; the standard deviation of the process; the square root of its
-// rate of decay; the residual standard deviation at each occasion. Signs are free, which makes a
-// variance of zero an ordinary stationary point.
+// A class's parameters, in order: fixed effects; those of the Effects; the standard deviation of
+// the process; the square root of its rate of decay; the residual standard deviation at each
+// occasion. Signs are free.
 struct MixedShape {
   int fixed;
   // The leading fixed effects that differ between classes.
@@ -23,7 +20,12 @@ struct MixedShape {
   Process process;
   // Whether every variance parameter is common, so that one factorisation serves all classes.
   bool shared;
+  // As in Effects. Only the Kalman filter takes fewer than all.
+  int scaled;
+  // The last fixed effects, which belong to links (see LinkedMixed) and add nothing to the mean.
+  int linked;
 
+  Effects effects() const { return {random, scaled}; }
   int cholesky(int row, int column) const { return fixed + lower(row, column); }
   int scale() const { return fixed + triangle(random); }
   int process_sd() const { return scale() + 1; }

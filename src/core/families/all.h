@@ -7,6 +7,7 @@
 #include "core/families/censored_normal.h"
 #include "core/families/counts.h"
 #include "core/families/hazards.h"
+#include "core/families/links.h"
 #include "core/families/nominal.h"
 #include "core/families/ordinal.h"
 
@@ -25,7 +26,10 @@ inline constexpr Family kFamilies[] = {
     family<Ordinal<ProbitLink>>("ordinal_probit"),
     family<Nominal>("nominal"),
     family<Beta>("beta", Extra::kLogSd),
+    family<LinkedNormal<BasisLink>>("basis_link", Extra::kRoot),
+    family<LinkedNormal<BetaLink>>("beta_link"),
     family<Weibull>("weibull", Extra::kLogWidth),
+    family<WeibullRate>("weibull_rate", Extra::kLogWidth),
     family<BasisHazard>("basis_hazard", Extra::kRoot),
 };
 

@@ -59,6 +59,30 @@ class Weibull {
   double shape_;
 };
 
+// The same hazard at one point of a rule that integrates it over time. Further data: the log of the
+// time, and the rule's weight.
+class WeibullRate {
+ public:
+  TRAJMIX_INLINE explicit WeibullRate(const FamilyRows& rows)
+      : log_shape_(-rows.extra[0]), shape_(std::exp(log_shape_)) {}
+
+  TRAJMIX_INLINE void operator()(const Cell& cell) const {
+    const Vec power = shape_ * cell.data(1);
+    const Vec log_rate = cell.eta(0) + log_shape_ + power - cell.data(1);
+    const Vec passed = cell.data(2) * capped_exp(log_rate);
+    const Vec slope = cell.data(0) - passed;
+    cell.density(cell.data(0) * log_rate - passed, all(1));
+    cell.slope(0, slope, passed);
+    cell.slope(1, -slope * (1 + power), passed * (1 + power) * (1 + power));
+  }
+
+  static constexpr auto draw = Exposure::draw;
+
+ private:
+  double log_shape_;
+  double shape_;
+};
+
 // The baseline is a sum of non-negative functions, weighted by the squares of the extras. Further
 // data: the integral of each over the spell, then the value of each at an event.
 class BasisHazard {

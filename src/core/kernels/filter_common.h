@@ -43,7 +43,8 @@ struct FilterView {
     for (int l = 0; l <= std::min(i, j); ++l) {
       sum += group.parameters[shape.cholesky(i, l)] * group.parameters[shape.cholesky(j, l)];
     }
-    return sum * group.parameters[shape.scale()] * group.parameters[shape.scale()];
+    const double factor = shape.effects().factor(group.parameters + shape.fixed, i);
+    return sum * factor * factor;
   }
 
   // The outcome's loadings on the state.

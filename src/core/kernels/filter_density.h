@@ -151,7 +151,7 @@ class FilterDensity {
       Step step;
       load_step(visit, d, step);
       Vec common{};
-      for (int column = view_.shape.specific; column < rows.fixed; ++column) {
+      for (int column = view_.shape.specific; column < rows.fixed - view_.shape.linked; ++column) {
         common += view_.group.parameters[column] * at(x[column], d);
       }
       for (int member = 0; member < view_.group.size; ++member) {

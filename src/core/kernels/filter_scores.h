@@ -185,7 +185,7 @@ class FilterScores {
       }
     }
     const MixedShape& shape = view_.shape;
-    VarianceScores<Size>(std::min(shape.random, view_.states()),
+    VarianceScores<Size>(std::min(shape.random, view_.states()), shape.scaled,
                          view_.group.parameters + shape.fixed, slope)
         .add(shape, view_.pass, view_.group, run, totals.weight, totals.process_sd,
              totals.root_decay, totals.residual_sd);

@@ -112,19 +112,26 @@ TRAJMIX_INLINE void sum_triangle(const Span& span, int columns, Row* sums) {
   }
 }
 
+// Writes a visit's predictors, and returns the parameters that follow theirs.
+TRAJMIX_INLINE const double* find_predictors(const IndependentShape& shape, const Row* visit,
+                                             const double* parameters, Row* eta) {
+  for (int p = 0; p < shape.predictors; ++p) {
+    const Channel& channel = shape.channels[p];
+    const Row* offset = p == 0 && shape.has_offset ? visit + IndependentShape::offset() : nullptr;
+    find_predictor(visit + channel.first, channel.size, parameters, p == 0 ? shape.origin : 0,
+                   offset, eta[p]);
+    parameters += channel.size;
+  }
+  return parameters;
+}
+
 // Writes the predictors of some visits in class k, and has the family find their terms.
 inline void find_terms(const IndependentShape& shape, const Row* rows, int visits, const Pass& pass,
                        int k, Row& log_density) {
-  const double* parameters = pass.parameters.of(k);
-  for (int p = 0; p < shape.predictors; ++p) {
-    const Channel& channel = shape.channels[p];
-    for (std::ptrdiff_t i = 0; i < visits; ++i) {
-      const Row* visit = rows + i * shape.visit_rows;
-      const Row* offset = p == 0 && shape.has_offset ? visit + IndependentShape::offset() : nullptr;
-      find_predictor(visit + channel.first, channel.size, parameters, p == 0 ? shape.origin : 0,
-                     offset, pass.scratch[i * shape.term_rows() + p]);
-    }
-    parameters += channel.size;
+  const double* parameters = nullptr;
+  for (std::ptrdiff_t i = 0; i < visits; ++i) {
+    parameters = find_predictors(shape, rows + i * shape.visit_rows, pass.parameters.of(k),
+                                 pass.scratch + i * shape.term_rows());
   }
   Row* const slope = pass.scratch + shape.predictors;
   shape.family->terms({shape.predictors, shape.extras(), parameters,
@@ -178,17 +185,23 @@ TRAJMIX_INLINE Vec weighted_sum(const Row& values, const Row& weight) {
   return (sum[0] + sum[1]) + (sum[2] + sum[3]);
 }
 
-inline void independent_scores(const IndependentShape& shape, const Pass& pass, const Row* weight) {
+// `own` has each subject's scores for `count` rows of class k, from row `first`.
+inline void add_weighted_scores(const Pass& pass, const Row* own, int first, int count, int k,
+                                const Row& weight) {
   const Scores scores(pass);
+  for (int j = 0; j < count; ++j) {
+    if (pass.subject_scores == nullptr) {
+      scores(first + j, k, 0) += weighted_sum(own[j], weight);
+      continue;
+    }
+    for (int v = 0; v < kVecs; ++v) scores(first + j, k, v) += at(own[j], v) * at(weight, v);
+  }
+}
+
+inline void independent_scores(const IndependentShape& shape, const Pass& pass, const Row* weight) {
   for (int k = 0; k < pass.parameters.classes; ++k) {
     const Row* own = pass.scratch + shape.class_scratch(k) + 1;
-    for (int j = 0; j < shape.width; ++j) {
-      if (pass.subject_scores == nullptr) {
-        scores(j, k, 0) += weighted_sum(own[j], weight[k]);
-        continue;
-      }
-      for (int v = 0; v < kVecs; ++v) scores(j, k, v) += at(own[j], v) * at(weight[k], v);
-    }
+    add_weighted_scores(pass, own, 0, shape.width, k, weight[k]);
     for (int i = 0; pass.information != nullptr && i < shape.information_sums; ++i) {
       at(pass.information[k * shape.information_sums + i]) +=
           weighted_sum(own[shape.width + i], weight[k]);

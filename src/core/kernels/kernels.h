@@ -3,6 +3,8 @@
 #define TRAJMIX_KERNELS_KERNELS_H
 
 #include "core/blocks/independent_layout.h"
+#include "core/blocks/integrated_layout.h"
+#include "core/blocks/link_layout.h"
 #include "core/blocks/mixed_layout.h"
 #include "core/pass.h"
 #include "core/structures/chain_layout.h"
@@ -38,10 +40,15 @@ struct Kernels {
   void (*reduced_scores)(const MixedShape&, const MixedChunk&, const Pass&, const Row*);
   void (*filter_density)(const MixedShape&, const MixedChunk&, const Pass&, Row*);
   void (*filter_scores)(const MixedShape&, const MixedChunk&, const Pass&, const Row*, Row*);
+  void (*link_outcomes)(const LinkedChunk&, const Pass&, Row*);
+  void (*link_scores)(const LinkedChunk&, const Pass&, const Row*);
   // Null if there is none of that name.
   const Family* (*find_family)(const char* name);
   void (*independent_density)(const IndependentShape&, const IndependentChunk&, const Pass&, Row*);
   void (*independent_scores)(const IndependentShape&, const Pass&, const Row*);
+  void (*integrated_density)(const IntegratedShape&, const IndependentChunk*, const Pass&, int,
+                             Row&, Row*);
+  void (*integrated_scores)(const IntegratedShape&, const Pass&, const Row*);
   void (*tally_combine)(const std::vector<TallyPair>&, int classes, double* table);
   void (*tally_gather)(const TallyChunk&, const double* table, int classes, Row* sums);
   void (*tally_scatter)(const TallyChunk&, const Row* weight, int classes, double* table);

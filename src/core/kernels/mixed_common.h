@@ -32,7 +32,7 @@ template <int Size>
 class VarianceScores {
  public:
   // `slope` is twice the derivative with respect to the covariance of the `random` effects.
-  TRAJMIX_INLINE VarianceScores(int random, const double* cholesky,
+  TRAJMIX_INLINE VarianceScores(int random, int scaled, const double* cholesky,
                                 const Vec (&slope)[capacity(Size)][capacity(Size)])
       : random_(random) {
     const double scale = cholesky[triangle(random)];
@@ -41,8 +41,8 @@ class VarianceScores {
       TRAJMIX_FOR(j, 0, i + 1) {
         Vec sum{};
         TRAJMIX_FOR(l, j, random) sum += slope[i][l] * cholesky[lower(l, j)];
-        along += sum * cholesky[lower(i, j)];
-        values_[lower(i, j)] = sum * (scale * scale);
+        if (i < scaled) along += sum * cholesky[lower(i, j)];
+        values_[lower(i, j)] = i < scaled ? sum * (scale * scale) : sum;
       }
     }
     values_[triangle(random)] = along * scale;

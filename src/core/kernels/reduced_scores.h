@@ -169,7 +169,7 @@ class ReducedScores {
     Vec trace = moments.squares - moments.weight * precision_ * independent;
     TRAJMIX_FOR(i, 0, q) trace += slope[i][i];
     project_on_effects(d, slope);
-    VarianceScores<Size>(q, group_.parameters + shape_.fixed, slope)
+    VarianceScores<Size>(q, q, group_.parameters + shape_.fixed, slope)
         .add(shape_, pass_, group_, first, moments.weight, Vec{}, Vec{}, trace * sd_);
   }
 

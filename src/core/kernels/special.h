@@ -9,6 +9,14 @@ namespace {
 
 TRAJMIX_INLINE Vec abs(Vec x) { return max(x, -x); }
 
+TRAJMIX_INLINE Vec sqrt(Vec x) {
+#if TRAJMIX_LANES == 4
+  return __builtin_ia32_sqrtpd256(x);
+#else
+  return Vec{std::sqrt(x[0]), std::sqrt(x[1])};
+#endif
+}
+
 // Keeps a wild trial step finite, at a likelihood that is sure to lose.
 TRAJMIX_INLINE Vec capped_exp(Vec x) { return exp(min(x, all(100))); }
 

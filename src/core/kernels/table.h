@@ -8,7 +8,9 @@
 #include "core/kernels/filter_density.h"
 #include "core/kernels/filter_scores.h"
 #include "core/kernels/independent.h"
+#include "core/kernels/link.h"
 #include "core/kernels/mixture.h"
+#include "core/kernels/quadrature.h"
 #include "core/kernels/reduced_density.h"
 #include "core/kernels/reduced_scores.h"
 #include "core/kernels/tally.h"
@@ -33,9 +35,13 @@ constexpr Kernels kernel_table(const char* name) {
           reduced_scores,
           filter_density,
           filter_scores,
+          link_outcomes,
+          link_scores,
           find_family,
           independent_density,
           independent_scores,
+          integrated_density,
+          integrated_scores,
           tally_combine,
           tally_gather,
           tally_scatter,
