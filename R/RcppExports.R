@@ -53,6 +53,10 @@ engine_effects <- function(engine, parameters, block, with_nodes, threads) {
     .Call(`_trajmix_engine_effects`, engine, parameters, block, with_nodes, threads)
 }
 
+normal_steps <- function(mean, sd, cuts, steps) {
+    .Call(`_trajmix_normal_steps`, mean, sd, cuts, steps)
+}
+
 design_factor <- function(design, tolerance) {
     .Call(`_trajmix_design_factor`, design, tolerance)
 }

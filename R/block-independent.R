@@ -39,12 +39,15 @@ check_values.trajmix_independent <- function(part, values) {
 
 #' @export
 freeze_part.trajmix_independent <- function(part, units, counts) {
-  part <- NextMethod()
-  response <- part$designs$response
+  with_learnt_family(NextMethod(), units)
+}
+
+with_learnt_family <- function(block, units) {
+  response <- block$designs$response
   values <- response_values(response, units$data, units$rows)
-  part$family <- learn_family(part$family, values, list(label = response$label, value_labels = part$value_labels))
-  part$bounds <- part$family$bounds
-  part
+  block$family <- learn_family(block$family, values, list(label = response$label, value_labels = block$value_labels))
+  block$bounds <- block$family$bounds
+  block
 }
 
 read_response <- function(block, data, rows) {
@@ -100,21 +103,35 @@ part_cautions.trajmix_independent <- function(part, matrices, units, ids) {
 
 #' @export
 mean_function.trajmix_independent <- function(part, data, rows) {
-  x <- lapply(covariate_designs(part), design_matrix, data, rows)
-  distinct <- distinct_designs(x)
-  predictors <- block_predictors(part)
-  etas <- Map(predictor_function, predictors, distinct$x[names(predictors)])
-  own <- independent_rows(part)
-  in_class <- function(cells) {
-    eta <- Map(function(of, rows) drop(of(cells[rows])), etas, own[seq_along(etas)])
-    means <- family_mean(part$family, eta, cells[own$extras], part$fixed$scale, part$category)
+  distinct <- distinct_designs(lapply(covariate_designs(part), design_matrix, data, rows))
+  etas_of <- eta_function(part, distinct$x)
+  extras <- independent_rows(part)$extras
+  by_column(function(cells) {
+    means <- family_mean(part$family, etas_of(cells), cells[extras], part$fixed$scale, part$category)
     # A class that is always at zero.
     means * (abs(means) > 1e-100)
-  }
+  }, distinct$source)
+}
+
+# A function of one class's cells that gives each linear predictor, from the model matrices `x`.
+eta_function <- function(block, x) {
+  predictors <- block_predictors(block)
+  etas <- Map(predictor_function, predictors, x[names(predictors)])
+  own <- independent_rows(block)[seq_along(etas)]
+  function(cells) Map(function(of, rows) drop(of(cells[rows])), etas, own)
+}
+
+# Applies `in_class` to each column of some cells. It gives a value for each distinct row: see distinct_designs().
+by_column <- function(in_class, source) {
   function(parameters) {
     means <- matrix(apply(as.matrix(parameters), 2, in_class), ncol = NCOL(parameters))
-    if (nrow(means) < nrow(data)) means[distinct$source, , drop = FALSE] else means
+    if (nrow(means) < length(source)) means[source, , drop = FALSE] else means
   }
+}
+
+#' @export
+link_rows.trajmix_independent <- function(part) {
+  if (is_link(part$family)) independent_rows(part)$extras
 }
 
 #' @export

@@ -1,4 +1,55 @@
-# What the mixed block reports about the covariance of its random effects.
+# Random effects in any block: their basis, their `cholesky` and `scale` rows, and what is reported of them.
+
+with_random_basis <- function(block, z, counts, most) {
+  block$random <- orthogonal_basis(z, counts, scale_only = block$diagonal)
+  block$aliased <- unique(c(block$fixed$aliased, block$random$aliased))
+  effects <- length(block$random$kept)
+  if (effects > most) abort("limit", "`random` has ", effects, " effects; the limit is ", most, ".")
+  if (effects == 0 && block$covariance != "equal") {
+    abort(
+      "argument", "`covariance = \"", block$covariance, "\"` needs random effects. For residual ",
+      "variances that differ between classes, write `residual = \"class\"`."
+    )
+  }
+  block
+}
+
+# As for part_rows().
+covariance_cells <- function(block) {
+  cells <- triangle_cells(length(block$random$kept))
+  on_diagonal <- cells[, 1] == cells[, 2]
+  sharing <- c(
+    ifelse(on_diagonal | !block$diagonal, if (block$covariance == "free") "class" else "common", "held"),
+    if (block$covariance == "proportional") "class" else "held"
+  )
+  # Unequal values, because equal ones are a saddle point of some models.
+  extra_rows(c(on_diagonal * 0.7 / cells[, 1], 1), sharing, rep(TRUE, block$ng))
+}
+
+is_largest_scale <- function(table, scale) {
+  row(table) == scale & col(table) == which.max(abs(table[scale, ]))
+}
+
+# A function of one class's cells and their `rows`: the variance that the effects give each row of `z`.
+effects_variance <- function(block, z) {
+  if (!block$averages) {
+    return(function(cells, rows) 0)
+  }
+  z <- block$scale * z %*% block$random$transform
+  function(cells, rows) rowSums((z %*% covariance_root(block, cbind(cells), 1, rows))^2)
+}
+
+describe_effects <- function(block) {
+  covariance <- c(
+    equal = "the same covariance in all classes", proportional = "proportional between classes",
+    free = "a covariance for each class"
+  )[block$covariance]
+  paste(c(
+    if (length(block$random$names) > 0) toString(block$random$names) else "none",
+    if (block$diagonal && length(block$random$kept) > 1) "uncorrelated",
+    if (block$ng > 1 && length(block$random$kept) > 0) covariance
+  ), collapse = "; ")
+}
 
 # A square root of the covariance in class k, for the conditioned effects.
 covariance_root <- function(block, table, k, rows = mixed_rows(block)) {
@@ -8,12 +59,12 @@ covariance_root <- function(block, table, k, rows = mixed_rows(block)) {
   root
 }
 
-covariance_groups <- function(block, table, classes, reference) {
+covariance_groups <- function(block, table, reference, rows) {
   effects <- block$random$names
   if (length(effects) == 0) {
     return(list())
   }
-  rows <- mixed_rows(block)
+  classes <- if (block$covariance != "equal" && ncol(table) > 1) seq_len(ncol(table)) else 0L
   entries <- covariance_entries(effects, block$diagonal)
   is_proportional <- block$covariance == "proportional" && length(classes) > 1
   anchor <- if (is_proportional) ratio_anchor(table[rows$scale, ], reference)

@@ -4,8 +4,8 @@
 mixed_rows <- function(block) {
   effects <- length(block$random$kept)
   sizes <- c(
-    fixed = length(block$fixed$kept), cholesky = effects * (effects + 1) / 2, scale = 1,
-    process = 1, decay = 1, residual = max(1, length(block$occasions))
+    fixed = length(block$fixed$kept), link = length(block$extras), cholesky = effects * (effects + 1) / 2,
+    scale = 1, process = 1, decay = 1, residual = max(1, length(block$occasions))
   )
   consecutive(sizes)
 }
@@ -18,36 +18,28 @@ triangle_cells <- function(side) {
 #' @export
 part_rows.trajmix_mixed <- function(part) {
   rows <- mixed_rows(part)
-  effects <- length(part$random$kept)
-  cells <- triangle_cells(effects)
-  on_diagonal <- cells[, 1] == cells[, 2]
   own_if <- function(condition, otherwise = "common") ifelse(condition, "class", otherwise)
   has_process <- part$cor != "none"
-  variances <- extra_rows(
-    # Unequal values, because equal ones are a saddle point of some models.
-    guess = c(
-      on_diagonal * 0.7 / cells[, 1], 1, 0.4 * has_process, 0.6,
-      rep(if (effects > 0) 0.5 else 0.9, length(rows$residual))
-    ),
+  active <- rep(TRUE, part$ng)
+  errors <- extra_rows(
+    guess = c(0.4 * has_process, 0.6, rep(if (length(part$random$kept) > 0) 0.5 else 0.9, length(rows$residual))),
     sharing = c(
-      ifelse(on_diagonal | !part$diagonal, own_if(part$covariance == "free"), "held"),
-      own_if(part$covariance == "proportional", "held"),
       if (has_process) "common" else "held",
       own_if(part$cor == "class_ar1", if (part$cor == "ar1") "common" else "held"),
       rep(own_if(part$residual %in% c("class", "class_time")), length(rows$residual))
     ),
-    active = rep(TRUE, part$ng)
+    active
   )
+  link <- extra_rows(as.double(part$extras), "common", active)
   c(
-    stack_rows(list(predictor_rows(part$fixed, part$ng), variances)),
-    list(in_mean = rows$fixed, of_covariance = unlist(rows[-1], use.names = FALSE))
+    stack_rows(list(predictor_rows(part$fixed, part$ng), link, covariance_cells(part), errors)),
+    list(in_mean = rows$fixed, of_covariance = unlist(rows[-(1:2)], use.names = FALSE))
   )
 }
 
 #' @export
 redundant_cells.trajmix_mixed <- function(part, table) {
-  scale <- mixed_rows(part)$scale
-  row(table) == scale & col(table) == which.max(abs(table[scale, ]))
+  is_largest_scale(table, mixed_rows(part)$scale)
 }
 
 #' @export
@@ -58,7 +50,7 @@ parameter_groups.trajmix_mixed <- function(part, table, reference) {
   occasions <- if (by_occasion(part)) paste0(", ", part$time, " = ", signif(part$occasions, 10))
   residual_classes <- classes_if(part$residual %in% c("class", "class_time"))
   of_spread <- c(
-    covariance_groups(part, table, classes_if(part$covariance != "equal"), reference),
+    covariance_groups(part, table, reference, rows),
     process_groups(part, rows, classes_if(part$cor == "class_ar1")),
     list(
       square_group("residual", paste0("var(residual", occasions, ")"), residual_classes, rows$residual, part$scale^2),

@@ -47,30 +47,18 @@ outcome_values.trajmix_mixed <- function(part, data, rows) {
 #' @export
 condition_part.trajmix_mixed <- function(part, matrices, units, counts) {
   part$fixed <- trajectory_predictor(part, matrices$x, counts)
-  part$random <- orthogonal_basis(matrices$z, counts, scale_only = part$diagonal)
-  part$aliased <- unique(c(part$fixed$aliased, part$random$aliased))
-  check_random_effects(part)
+  part <- with_random_basis(part, matrices$z, counts, most_random_effects)
   part <- scale_outcome(part, matrices, counts)
   if (part$cor != "none") part$gap <- typical_gap(matrices$time, units$subject)
   if (by_occasion(part)) part$occasions <- find_occasions(counted_rows(matrices$time, counts), part)
   part
 }
 
-check_random_effects <- function(block) {
-  effects <- length(block$random$kept)
-  if (effects > most_random_effects) {
-    abort("limit", "`random` has ", effects, " effects; the limit is ", most_random_effects, ".")
-  }
-  if (effects == 0 && block$covariance != "equal") {
-    abort(
-      "argument", "`covariance = \"", block$covariance, "\"` needs random effects. For residual ",
-      "variances that differ between classes, write `residual = \"class\"`."
-    )
-  }
-}
+scale_outcome <- function(block, matrices, counts) UseMethod("scale_outcome")
 
 # The core sees the residuals of a least-squares fit, over their root mean square.
-scale_outcome <- function(block, matrices, counts) {
+#' @export
+scale_outcome.trajmix_mixed <- function(block, matrices, counts) {
   y <- counted_rows(matrices$y - matrices$offset, counts)
   label <- block$designs$response$label
   check_not_constant(counted_rows(matrices$y, counts), label)
@@ -161,10 +149,6 @@ to_outcome_scale.trajmix_mixed <- function(part, matrices, values) {
 
 #' @export
 describe_part.trajmix_mixed <- function(part) {
-  covariance <- c(
-    equal = "the same covariance in all classes", proportional = "proportional between classes",
-    free = "a covariance for each class"
-  )[part$covariance]
   residual <- c(
     equal = "one variance", class = "a variance for each class", time = "a variance for each occasion",
     class_time = "a variance for each class and occasion"
@@ -175,11 +159,7 @@ describe_part.trajmix_mixed <- function(part) {
   )[setdiff(part$cor, "none")]
   c(
     describe_trajectory(part),
-    `Random effects` = paste(c(
-      if (length(part$random$names) > 0) toString(part$random$names) else "none",
-      if (part$diagonal && length(part$random$kept) > 1) "uncorrelated",
-      if (part$ng > 1 && length(part$random$kept) > 0) covariance
-    ), collapse = "; "),
+    `Random effects` = describe_effects(part),
     Residuals = paste(c(residual, process), collapse = "; ")
   )
 }

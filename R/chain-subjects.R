@@ -147,7 +147,8 @@ with_trait_smoother <- function(fit, frame, action) {
   for (i in which(!vapply(fit$model$blocks, function(block) is.null(block$nodes), NA))) {
     fit$model$blocks[[i]]$nodes <- list(values = 1, weights = 1)
   }
-  mean_of <- visit_means(fit, frame$visits[[fit$model$focus]])
+  mean_of <- visit_means(focused_block(fit), frame$visits[[fit$model$focus]])
+  cells <- focused_cells(fit)
   unit <- class_units(fit$model, frame, fit$model$focus)
   subject <- chain_units(fit, frame)$subject
   with_engine(engine_spec(fit$model, frame), fit$control, function(engine) {
@@ -155,7 +156,7 @@ with_trait_smoother <- function(fit, frame, action) {
       at_nodes <- lapply(nodes$values, function(node) {
         table[loadings, ] <- node * table[loadings, ]
         found <- subject_results(engine, list(table = table, index = fit$parameters$index), c("posterior", "loglik"))
-        c(found, list(mean = mean_of(table)))
+        c(found, list(mean = mean_of(cells(table))))
       })
       logs <- Map(function(at, weight) at$loglik + log(weight), at_nodes, nodes$weights)
       trait <- normalise_logs(do.call(cbind, logs))

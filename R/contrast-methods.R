@@ -29,7 +29,8 @@ describe_mean_basis <- function(block) {
   if (length(block$random$kept) == 0) {
     return("The model has no random effects.")
   }
-  "Means are averaged over the random effects, which in this linear model is the same as taking them at zero."
+  linear <- if (is.null(block$averages)) ", which in this linear model is the same as taking them at zero"
+  paste0("Means are averaged over the random effects", linear, ".")
 }
 
 # As in "Class 2 minus Class 1, cause 1", for each row of a `table`.

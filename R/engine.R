@@ -36,9 +36,17 @@ engine_spec <- function(model, frame) {
   }, own, model$blocks[seq_along(own)])
   units <- if (chain > 0) length(frame$visits[[chain]]$rows) else length(frame$ids)
   blocks <- merge_items(unlist(unname(blocks), recursive = FALSE), units)
-  spec <- list(structure = specs[[1]], blocks = blocks, weights = frame$weights)
+  spec <- list(structure = specs[[1]], blocks = blocks, weights = frame$weights, links = model_links(model))
   if (chain > 0) spec$chain <- specs[[chain + 1]]
   spec
+}
+
+# For each block that has a link: its `number`, its `family`, and the link's `rows` of the table.
+model_links <- function(model) {
+  lapply(which(vapply(model$blocks, function(block) is_link(block$family), NA)), function(number) {
+    block <- model$blocks[[number]]
+    list(number = number, family = block$family, rows = table_rows(model)[[number + 1]][link_rows(block)])
+  })
 }
 
 # Calls `action(engine)`. The engine lives only for that call, so no fit holds a pointer.
@@ -58,7 +66,20 @@ with_search_engine <- function(engine, spec, control, action) {
 # The core's draws, with `values` for each of the model's blocks.
 block_draws <- function(engine, spec, parameters, seed, replicate) {
   drawn <- engine_simulate(engine$pointer, parameters, seed, replicate, engine$threads)
-  replace(drawn, "values", list(unmerge_items(drawn$values, spec)))
+  values <- Map(split_responses, drawn$values, Filter(function(block) !block$selects, spec$blocks))
+  drawn$values <- unmerge_items(unlist(values, recursive = FALSE), spec)
+  for (link in spec$links) {
+    drawn$values[[link$number]] <- link_inverse(link$family, drawn$values[[link$number]], parameters$table[link$rows, 1])
+  }
+  drawn
+}
+
+# The draws of one of the core's blocks, for each response that it has. Their random effects come last.
+split_responses <- function(values, block) {
+  if (is.null(block$responses)) {
+    return(list(values))
+  }
+  lapply(consecutive(vapply(block$responses, function(response) nrow(response$x), 0L)), function(own) values[own])
 }
 
 subject_results <- function(engine, parameters, wanted) {

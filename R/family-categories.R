@@ -83,6 +83,16 @@ family_mean.trajmix_ordinal <- function(family, eta, extras, scale, category) {
 }
 
 #' @export
+family_average.trajmix_ordinal <- function(family, eta, variance, extras, scale, category) {
+  if (family$name == "ordinal_logit") {
+    return(NextMethod())
+  }
+  values <- if (is.null(category)) family$levels else as.double(seq_along(family$levels) == category)
+  changes <- diff(values) != 0
+  values[1] + passed_steps(eta[[1]], 1 + variance, c(0, cumsum(exp(extras)))[changes], diff(values)[changes])
+}
+
+#' @export
 family_groups.trajmix_ordinal <- function(family, rows, classes, scale) {
   inner <- seq_along(rows) + 1
   list(parameter_group(

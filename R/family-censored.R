@@ -55,6 +55,11 @@ family_mean.trajmix_censored <- function(family, eta, extras, scale, category) {
 }
 
 #' @export
+family_average.trajmix_censored <- function(family, eta, variance, extras, scale, category) {
+  family_mean(family, eta, log(exp(2 * extras) + variance / scale^2) / 2, scale, category)
+}
+
+#' @export
 family_groups.trajmix_censored <- function(family, rows, classes, scale) {
   list(exponential_group("residual", "sd(residual)", classes, rows, scale))
 }

@@ -57,6 +57,11 @@ family_mean.trajmix_counts <- function(family, eta, extras, scale, category) {
 }
 
 #' @export
+family_average.trajmix_counts <- function(family, eta, variance, extras, scale, category) {
+  family_mean(family, eta, extras, scale, category) * exp(variance / 2)
+}
+
+#' @export
 family_groups.trajmix_counts <- function(family, rows, classes, scale) {
   if (family$dispersion) list(square_group("dispersion", "dispersion", classes, rows, 1, may_saturate = TRUE))
 }

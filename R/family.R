@@ -16,6 +16,8 @@
 #' | `nominal_logit()` | Categories | Log odds of each against the first | Each one's probability |
 #' | `beta_response()` | Strictly between 0 and 1 | Logit of the mean \eqn{\eta}, and a precision | The mean |
 #'
+#' For skewed scores, [spline_link()] and its like estimate a transformation of the outcome.
+#'
 #' # Censoring
 #' Values at `min` or `max` are censored, also where a file rounded the limit to seven digits. Values
 #' beyond them are an error, and a pile of values at an end that is no limit gets a warning.
@@ -66,7 +68,8 @@ family_makers <- function() {
     gaussian = function() new_family("gaussian", "gaussian", "normal", dispersion = TRUE),
     binomial = binomial_family, poisson = poisson_family, censored_normal = censored_normal, zi_poisson = zi_poisson,
     neg_binomial = neg_binomial, zi_neg_binomial = zi_neg_binomial, ordinal_logit = ordinal_logit,
-    ordinal_probit = ordinal_probit, nominal_logit = nominal_logit, beta_response = beta_response
+    ordinal_probit = ordinal_probit, nominal_logit = nominal_logit, beta_response = beta_response,
+    linear_link = linear_link, beta_link = beta_link, spline_link = spline_link
   )
 }
 
@@ -123,6 +126,22 @@ family_guess <- function(family, read, offset) UseMethod("family_guess")
 # The mean, or the probability of a `category`. `eta` has a vector for each linear predictor.
 family_mean <- function(family, eta, extras, scale, category) UseMethod("family_mean")
 
+# The same, averaged over normal random effects that give the first predictor a `variance`.
+family_average <- function(family, eta, variance, extras, scale, category) UseMethod("family_average")
+
+# The trapezoid rule, whose error is below 1e-7 for a bounded mean that is as smooth as a probit's.
+#' @export
+family_average.default <- function(family, eta, variance, extras, scale, category) {
+  sd <- sqrt(variance)
+  spacing <- 1 / sqrt(1 + pmin(variance, 1e3))
+  reach <- ceiling(6 / min(spacing))
+  Reduce(function(sum, step) {
+    moved <- replace(eta, 1, list(eta[[1]] + sd * spacing * step))
+    weight <- spacing * stats::dnorm(spacing * step)
+    Map(`+`, sum, list(weight * family_mean(family, moved, extras, scale, category), weight))
+  }, -reach:reach, list(0, 0)) |> do.call(what = `/`)
+}
+
 # Groups that report the extras, which are in `rows` of the table.
 family_groups <- function(family, rows, classes, scale) UseMethod("family_groups")
 
@@ -153,10 +172,10 @@ is_whole <- function(values) {
 }
 
 # A parameter that is `unit * exp(power * cell)`.
-exponential_group <- function(part, term, classes, row, unit, power = 1) {
+exponential_group <- function(part, term, classes, row, unit, power = 1, ...) {
   parameter_group(
     part, term, classes,
-    link = "log", may_saturate = TRUE,
+    link = "log", may_saturate = TRUE, ...,
     value = function(table) unit * exp(power * table[row, pmax(classes, 1)]),
     assign = function(table, values) {
       table[row, if (all(classes == 0)) TRUE else classes] <- log(values / unit) / power

@@ -48,8 +48,8 @@
 #' @inheritSection fit_lcmm Data
 #' @param fixed Two-sided formula, as in [fit_lcmm()]. Or a result of [gbtm_outcome()] or
 #'   [lcmm_outcome()], or a list of these for several markers.
-#' @param ... With a formula for `fixed`: `mixture`, `random`, `family`, `covariance`, `diagonal`,
-#'   `residual` and `cor`, as in [fit_lcmm()].
+#' @param ... With a formula for `fixed`: `mixture`, `random`, `family`, `link`, `covariance`, `diagonal`,
+#'   `residual`, `cor` and `nodes`, as in [fit_lcmm()].
 #' @param survival Two-sided formula such as `Surv(exit, status) ~ age + mixture(treatment)`.
 #' @param hazard String, or one for each cause: the form of the baseline hazard.
 #' @param baseline String, or one for each cause: each `"class"` has its own baseline, or they are

@@ -28,6 +28,16 @@
 #' | G, H, I | `~ time` | `covariance = "equal"`, `"proportional"`, `"free"` |
 #' | J, K, L | `~ time + I(time^2)` | `covariance = "equal"`, `"proportional"`, `"free"` |
 #'
+#' # Outcomes that are not Gaussian
+#' With a continuous `link`, an estimated function of the outcome follows the model above. With another
+#' `family`, the linear predictor is \eqn{X_i b_k + Z_i u_{ik}}, with up to six random effects and no process,
+#' and the coefficients are those of a subject with given random effects. Every family but `nominal_logit()`
+#' can have them.
+#'
+#' Adaptive Gauss-Hermite quadrature integrates them out. The search uses three nodes for each effect, or
+#' with three or more effects Laplace's approximation. Its best solutions are then refitted with more, until
+#' a finer rule changes the log-likelihood by less than 0.005 (for each 2,000 subjects, in larger samples).
+#'
 #' # Data
 #' Rows may come in any order, and visits may be unequal, irregular or missing (at random).
 #' [left_out()] lists what could not be used. Blank text and SPSS's user-defined missing values are
@@ -56,8 +66,9 @@
 #'   all. The intercept is among them unless the formula has `-1`.
 #' @param random One-sided formula for up to 12 random effects; `~ -1` for none.
 #' @param classmb One-sided formula: subject-level covariates of class membership.
-#' @param family Family object, function or name. Those other than `gaussian()` (see [families]) need
-#'   `random = ~ -1`.
+#' @param family Family object, function or name: see [families].
+#' @param link String or link, in place of `family`: `"linear"`, `"beta"`, `"splines"` or `"thresholds"`. See
+#'   [spline_link()].
 #' @param covariance String: the covariance of the random effects is `"equal"` in all classes,
 #'   `"proportional"` between them, or `"free"`.
 #' @param diagonal Logical: are the random effects uncorrelated?
@@ -66,6 +77,8 @@
 #'   and each needs five measurements.
 #' @param cor String: the process beside the independent error. `"class_ar1"` gives each class its
 #'   own correlation and keeps one process variance.
+#' @param nodes Whole number of quadrature nodes for each random effect; 1 is Laplace's approximation. By
+#'   default, as many as accuracy needs.
 #' @param dropout The result of [dropout_model()], for dropout that is not at random.
 #' @param weights String: a column of subjects' sampling weights, which are rescaled to sum to the
 #'   number of subjects. A subject of weight zero is classified but not counted.
@@ -90,17 +103,17 @@
 #' predict(fit, data.frame(year = c(0, 5)))
 #' @export
 fit_lcmm <- function(fixed, data, subject, time = NULL, ng = 1, ..., mixture = NULL, random = ~1,
-                     classmb = ~1, family = gaussian(),
+                     classmb = ~1, family = gaussian(), link = NULL,
                      covariance = c("equal", "proportional", "free"), diagonal = FALSE,
                      residual = c("equal", "class", "time", "class_time"),
                      cor = c("none", "ar1", "class_ar1", "brownian"),
-                     dropout = NULL, weights = NULL, cluster = NULL, prior = NULL, start = NULL,
+                     nodes = NULL, dropout = NULL, weights = NULL, cluster = NULL, prior = NULL, start = NULL,
                      control = trajmix_control()) {
   check_no_dots(...)
   check_data_frame(data, "data")
   outcome <- lcmm_outcome(fixed,
-    mixture = mixture, random = random, family = family, covariance = covariance, diagonal = diagonal,
-    residual = residual, cor = cor
+    mixture = mixture, random = random, family = family, link = link, covariance = covariance, diagonal = diagonal,
+    residual = residual, cor = cor, nodes = nodes
   )
   settings <- c(check_settings(subject, time, weights, cluster, prior, needs_time = FALSE), ng = check_class_count(ng))
   classmb <- check_formula(classmb, "classmb", sides = 1)

@@ -24,12 +24,10 @@ fit_model <- function(model, data, start, control, event_data = NULL) {
   # The matrices of a million subjects are worth freeing before the search.
   if (chain_number(model) > 0) frame$waves <- frame$visits[[chain_number(model)]][c("subject", "is_measured")]
   frame[c("matrices", "visits")] <- NULL
-  fit <- with_engine(spec, settled, function(engine) {
-    maximum <- with_search_engine(engine, spec, settled, function(engine) {
-      find_maximum(engine, model, spec, frame$subjects, start, settled)
-    })
-    assemble_fit(engine, model, c(frame, events), spec, maximum)
+  fit <- fit_spec(model, spec, c(frame, events), settled, function(engine) {
+    run_starts(engine, model, spec, start, settled)
   })
+  cautions <- c(cautions, fit$cautions)
   fit <- c(fit, given, list(
     format = fit_format, left_out = frame$left_out, sample = sample, control = control,
     seed = settled$seed, searched = settled$starts > 0, evaluated_only = control$max_iterations == 0
@@ -38,6 +36,24 @@ fit_model <- function(model, data, start, control, event_data = NULL) {
   fit$cautions <- c(cautions, identification_caution(fit))
   raise_cautions(fit_cautions(fit))
   fit
+}
+
+# `search(engine)` gives the runs. They go on under finer quadrature if the best of them needs it.
+fit_spec <- function(model, spec, frame, control, search) {
+  parameters <- search_parameters(model)
+  with_engine(spec, control, function(engine) {
+    with_search_engine(engine, spec, control, function(searched) {
+      runs <- search(searched)
+      parameters$table <- runs$tables[[order(runs$rank, -runs$loglik)[1]]]
+      accurate <- accurate_rules(model, spec, parameters, control)
+      if (!identical(rule_counts(accurate$spec), rule_counts(spec))) {
+        refine <- function(engine) refine_runs(engine, parameters, runs, control)
+        return(fit_spec(accurate$model, accurate$spec, frame, control, refine))
+      }
+      maximum <- finish_best(searched, model, spec, frame$subjects, runs, control)
+      c(assemble_fit(engine, model, frame, spec, maximum), list(cautions = quadrature_caution(model, accurate$error)))
+    })
+  })
 }
 
 # The names of the special columns and the prior, which every fitting function takes.

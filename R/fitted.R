@@ -4,7 +4,7 @@
 #'
 #' @param object A fit from trajmix.
 #' @param type String: `"subject"` for the subject's own curve, with random effects and any process;
-#'   `"marginal"` for the fixed effects alone.
+#'   `"marginal"` for the class's mean, averaged over those.
 #' @param by_class Logical: give the value in each class, in place of the average?
 #' @param ... Not used: later arguments need their full names.
 #' @param outcome Number or name of one of several outcomes. By default all; for `ranef()`, the first
@@ -69,7 +69,7 @@ fitted_curves <- function(fit, newdata = NULL, type = "subject", shared = NULL) 
   state <- if (is_shared) shared else fitted_state(fit, newdata, shared$frame)
   frame <- state$frame
   visits <- frame$visits[[fit$model$focus]]
-  if (is_shared || type == "marginal") state$mean <- visit_means(fit, visits)(fit$parameters$table)
+  if (is_shared || type == "marginal") state$mean <- visit_means(block, visits)(focused_cells(fit)(fit$parameters$table))
   matrices <- frame$matrices[[fit$model$focus + 1]]
   y <- matrices$y
   if (!is.null(block$category)) y[!is.na(y)] <- matrices$code == block$category - 1

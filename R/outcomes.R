@@ -26,15 +26,18 @@ gbtm_outcome <- function(formula, ..., order = NULL, family = gaussian(),
 
 #' @rdname gbtm_outcome
 #' @export
-lcmm_outcome <- function(fixed, ..., mixture = NULL, random = ~1, family = gaussian(),
+lcmm_outcome <- function(fixed, ..., mixture = NULL, random = ~1, family = gaussian(), link = NULL,
                          covariance = c("equal", "proportional", "free"), diagonal = FALSE,
                          residual = c("equal", "class", "time", "class_time"),
-                         cor = c("none", "ar1", "class_ar1", "brownian"), time = NULL) {
+                         cor = c("none", "ar1", "class_ar1", "brownian"), nodes = NULL, time = NULL) {
   check_no_dots(...)
+  family <- as_family(family)
+  if (!is.null(link) && family$name != "gaussian") abort("argument", "Give either `family` or `link`.")
   outcome <- list(
     fixed = check_formula(fixed, "fixed", sides = 2),
     mixture = if (!is.null(mixture)) check_formula(mixture, "mixture", sides = 1),
-    random = check_formula(random, "random", sides = 1), family = as_family(family),
+    random = check_formula(random, "random", sides = 1), family = family, link = if (!is.null(link)) as_link(link),
+    nodes = if (!is.null(nodes)) check_count(nodes, "nodes", most = max(node_plan$most)),
     covariance = check_choice(covariance), diagonal = check_flag(diagonal, "diagonal"),
     residual = check_choice(residual), cor = check_choice(cor), time = check_column_name(time, "time")
   )
@@ -52,17 +55,23 @@ outcome_block <- function(outcome, data, time, ng) UseMethod("outcome_block")
 #' @export
 outcome_block.trajmix_lcmm_outcome <- function(outcome, data, time, ng) {
   shape <- trajectory_shape(outcome$fixed, data, c(outcome$time, time)[1], outcome$mixture)
-  if (outcome$family$name == "gaussian") {
-    return(new_mixed_block(shape, outcome$random, outcome[c("covariance", "diagonal", "residual", "cor")], data))
+  variances <- outcome[c("covariance", "diagonal", "residual", "cor")]
+  family <- outcome_family(outcome)
+  block <- if (family$name == "gaussian") {
+    new_mixed_block(shape, outcome$random, variances, data)
+  } else if (is_link(family)) {
+    new_latent_block(shape, family, outcome$random, variances, data)
+  } else {
+    new_integrated_block(shape, family, outcome$random, variances, outcome$nodes, data, ng)
   }
-  random <- stats::terms(outcome$random)
-  if (attr(random, "intercept") + length(labels(random)) > 0 || outcome$cor != "none") {
-    abort(
-      "argument", "Random effects and serial correlation need `family = gaussian()`. For other families, ",
-      "write `random = ~ -1` or use `fit_gbtm()`."
-    )
+  if (!is.null(outcome$nodes) && is.null(block$quadrature)) {
+    abort("argument", "This model needs no quadrature, so leave out `nodes`.")
   }
-  new_independent_block(shape, outcome$family, outcome$residual, data, ng)
+  block
+}
+
+outcome_family <- function(outcome) {
+  if (is.null(outcome$link)) outcome$family else outcome$link
 }
 
 #' @export
@@ -134,7 +143,7 @@ print.trajmix_outcome_model <- function(x, ...) {
   } else {
     paste("random", deparse1(x$random))
   }
-  facts <- c(deparse1(x[[1]]), x$family$title, shape, if (!is.null(x$time)) paste("times in", x$time))
+  facts <- c(deparse1(x[[1]]), outcome_family(x)$title, shape, if (!is.null(x$time)) paste("times in", x$time))
   writeLines(paste("Outcome:", paste(facts, collapse = "; ")))
   invisible(x)
 }

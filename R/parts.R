@@ -94,6 +94,14 @@ outcome_values <- function(part, data, rows) UseMethod("outcome_values")
 # For outcomes: simulated values from the core, as the user would have recorded them.
 to_outcome_scale <- function(part, matrices, values) UseMethod("to_outcome_scale")
 
+# Its rows that hold a link, through which the core's draws must go back.
+link_rows <- function(part) UseMethod("link_rows")
+
+#' @export
+link_rows.default <- function(part) {
+  NULL
+}
+
 # For the other blocks: their units, as a reading (see read_outcome()) made from the `table` of
 # read_frame() and the readings of the `outcomes`.
 read_follow_up <- function(part, table, outcomes) UseMethod("read_follow_up")

@@ -1,45 +1,5 @@
 # Subjects' own curves, given their measurements.
 
-# Calls `action` with a function of the table. For the outcome in focus, that gives each visit's
-# conditional `mean` and `variance` by class, and each subject's `posterior`. A mixed outcome adds, by
-# column of the table and in the core's units, the `effects` and, if asked, each visit's `log_density`.
-with_smoother <- function(fit, frame, action) {
-  number <- fit$model$focus
-  block <- focused_block(fit)
-  if (!is.null(block$nodes)) {
-    return(with_trait_smoother(fit, frame, action))
-  }
-  visits <- frame$visits[[number]]
-  if (is.null(visits$unmeasured)) frame$visits[[number]]$unmeasured <- logical(length(visits$rows))
-  columns <- class_columns(fit$model)
-  is_mixed <- inherits(block, "trajmix_mixed") && is.null(block$is_item)
-  mean_of <- if (!is_mixed) visit_means(fit, visits)
-  with_engine(engine_spec(fit$model, frame), fit$control, function(engine) {
-    action(function(table, with_densities = FALSE) {
-      parameters <- list(table = table, index = fit$parameters$index)
-      posterior <- by_class(fit$model, subject_results(engine, parameters, "posterior")$posterior)
-      if (!is_mixed) {
-        return(list(mean = mean_of(table), variance = 0, posterior = posterior))
-      }
-      effects <- length(block$random$kept)
-      state <- engine_smooth(engine$pointer, parameters, number, effects, with_densities, engine$threads)
-      state$mean <- to_outcome_scale(block, frame$matrices[[number + 1]], state$mean[, columns, drop = FALSE])
-      state$variance <- block$scale^2 * state$variance[, columns, drop = FALSE]
-      c(state, list(posterior = posterior))
-    })
-  })
-}
-
-# A function of the table: each class's mean at the visits, of which an absent outcome may have none.
-visit_means <- function(fit, visits) {
-  if (length(visits$rows) == 0) {
-    return(function(table) matrix(0, 0, fit$model$ng))
-  }
-  mean_of <- mean_function(focused_block(fit), visits$data, visits$rows)
-  cells <- focused_cells(fit)
-  function(table) mean_of(cells(table))
-}
-
 predict_subjects <- function(fit, newdata, history, given) {
   fit <- restrict_fit(fit, given, is_new = !is.null(history) || has_outcomes(fit$model, newdata))
   if (!is.null(newdata)) take_columns(newdata, mean_columns(focused_block(fit)), "newdata")

@@ -1,12 +1,13 @@
-# The search of a model with a random intercept, whose cost is in proportion to the nodes of its quadrature.
+# The search of a model with quadrature, whose cost is in proportion to the nodes.
 
-# The search has a third of the nodes, if that leaves this many.
+# A chain's search has a third of the nodes, if that leaves this many.
 least_coarse_nodes <- 7
 # A coarse quadrature may rank maxima wrongly, so this many go on to the full one.
 refined_maxima <- 6
 
 gains_from_fewer_nodes <- function(spec, control) {
-  control$starts > 0 && !isTRUE(spec$is_coarse) && coarse_nodes(spec) >= least_coarse_nodes
+  has_many <- vapply(spec$blocks, function(block) isTRUE(block$count > node_plan$search[block$effects]), NA)
+  control$starts > 0 && !isTRUE(spec$is_coarse) && (any(has_many) || coarse_nodes(spec) >= least_coarse_nodes)
 }
 
 coarse_nodes <- function(spec) {
@@ -14,8 +15,12 @@ coarse_nodes <- function(spec) {
 }
 
 coarse_spec <- function(spec) {
-  nodes <- normal_nodes(coarse_nodes(spec))
+  spec <- with_rules(spec, function(block) min(block$count, node_plan$search[block$effects]))
   spec$is_coarse <- TRUE
+  if (is.null(spec$chain)) {
+    return(spec)
+  }
+  nodes <- normal_nodes(coarse_nodes(spec))
   spec$chain$log_node_weights <- log(nodes$weights)
   spec$blocks <- lapply(spec$blocks, function(block) {
     if (block$kind == "items") replace(block, "nodes", list(nodes$values)) else block
@@ -30,19 +35,23 @@ search_with_fewer_nodes <- function(engine, model, spec, parameters, supplied, c
   runs <- with_engine(if (is.null(collapsed)) coarse else collapsed, control, function(engine) {
     search_model(engine, model, coarse, parameters, list(), control)
   })
-  climb <- function(tables) search_with_progress(engine, parameters, tables, replace(control, "starts", 0L))
-  runs <- refine_runs(runs, climb, function(table) {
-    engine_evaluate(engine$pointer, replace(parameters, "table", list(table)), control$threads)$loglik
-  })
+  runs <- refine_runs(engine, parameters, runs, control)
   fields <- setdiff(names(runs), "same_maximum")
-  replace(runs, fields, Map(c, climb(supplied)[fields], runs[fields]))
+  replace(runs, fields, Map(c, climb_from(engine, parameters, supplied, control)[fields], runs[fields]))
+}
+
+climb_from <- function(engine, parameters, tables, control) {
+  search_with_progress(engine, parameters, tables, replace(control, "starts", 0L))
 }
 
 # Starts that ended at one of the best maxima share its further climb. The others are dropped there.
-refine_runs <- function(runs, climb, evaluate) {
+refine_runs <- function(engine, parameters, runs, control) {
+  evaluate <- function(table) {
+    engine_evaluate(engine$pointer, replace(parameters, "table", list(table)), control$threads)$loglik
+  }
   loglik <- vapply(runs$tables, evaluate, 0)
   leaders <- union(best_runs(replace(runs, "loglik", list(loglik)), 1), best_runs(runs, refined_maxima))
-  refined <- climb(runs$tables[leaders])
+  refined <- climb_from(engine, parameters, runs$tables[leaders], control)
   leader <- rep(NA_integer_, length(runs$loglik))
   for (j in rev(seq_along(leaders))) leader[same_maximum(runs, runs$loglik[leaders[j]], runs$fate[leaders[j]])] <- j
   follows <- !is.na(leader)

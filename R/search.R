@@ -4,10 +4,19 @@
 most_finishes <- 4
 
 find_maximum <- function(engine, model, spec, subjects, start, control) {
+  finish_best(engine, model, spec, subjects, run_starts(engine, model, spec, start, control), control)
+}
+
+run_starts <- function(engine, model, spec, start, control) {
   parameters <- search_parameters(model)
   supplied <- if (is_warm_start(start)) start$tables(model, spec) else start_tables(start, model, parameters$table)
   runs <- search_model(engine, model, spec, parameters, supplied, control)
   if (is_warm_start(start)) runs$kind[seq_along(supplied)] <- start$kind
+  runs
+}
+
+finish_best <- function(engine, model, spec, subjects, runs, control) {
+  parameters <- search_parameters(model)
   best <- NULL
   tried <- rep(FALSE, length(runs$loglik))
   for (attempt in seq_len(most_finishes)) {

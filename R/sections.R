@@ -19,6 +19,7 @@ fit_sections <- function(fit, level) {
 standard_sections <- function() {
   list(
     fixed = estimate_section("Trajectories", c("fixed", "threshold")),
+    link = estimate_section("Link", "link"),
     inflation = estimate_section("Extra zeros (log odds)", "inflation"),
     dropout = estimate_section("Dropout after each visit (log odds)", "dropout"),
     hazard = estimate_section("Hazard ratios", "hazard", ratio = "Hazard ratio"),

@@ -14,8 +14,8 @@
 #' @param ... Not used.
 #' @return
 #' `tidy()` has a row for each parameter, with its `outcome` (if there are several), `part`
-#' (`"membership"`, `"share"`, `"association"`, `"item"`, `"fixed"`, `"inflation"`, `"threshold"`, `"random"`,
-#' `"process"`, `"residual"`, `"dispersion"`, `"dropout"`, `"hazard"` or `"baseline"`), `class` (`NA` if
+#' (`"membership"`, `"share"`, `"association"`, `"item"`, `"fixed"`, `"inflation"`, `"threshold"`, `"link"`,
+#' `"random"`, `"process"`, `"residual"`, `"dispersion"`, `"dropout"`, `"hazard"` or `"baseline"`), `class` (`NA` if
 #' common to all), `term`, `estimate`,
 #' `std.error`, Wald `statistic` and `p.value` (for regression coefficients), interval, and whether it
 #' is at a `boundary`. A share is the mean prior probability of its class. Intervals for variances,

@@ -57,6 +57,9 @@ R's own \code{gaussian()}, \code{binomial()} and \code{poisson()} serve too, wit
    \code{nominal_logit()} \tab Categories \tab Log odds of each against the first \tab Each one's probability \cr
    \code{beta_response()} \tab Strictly between 0 and 1 \tab Logit of the mean \eqn{\eta}, and a precision \tab The mean \cr
 }
+
+
+For skewed scores, \code{\link[=spline_link]{spline_link()}} and its like estimate a transformation of the outcome.
 }
 \section{Censoring}{
 Values at \code{min} or \code{max} are censored, also where a file rounded the limit to seven digits. Values

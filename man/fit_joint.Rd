@@ -42,8 +42,8 @@ model varies within subjects.}
 
 \item{ng}{Whole number of classes, up to 50.}
 
-\item{...}{With a formula for \code{fixed}: \code{mixture}, \code{random}, \code{family}, \code{covariance}, \code{diagonal},
-\code{residual} and \code{cor}, as in \code{\link[=fit_lcmm]{fit_lcmm()}}.}
+\item{...}{With a formula for \code{fixed}: \code{mixture}, \code{random}, \code{family}, \code{link}, \code{covariance}, \code{diagonal},
+\code{residual}, \code{cor} and \code{nodes}, as in \code{\link[=fit_lcmm]{fit_lcmm()}}.}
 
 \item{survival}{Two-sided formula such as \code{Surv(exit, status) ~ age + mixture(treatment)}.}
 

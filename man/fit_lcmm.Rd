@@ -15,10 +15,12 @@ fit_lcmm(
   random = ~1,
   classmb = ~1,
   family = gaussian(),
+  link = NULL,
   covariance = c("equal", "proportional", "free"),
   diagonal = FALSE,
   residual = c("equal", "class", "time", "class_time"),
   cor = c("none", "ar1", "class_ar1", "brownian"),
+  nodes = NULL,
   dropout = NULL,
   weights = NULL,
   cluster = NULL,
@@ -48,8 +50,10 @@ all. The intercept is among them unless the formula has \code{-1}.}
 
 \item{classmb}{One-sided formula: subject-level covariates of class membership.}
 
-\item{family}{Family object, function or name. Those other than \code{gaussian()} (see \link{families}) need
-\code{random = ~ -1}.}
+\item{family}{Family object, function or name: see \link{families}.}
+
+\item{link}{String or link, in place of \code{family}: \code{"linear"}, \code{"beta"}, \code{"splines"} or \code{"thresholds"}. See
+\code{\link[=spline_link]{spline_link()}}.}
 
 \item{covariance}{String: the covariance of the random effects is \code{"equal"} in all classes,
 \code{"proportional"} between them, or \code{"free"}.}
@@ -62,6 +66,9 @@ and each needs five measurements.}
 
 \item{cor}{String: the process beside the independent error. \code{"class_ar1"} gives each class its
 own correlation and keeps one process variance.}
+
+\item{nodes}{Whole number of quadrature nodes for each random effect; 1 is Laplace's approximation. By
+default, as many as accuracy needs.}
 
 \item{dropout}{The result of \code{\link[=dropout_model]{dropout_model()}}, for dropout that is not at random.}
 
@@ -108,6 +115,17 @@ The options combine freely. The scenarios of Lennon, Sperrin and Renehan (2017) 
    G, H, I \tab \code{~ time} \tab \code{covariance = "equal"}, \code{"proportional"}, \code{"free"} \cr
    J, K, L \tab \code{~ time + I(time^2)} \tab \code{covariance = "equal"}, \code{"proportional"}, \code{"free"} \cr
 }
+}
+
+\section{Outcomes that are not Gaussian}{
+With a continuous \code{link}, an estimated function of the outcome follows the model above. With another
+\code{family}, the linear predictor is \eqn{X_i b_k + Z_i u_{ik}}, with up to six random effects and no process,
+and the coefficients are those of a subject with given random effects. Every family but \code{nominal_logit()}
+can have them.
+
+Adaptive Gauss-Hermite quadrature integrates them out. The search uses three nodes for each effect, or
+with three or more effects Laplace's approximation. Its best solutions are then refitted with more, until
+a finer rule changes the log-likelihood by less than 0.005 (for each 2,000 subjects, in larger samples).
 }
 
 \section{Data}{

@@ -28,7 +28,7 @@
 \item{object}{A fit from trajmix.}
 
 \item{type}{String: \code{"subject"} for the subject's own curve, with random effects and any process;
-\code{"marginal"} for the fixed effects alone.}
+\code{"marginal"} for the class's mean, averaged over those.}
 
 \item{by_class}{Logical: give the value in each class, in place of the average?}
 

@@ -20,10 +20,12 @@ lcmm_outcome(
   mixture = NULL,
   random = ~1,
   family = gaussian(),
+  link = NULL,
   covariance = c("equal", "proportional", "free"),
   diagonal = FALSE,
   residual = c("equal", "class", "time", "class_time"),
   cor = c("none", "ar1", "class_ar1", "brownian"),
+  nodes = NULL,
   time = NULL
 )
 }
@@ -49,6 +51,9 @@ all. The intercept is among them unless the formula has \code{-1}.}
 
 \item{random}{One-sided formula for up to 12 random effects; \code{~ -1} for none.}
 
+\item{link}{String or link, in place of \code{family}: \code{"linear"}, \code{"beta"}, \code{"splines"} or \code{"thresholds"}. See
+\code{\link[=spline_link]{spline_link()}}.}
+
 \item{covariance}{String: the covariance of the random effects is \code{"equal"} in all classes,
 \code{"proportional"} between them, or \code{"free"}.}
 
@@ -56,6 +61,9 @@ all. The intercept is among them unless the formula has \code{-1}.}
 
 \item{cor}{String: the process beside the independent error. \code{"class_ar1"} gives each class its
 own correlation and keeps one process variance.}
+
+\item{nodes}{Whole number of quadrature nodes for each random effect; 1 is Laplace's approximation. By
+default, as many as accuracy needs.}
 }
 \value{
 A list of class \code{trajmix_outcome_model}.

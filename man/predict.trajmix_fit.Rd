@@ -13,7 +13,8 @@
   ...,
   outcome = NULL,
   by_category = FALSE,
-  given = NULL
+  given = NULL,
+  effects = c("averaged", "zero")
 )
 }
 \arguments{
@@ -53,11 +54,16 @@ An outcome that has no mean always gets these.}
 how follow-up ended, and is the default for the fitted subjects. \code{"history"}, the default for new
 data, includes only that the subject was still under observation at the last visit (for an event,
 only if the fit has a \code{clock}), so it never leaks a later outcome. \code{"outcomes"} includes neither.}
+
+\item{effects}{String: with a link, or random effects in a family other than \code{gaussian()}, a class's mean is
+\code{"averaged"} over its subjects, or is that of one whose random effects and process are \code{"zero"}. The
+column \code{effects} says which. For \code{type = "subject"} it says \code{"own"}: the curve is that at the subject's
+conditional mean of them. Plots and contrasts show averaged means.}
 }
 \value{
-A data frame: the columns of \code{newdata} (for \code{"posterior"}, its subjects), \code{outcome}, \code{category}
-and \code{class} where they apply, \code{estimate}, \code{conf.low} and \code{conf.high}. A column of yours with one of
-those names gets the suffix \verb{_data}.
+A data frame: the columns of \code{newdata} (for \code{"posterior"}, its subjects), \code{outcome}, \code{category},
+\code{effects} and \code{class} where they apply, \code{estimate}, \code{conf.low} and \code{conf.high}. A column of yours with one
+of those names gets the suffix \verb{_data}.
 }
 \description{
 Outcomes are predicted on the scale of the formula's left side as written: for \code{log(y) ~ ...}, the

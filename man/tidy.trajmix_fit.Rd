@@ -31,8 +31,8 @@ columns that the model uses.}
 }
 \value{
 \code{tidy()} has a row for each parameter, with its \code{outcome} (if there are several), \code{part}
-(\code{"membership"}, \code{"share"}, \code{"association"}, \code{"item"}, \code{"fixed"}, \code{"inflation"}, \code{"threshold"}, \code{"random"},
-\code{"process"}, \code{"residual"}, \code{"dispersion"}, \code{"dropout"}, \code{"hazard"} or \code{"baseline"}), \code{class} (\code{NA} if
+(\code{"membership"}, \code{"share"}, \code{"association"}, \code{"item"}, \code{"fixed"}, \code{"inflation"}, \code{"threshold"}, \code{"link"},
+\code{"random"}, \code{"process"}, \code{"residual"}, \code{"dispersion"}, \code{"dropout"}, \code{"hazard"} or \code{"baseline"}), \code{class} (\code{NA} if
 common to all), \code{term}, \code{estimate},
 \code{std.error}, Wald \code{statistic} and \code{p.value} (for regression coefficients), interval, and whether it
 is at a \code{boundary}. A share is the mean prior probability of its class. Intervals for variances,

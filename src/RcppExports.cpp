@@ -178,6 +178,19 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// normal_steps
+Rcpp::NumericVector normal_steps(const Rcpp::NumericVector& mean, const Rcpp::NumericVector& sd, const Rcpp::NumericVector& cuts, const Rcpp::NumericVector& steps);
+RcppExport SEXP _trajmix_normal_steps(SEXP meanSEXP, SEXP sdSEXP, SEXP cutsSEXP, SEXP stepsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type mean(meanSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type sd(sdSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type cuts(cutsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type steps(stepsSEXP);
+    rcpp_result_gen = Rcpp::wrap(normal_steps(mean, sd, cuts, steps));
+    return rcpp_result_gen;
+END_RCPP
+}
 // design_factor
 Rcpp::NumericMatrix design_factor(const Rcpp::NumericMatrix& design, double tolerance);
 RcppExport SEXP _trajmix_design_factor(SEXP designSEXP, SEXP toleranceSEXP) {
@@ -228,6 +241,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_trajmix_engine_simulate", (DL_FUNC) &_trajmix_engine_simulate, 5},
     {"_trajmix_engine_smooth", (DL_FUNC) &_trajmix_engine_smooth, 6},
     {"_trajmix_engine_effects", (DL_FUNC) &_trajmix_engine_effects, 5},
+    {"_trajmix_normal_steps", (DL_FUNC) &_trajmix_normal_steps, 4},
     {"_trajmix_design_factor", (DL_FUNC) &_trajmix_design_factor, 2},
     {"_trajmix_engine_prior", (DL_FUNC) &_trajmix_engine_prior, 1},
     {"_trajmix_engine_sample", (DL_FUNC) &_trajmix_engine_sample, 5},

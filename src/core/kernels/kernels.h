@@ -42,6 +42,7 @@ struct Kernels {
   void (*filter_scores)(const MixedShape&, const MixedChunk&, const Pass&, const Row*, Row*);
   void (*link_outcomes)(const LinkedChunk&, const Pass&, Row*);
   void (*link_scores)(const LinkedChunk&, const Pass&, const Row*);
+  void (*normal_steps)(const Row&, const Row&, const double*, const double*, int, Row&);
   // Null if there is none of that name.
   const Family* (*find_family)(const char* name);
   void (*independent_density)(const IndependentShape&, const IndependentChunk&, const Pass&, Row*);

@@ -80,6 +80,21 @@ inline void link_scores(const LinkedChunk& chunk, const Pass& pass, const Row* w
   }
 }
 
+// The mean sum of the `steps` whose `cuts` a normal variable exceeds.
+inline void normal_steps(const Row& mean, const Row& sd, const double* cuts, const double* steps,
+                         int count, Row& sum) {
+  for (int v = 0; v < kVecs; ++v) {
+    const Vec precision = 1 / at(sd, v);
+    Vec total{};
+    for (int j = 0; j < count; ++j) {
+      const Vec z = (at(mean, v) - cuts[j]) * precision;
+      const Vec tail = mills_ratio(abs(z)) * exp(normal_log_density(z));
+      total += steps[j] * (z < 0 ? tail : 1 - tail);
+    }
+    at(sum, v) = total;
+  }
+}
+
 }  // namespace
 }  // namespace trajmix
 

@@ -37,6 +37,7 @@ constexpr Kernels kernel_table(const char* name) {
           filter_scores,
           link_outcomes,
           link_scores,
+          normal_steps,
           find_family,
           independent_density,
           independent_scores,

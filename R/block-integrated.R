@@ -1,0 +1,117 @@
+# The block for an outcome of any family with random effects in its first linear predictor. Its rows of
+# the table are those of independent measurements, and then those of the covariance.
+
+most_integrated_effects <- 6
+
+new_integrated_block <- function(shape, family, random, variances, nodes, data, ng) {
+  if (variances$cor != "none") {
+    abort("argument", "Serial correlation needs `family = gaussian()` or a continuous `link`.")
+  }
+  block <- new_independent_block(shape, family, variances$residual, data, ng)
+  random <- new_design(random, data)
+  if (attr(random$terms, "intercept") + length(labels(random$terms)) == 0) {
+    return(block)
+  }
+  if (inherits(family, "trajmix_nominal")) {
+    abort(
+      "argument", "A nominal outcome would need random effects for each category. Write `random = ~ -1`, or ",
+      "fit the category of interest as `binomial()`."
+    )
+  }
+  block$designs$random <- random
+  block[c("covariance", "diagonal", "averages")] <- c(variances[c("covariance", "diagonal")], TRUE)
+  block$quadrature <- list(nodes = nodes, is_chosen = !is.null(nodes))
+  structure(block, class = c("trajmix_integrated", class(block)))
+}
+
+#' @export
+check_values.trajmix_integrated <- function(part, values) {
+  NextMethod()
+  check_covariates(part$designs$random, values)
+}
+
+#' @export
+condition_part.trajmix_integrated <- function(part, matrices, units, counts) {
+  part <- with_random_basis(NextMethod(), matrices$x$random, counts, most_integrated_effects)
+  part$scale <- part$fixed$scale
+  part$quadrature <- settle_quadrature(part$quadrature, length(part$random$kept))
+  part
+}
+
+integrated_rows <- function(block) {
+  rows <- independent_rows(block)
+  effects <- length(block$random$kept)
+  c(rows, lapply(consecutive(c(cholesky = effects * (effects + 1) / 2, scale = 1)), `+`, length(unlist(rows))))
+}
+
+#' @export
+part_rows.trajmix_integrated <- function(part) {
+  all <- stack_rows(list(NextMethod(), covariance_cells(part)))
+  rows <- integrated_rows(part)
+  c(all, list(in_mean = seq_along(all$sharing), of_covariance = c(rows$cholesky, rows$scale)))
+}
+
+#' @export
+redundant_cells.trajmix_integrated <- function(part, table) {
+  is_largest_scale(table, integrated_rows(part)$scale)
+}
+
+#' @export
+parameter_groups.trajmix_integrated <- function(part, table, reference) {
+  c(NextMethod(), covariance_groups(part, table, reference, integrated_rows(part)))
+}
+
+# The outcome is the first of the `responses`. Rows and columns count from 0.
+#' @export
+part_spec.trajmix_integrated <- function(part, matrices, units) {
+  own <- NextMethod()
+  own$loadings <- list(list(strength = -1L, first = ncol(own$x), fixed = 0L))
+  z <- if (nrow(own$x) == 0) part$random$transform[0, , drop = FALSE] else matrices$x$random %*% part$random$transform
+  own[c("x", "first_row")] <- list(cbind(own$x, z), 0L)
+  rows <- integrated_rows(part)
+  with_rule(list(
+    kind = "integrated", responses = list(own), effects = ncol(z), scaled = ncol(z),
+    effects_row = rows$cholesky[1] - 1L, width = rows$scale, log_jacobian = own$log_jacobian
+  ), part$quadrature$nodes)
+}
+
+#' @export
+mean_function.trajmix_integrated <- function(part, data, rows) {
+  distinct <- distinct_designs(lapply(mean_designs(part), design_matrix, data, rows))
+  etas_of <- eta_function(part, distinct$x)
+  of_effects <- effects_variance(part, distinct$x$random)
+  own <- integrated_rows(part)
+  by_column(function(cells) {
+    family_average(part$family, etas_of(cells), of_effects(cells, own), cells[own$extras], part$scale, part$category)
+  }, distinct$source)
+}
+
+#' @export
+block_smoother.trajmix_integrated <- function(part, number, matrices, visits) {
+  x <- if (length(visits$rows) > 0) lapply(covariate_designs(part), design_matrix, visits$data, visits$rows)
+  effects <- seq_along(part$random$kept)
+  z <- if (is.null(x)) matrix(0, 0, length(effects)) else part$scale * x$random %*% part$random$transform
+  pairs <- z[, rep(effects, length(effects)), drop = FALSE] * z[, rep(effects, each = length(effects)), drop = FALSE]
+  etas_of <- if (is.null(x)) function(cells) list(numeric()) else eta_function(part, x)
+  extras <- integrated_rows(part)$extras
+  function(engine, parameters, cells, with_densities) {
+    state <- engine_effects(engine$pointer, parameters, number, FALSE, engine$threads)
+    by_visit <- function(values, weights) {
+      sums <- kronecker(diag(ncol(cells)), rep(1, ncol(weights)))
+      (values[visits$subject, , drop = FALSE] * c(weights)) %*% sums
+    }
+    state[c("mean", "variance")] <- list(by_visit(state$effects, z), pmax(by_visit(state$covariance, pairs), 0))
+    etas <- lapply(seq_len(ncol(cells)), function(k) etas_of(cells[, k]))
+    through_mean(state, function(shift, k) {
+      eta <- replace(etas[[k]], 1, list(etas[[k]][[1]] + shift))
+      family_mean(part$family, eta, cells[extras, k], part$scale, part$category)
+    })
+  }
+}
+
+#' @export
+describe_part.trajmix_integrated <- function(part) {
+  nodes <- part$quadrature$nodes
+  rule <- if (nodes == 1) "Laplace's approximation" else paste("adaptive quadrature with", nodes, "nodes for each effect")
+  c(NextMethod(), `Random effects` = describe_effects(part), Integration = rule)
+}

@@ -1,0 +1,87 @@
+# The rules that integrate random effects, and how many nodes they need.
+
+node_counts <- c(1L, 3L, 5L, 7L, 9L, 11L, 15L, 21L, 31L, 45L, 65L, 101L, 151L)
+
+# Nodes for each effect, by the number of effects: in the search, at first, and at most.
+node_plan <- list(
+  search = c(3L, 3L, 1L, 1L, 1L, 1L), first = c(11L, 7L, 5L, 3L, 3L, 3L), most = c(101L, 45L, 21L, 9L, 5L, 5L)
+)
+
+# What the next finer rule may change the log-likelihood by, for each 2,000 subjects.
+quadrature_tolerance <- 0.005
+
+settle_quadrature <- function(quadrature, effects) {
+  if (!quadrature$is_chosen) quadrature$nodes <- node_plan$first[effects]
+  if (quadrature$nodes > node_plan$most[effects]) {
+    abort("limit", "With ", counted(effects, "random effect"), ", `nodes` can be at most ", node_plan$most[effects], ".")
+  }
+  quadrature
+}
+
+# A product of Gauss-Hermite rules, without the corners that count for nothing. See Rule in the core.
+hermite_rule <- function(count, effects) {
+  line <- statmod::gauss.quad.prob(count, "normal")
+  line$nodes[abs(line$nodes) < 1e-8] <- 0
+  cells <- t(arrayInd(seq_len(count^effects), rep(count, effects)))
+  nodes <- array(line$nodes[cells], dim(cells))
+  log_weights <- colSums(array(log(line$weights)[cells], dim(cells)))
+  squares <- colSums(nodes^2)
+  kept <- squares > 0 & (log_weights > log(1e-9) | squares <= max(line$nodes)^2) & log_weights > -Inf
+  list(
+    central_weight = sum(exp(log_weights[squares == 0])), nodes = c(nodes[, kept]),
+    weights = exp(log_weights + squares / 2)[kept]
+  )
+}
+
+with_rule <- function(spec, count) {
+  replace(spec, c("count", "rule"), list(count, hermite_rule(count, spec$effects)))
+}
+
+# Changes the count of nodes in each of the core's blocks that has a rule to `count(block)`.
+with_rules <- function(spec, count) {
+  spec$blocks <- lapply(spec$blocks, function(block) if (is.null(block$rule)) block else with_rule(block, count(block)))
+  spec
+}
+
+rule_counts <- function(spec) {
+  vapply(Filter(function(block) !is.null(block$rule) && !block$selects, spec$blocks), `[[`, 0L, "count")
+}
+
+# The `model` and `spec` with rules that are accurate at the `parameters`, as far as they are ours to
+# choose, and the `error` that is left if that is too much.
+accurate_rules <- function(model, spec, parameters, control) {
+  numbers <- which(!vapply(model$blocks, function(block) is.null(block$quadrature), NA))
+  result <- list(model = model, spec = spec)
+  if (length(numbers) == 0) {
+    return(result)
+  }
+  value <- function(spec) {
+    with_engine(spec, control, function(engine) engine_evaluate(engine$pointer, parameters, engine$threads)$loglik)
+  }
+  is_chosen <- any(vapply(model$blocks[numbers], function(block) block$quadrature$is_chosen, NA))
+  coarse <- value(spec)
+  repeat {
+    finer <- with_rules(result$spec, function(block) node_counts[node_counts > block$count][1])
+    error <- abs(-coarse + (coarse <- value(finer)))
+    if (!isTRUE(error > quadrature_tolerance * max(1, sum(spec$weights) / 2000))) break
+    is_too_fine <- vapply(finer$blocks, function(block) isTRUE(block$count > node_plan$most[block$effects]), NA)
+    if (is_chosen || any(is_too_fine)) {
+      result$error <- error
+      break
+    }
+    result$spec <- finer
+  }
+  counts <- rule_counts(result$spec)
+  for (i in seq_along(numbers)) result$model$blocks[[numbers[i]]]$quadrature$nodes <- counts[[i]]
+  result
+}
+
+quadrature_caution <- function(model, error) {
+  if (!is.null(error)) {
+    is_chosen <- any(unlist(lapply(model$blocks, function(block) block$quadrature$is_chosen)))
+    caution(
+      "quadrature", "The random effects are not integrated accurately: more nodes would change the log-likelihood by ",
+      signif(error, 2), ". ", if (is_chosen) "Leave out `nodes`." else "Use fewer random effects."
+    )
+  }
+}
