@@ -9,6 +9,14 @@ engine_release <- function(engine) {
     invisible(.Call(`_trajmix_engine_release`, engine))
 }
 
+metric_among <- function(metric, points, threads) {
+    .Call(`_trajmix_metric_among`, metric, points, threads)
+}
+
+metric_between <- function(metric, from, to, threads) {
+    .Call(`_trajmix_metric_between`, metric, from, to, threads)
+}
+
 dist_cluster_sums <- function(dist, weights, cluster, clusters, squared) {
     .Call(`_trajmix_dist_cluster_sums`, dist, weights, cluster, clusters, squared)
 }

@@ -9,7 +9,8 @@ characteristics_table <- function(classes, tables, sizes, settings, left_out, ca
   top <- c("Subjects", "n (%)", paste0(count(sizes, seq_along(sizes) - 1), " (", percent(sizes / sizes[1]), ")"), "")
   cells <- do.call(rbind, c(list(top), lapply(tables, variable_cells, length(sizes), count, settings)))
   headings <- class_names(classes)
-  if (settings$method == "modal") headings <- paste("Assigned to", sub("^Class ", "class ", headings))
+  is_modal <- settings$method == "modal" && is.null(classes$clusters)
+  if (is_modal) headings <- paste("Assigned to", sub("^Class ", "class ", headings))
   columns <- split(cells, col(cells))
   names(columns) <- make.unique(c("Characteristic", "Measure", "All", headings, "p"))
   estimates <- do.call(rbind, tables)
@@ -18,8 +19,8 @@ characteristics_table <- function(classes, tables, sizes, settings, left_out, ca
   structure(
     as_frame(columns),
     class = c("trajmix_characteristics", "data.frame"), estimates = estimates,
-    title = paste("Characteristics by", if (settings$method == "modal") "assigned class" else "class"),
-    notes = c(characteristics_notes(classes, estimates, settings$method, left_out), sprintf("Warning: %s", cautions))
+    title = paste("Characteristics by", if (is_modal) "assigned class" else group_noun(classes)),
+    notes = c(characteristics_notes(classes, estimates, settings, left_out), sprintf("Warning: %s", cautions))
   )
 }
 
@@ -46,10 +47,12 @@ variable_cells <- function(table, width, count, settings) {
   cbind(once(table$variable[1]), measures, cells, once(p_value_text(table$p.value[1])))
 }
 
-characteristics_notes <- function(classes, estimates, method, left_out) {
-  untested <- unique(estimates$variable[is.na(estimates$p.value)])
+characteristics_notes <- function(classes, estimates, settings, left_out) {
+  untested <- setdiff(estimates$variable[is.na(estimates$p.value)], settings$formed)
+  weights <- class_source(classes)$model$weights
   c(
-    switch(method,
+    switch(if (is.null(classes$clusters)) settings$method else "clusters",
+      clusters = paste0("The ", given_clusters_note, "."),
       posterior = paste(
         "Each subject counts in each class by its probability. Tests and intervals include the uncertainty of the",
         "fit. Differences in variables outside the model are understated."
@@ -60,10 +63,11 @@ characteristics_notes <- function(classes, estimates, method, left_out) {
         "and tests and intervals ignore the uncertainty of membership."
       )
     ),
-    if (!is.null(classes$fit$model$weights)) paste0("Counts are weighted by ", classes$fit$model$weights, "."),
+    if (!is.null(weights)) paste0("Counts are weighted by ", weights, "."),
+    if (length(settings$formed) > 0) paste0("Not tested, since they formed the clusters: ", toString(settings$formed), "."),
     if (length(untested) > 0) paste0("Too few subjects in some class or level to test: ", toString(untested), "."),
     if (length(left_out) > 0) paste0("Not matched: ", paste(left_out, collapse = "; "), "."),
-    if (!is_converged(classes$fit)) "The fit did NOT CONVERGE."
+    if (!is.null(classes$fit) && !is_converged(classes$fit)) "The fit did NOT CONVERGE."
   )
 }
 

@@ -24,7 +24,8 @@
 #'
 #' Percentages are of the subjects who have a value. A fitted subject without a row in `data` counts as missing.
 #'
-#' @param fit A fit from trajmix with two or more classes, other than a transition model.
+#' @param fit A fit from trajmix with two or more classes, other than a transition model. Or
+#'   [clusters][trajmix_clusters], whose assignments are taken as given. Variables that formed them get no test.
 #' @param variables One-sided formula such as `~ age + factor(stage)`, or a character vector of columns.
 #' @param data Data frame with the fit's subject column, in one or more rows for each subject. Without ids, the
 #'   fitted data, row for row. By default, the columns that the fit keeps.
@@ -47,11 +48,12 @@
 class_characteristics <- function(fit, variables, data = NULL, method = c("posterior", "bch", "modal"), ...,
                                   intervals = FALSE, classes_of = 1, level = 0.95) {
   check_no_dots(...)
+  if (is_clusters(fit)) method <- cluster_step_method(if (!missing(method)) check_choice(method))
   settings <- list(method = check_choice(method), intervals = check_flag(intervals, "intervals"))
   settings$level <- check_fraction(level, "level")
   classes <- fitted_classes(fit, classes_of, FALSE)
   if (has_chain(fit)) abort("argument", "In a transition model the class changes by wave. Use `class_predictors()`.")
-  if (is.null(data)) data <- fitted_rows(fit)
+  if (is.null(data)) data <- if (is_clusters(fit)) fit[["data"]] else fitted_rows(fit)
   check_data_frame(data, "data")
   parts <- list(structure = new_mixture(characteristics_formula(variables), data), blocks = list())
   related <- read_related(classes, parts, data)
@@ -63,6 +65,10 @@ class_characteristics <- function(fit, variables, data = NULL, method = c("poste
   groups <- split(seq_along(values), match(patterns, patterns))
   found <- lapply(groups, function(chosen) describe_by_class(classes, values[chosen], settings))
   tables <- unlist(lapply(unname(found), `[[`, "tables"), recursive = FALSE)[order(unlist(groups))]
+  if (is_clusters(fit)) {
+    settings$formed <- names(values)[formed_clusters(classes, parts$structure$designs$membership, values)]
+    for (i in which(names(values) %in% settings$formed)) tables[[i]]$p.value <- NA_real_
+  }
   cautions <- unlist(lapply(unname(found), `[[`, "cautions"))
   cautions <- cautions[!duplicated(names(cautions))]
   raise_cautions(cautions)

@@ -19,6 +19,9 @@
 #' membership covariates, the chances of error are a logit on them within each class. If subjects of a
 #' trajectory model are left out, the chances are estimated among the rest.
 #'
+#' Clusters have no probabilities, so their assignments are taken as given, and `method` is left out. The results
+#' then describe those clusters, and not latent classes behind them. Subjects who are noise are left out.
+#'
 #' Standard errors are those of the sandwich over all steps, so they include the uncertainty of the fit and of
 #' the chances of error. The fit's `weights`, `freq` and `cluster` carry over.
 #'
@@ -37,7 +40,7 @@
 #' `"ml"` and `"bch"` assign each wave by its own items, and so cannot follow a random intercept. `"bch"` weights
 #' each pair of successive measured waves.
 #'
-#' @param fit A fit from trajmix, with two or more classes.
+#' @param fit A fit from trajmix, or [clusters][trajmix_clusters], with two or more classes.
 #' @param formula One-sided formula: the predictors, each with one value for a subject.
 #' @param data Data frame with the fit's subject column and the variables, with one row or more for a subject.
 #' @param method String: see Methods.
@@ -64,6 +67,7 @@ class_predictors <- function(fit, formula, data, method = c("two_step", "ml", "b
                              transition = NULL, effects = c("origin", "shared"), classes_of = 1,
                              first_step = c("estimated", "known"), level = 0.95) {
   check_no_dots(...)
+  if (is_clusters(fit)) method <- cluster_step_method(if (!missing(method)) check_choice(method))
   settings <- list(
     method = check_choice(method), effects = check_choice(effects), transition = transition,
     level = check_fraction(level, "level")

@@ -1,6 +1,6 @@
 #' Results of a cluster or sequence analysis
 #'
-#' What can be done with the result of `cluster_subjects()` or `cluster_sequences()`.
+#' What can be done with the result of [cluster_subjects()] or `cluster_sequences()`.
 #'
 #' @details
 #' * `silhouette` is (b - a) / max(a, b), where a is a subject's mean distance to the rest of its cluster, and b
@@ -9,7 +9,7 @@
 #'   levels off.
 #' * `pseudo_f` is Calinski and Harabasz's ratio of the discrepancy between clusters to that within them, each over
 #'   its degrees of freedom. It is no test.
-#' * `smallest` is the share of subjects in the smallest cluster.
+#' * `smallest` is the share of subjects in the smallest cluster, and `noise` the share in none.
 #'
 #' The discrepancy of a group is the sum of the distances between all its pairs, divided by its size. Euclidean
 #' distances are squared first, which makes it the sum of squares. A cluster's medoid is the member with the least
@@ -19,14 +19,15 @@
 #' [class_probs()] gives the assignments, with probabilities of 0 and 1. [pick_clusters()] takes another `k`, and
 #' [relabel_classes()] renumbers or names the clusters.
 #'
-#' @param x,object The result of `cluster_subjects()` or `cluster_sequences()`.
+#' @param x,object The result of [cluster_subjects()] or `cluster_sequences()`.
 #' @param what String: a row for each of the `"clusters"`, each `"k"` that was tried, or each of the `"subjects"`.
 #' @param ... Not used.
 #' @return `tidy()` gives a data frame. By cluster, it has the `class`, the number of subjects `n`, their weighted
-#'   `share`, their mean `silhouette` width and the id of the `medoid`. By `k`, it has the measures above and which
-#'   is `chosen`. By subject, it has the id, `class`, `silhouette` width and `neighbour` cluster.
+#'   `share`, their mean `silhouette` width and the id of the `medoid`. By `k`, it has the measures above, any
+#'   setting with the number of settings that `found` it, and which is `chosen`.
+#'   By subject, it has the id, `class`, `silhouette` width and `neighbour` cluster.
 #'
-#'   `glance()` gives one row: `ng`, `nobs`, the measures, and the number of subjects who are `noise`. `summary()`
+#'   `glance()` gives one row: `ng`, `nobs` and the measures. `summary()`
 #'   gives a list with the tables `clusters` and `k`, whose printout also describes each cluster.
 #' @name trajmix_clusters
 NULL
@@ -38,7 +39,8 @@ tidy.trajmix_clusters <- function(x, what = c("clusters", "k", "subjects"), ...)
   what <- check_choice(what)
   if (what == "k") {
     table <- solution_table(x)
-    return(cbind(table, chosen = table$k == x$model$ng))
+    settings <- do.call(rbind, lapply(x$solutions, `[[`, "setting"))
+    return(as_frame(c(table, as.data.frame(settings), list(chosen = table$k == x$model$ng))))
   }
   if (what == "subjects") {
     listed <- order(x$subjects$first)
@@ -55,7 +57,7 @@ tidy.trajmix_clusters <- function(x, what = c("clusters", "k", "subjects"), ...)
 #' @rdname trajmix_clusters
 #' @export
 glance.trajmix_clusters <- function(x, ...) {
-  as_frame(c(list(ng = x$model$ng, nobs = nobs(x)), x$solution$quality[-1], list(noise = noise_count(x))))
+  as_frame(c(list(ng = x$model$ng, nobs = nobs(x)), x$solution$quality[!names(x$solution$quality) %in% c("k", "found")]))
 }
 
 #' @rdname trajmix_clusters
@@ -82,12 +84,13 @@ cluster_profiles <- function(x) {
 
 cluster_overview <- function(x) {
   list(
-    title = x$title, lines = cluster_lines(x), clusters = tidy(x), k = tidy(x, "k"),
+    title = x$title, lines = cluster_lines(x), clusters = tidy(x), k = tidy(x, "k"), rule = choice_rule(x),
     noise = c(noise_count(x), 1 - sum(cluster_shares(x))), notes = c(structure_notes(x), cluster_cautions(x))
   )
 }
 
 cluster_lines <- function(x) {
+  setting <- x$solution$setting
   sizes <- formatC(c(nobs(x), x$subjects$uncounted, x$sampled), format = "d", big.mark = ",")
   c(
     Subjects = paste0(
@@ -95,7 +98,7 @@ cluster_lines <- function(x) {
       if (x$subjects$uncounted > 0) paste0("; ", sizes[2], " more of weight zero are assigned but not counted")
     ),
     `Left out` = if (nrow(x$left_out) > 0) paste(describe_left_out(x$left_out), collapse = "; "),
-    x$lines, Method = x$method,
+    x$lines, Method = paste(c(x$method, sprintf("%s = %s", names(setting), setting)), collapse = "; "),
     Sample = if (!is.null(x$sampled)) {
       paste0(
         sizes[3], " of ", sizes[4], " distinct subjects give the silhouettes, discrepancy and medoids",
@@ -108,16 +111,24 @@ cluster_lines <- function(x) {
 # Kaufman and Rousseeuw's threshold.
 least_silhouette <- 0.25
 
+separation_note <- function(x) {
+  if (isTRUE(x$solution$quality$silhouette <= least_silhouette)) {
+    paste(
+      "A mean silhouette width of", least_silhouette, "or less shows no real separation:",
+      if (is.null(x$solution$setting)) {
+        "these clusters divide up a continuum, and are not distinct types."
+      } else {
+        "unless these clusters are long or curved, they are not distinct types."
+      }
+    )
+  }
+}
+
 structure_notes <- function(x) {
   tried <- solution_table(x)$k
   c(
-    if (isTRUE(x$solution$quality$silhouette <= least_silhouette)) {
-      paste(
-        "A mean silhouette width of", least_silhouette, "or less shows no real separation: these clusters divide",
-        "up a continuum, and are not distinct types."
-      )
-    },
-    if (sum(tried > 1) > 1 && widest_solution(x) == length(tried) && x$model$ng == max(tried)) {
+    separation_note(x),
+    if (is.null(x$solution$setting) && sum(tried > 1) > 1 && preferred_solution(x) == length(tried) && x$model$ng == max(tried)) {
       "The largest k that was tried has the highest silhouette width. Try larger ones too."
     }
   )
@@ -134,7 +145,7 @@ print.trajmix_clusters <- function(x, ...) {
 print.trajmix_clusters_summary <- function(x, ...) {
   cat(x$title, "\n\n", sep = "")
   print_labelled(x$lines)
-  for (table in c(list(k_table(x$k), sizes_table(x)), x$profiles)) {
+  for (table in c(list(k_table(x$k, x$rule), sizes_table(x)), x$profiles)) {
     if (!is.null(table)) print_table(table$title, table$columns, table$left)
   }
   print_notes(x$notes)
@@ -145,17 +156,28 @@ decimals_or_blank <- function(values, digits) {
   replace(decimals(values, digits), is.na(values), "")
 }
 
-k_table <- function(table) {
+choice_rule <- function(x, k = x$model$ng) {
+  table <- solution_table(x)
+  if (table$k[preferred_solution(x)] != k) {
+    return("picked")
+  }
+  if (is.null(table$found)) {
+    return("highest silhouette width")
+  }
+  if (k == 1) "no other number found by a fifth of the settings" else "number above 1 found most often"
+}
+
+k_table <- function(table, rule) {
   if (nrow(table) > 1) {
-    is_widest <- identical(which(table$chosen), which.max(table$silhouette))
-    list(
-      title = paste0("Number of clusters (* ", if (is_widest) "highest silhouette width" else "picked", ")"), left = 1,
-      columns = list(
-        k = paste0(table$k, ifelse(table$chosen, " *", "")), Silhouette = decimals_or_blank(table$silhouette, 3),
-        `Explained, %` = percent(table$explained), `Pseudo F` = decimals_or_blank(table$pseudo_f, 1),
-        `Smallest, %` = percent(table$smallest)
-      )
+    columns <- list(
+      k = paste0(table$k, ifelse(table$chosen, " *", "")), Silhouette = decimals_or_blank(table$silhouette, 3),
+      `Explained, %` = percent(table$explained), `Pseudo F` = decimals_or_blank(table$pseudo_f, 1),
+      `Smallest, %` = percent(table$smallest)
     )
+    if (any(table$noise > 0)) columns$`Noise, %` <- percent(table$noise)
+    settings <- lapply(table[intersect(c("found", "eps", "cells", "min_points"), names(table))], format)
+    names(settings) <- sub("found", "Found", names(settings))
+    list(title = paste0("Number of clusters (* ", rule, ")"), columns = c(columns, settings), left = 1)
   }
 }
 

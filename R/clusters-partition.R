@@ -5,9 +5,11 @@
 
 linkages <- c(ward = "Ward's", average = "average", complete = "complete", single = "single")
 
+most_clusters <- 50
+
 check_cluster_counts <- function(k) {
-  if (!is.numeric(k) || length(k) == 0 || !all(k %in% 1:50)) {
-    abort_argument("k", "one or more whole numbers from 1 to 50", k)
+  if (!is.numeric(k) || length(k) == 0 || !all(k %in% seq_len(most_clusters))) {
+    abort_argument("k", paste("one or more whole numbers from 1 to", most_clusters), k)
   }
   sort(unique(as.integer(k)))
 }
@@ -26,14 +28,29 @@ partition_space <- function(space, k, method, sample = NULL, control = trajmix_c
   size <- settle_sample_size(space, sample)
   if (!is.null(k)) k <- possible_counts(k, size)
   control$threads <- thread_count(control, size < 300)
-  if (is.character(method)) method <- if (method == "kmedoids") medoid_partitions else tree_partitions(method)
-  withr::with_seed(if (is.null(control$seed)) draw_seed() else control$seed, {
+  if (is.null(control$seed)) control$seed <- draw_seed()
+  withr::with_seed(control$seed, {
     drawn <- space_sample(space, size)
-    found <- method(space, drawn, k, control)
+    found <- as_partitioner(method)(space, drawn, k, control)
   })
-  found$solutions <- lapply(found$partitions, assess_partition, space, drawn)
+  found[c("control", "partitioner")] <- list(control, if (is.character(method)) method)
+  found$solutions <- best_of_each_count(lapply(found$partitions, assess_partition, space, drawn))
   found$sampled <- if (!drawn$is_whole) c(length(drawn$points), sum(space$weights > 0))
   found[names(found) != "partitions"]
+}
+
+# Where several settings give one number of clusters, the best stands for them all, and counts them as `found`.
+best_of_each_count <- function(solutions) {
+  lapply(unname(split(solutions, vapply(solutions, `[[`, 0L, "k"))), function(rivals) {
+    scores <- vapply(rivals, function(one) (1 - one$quality$noise) * if (one$k > 1) 1 + one$quality$silhouette else 1, 0)
+    best <- rivals[[c(which.max(scores), 1)[1]]]
+    if (!is.null(best$setting)) best$quality$found <- length(rivals)
+    best
+  })
+}
+
+as_partitioner <- function(method) {
+  if (is.function(method)) method else if (method == "kmedoids") medoid_partitions else tree_partitions(method)
 }
 
 # A sampled tree is cut into so many small branches, whose medoids receive the other points.

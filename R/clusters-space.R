@@ -63,18 +63,24 @@ check_distance_memory <- function(size, remedy) {
 # they then stand for, and their `dist`.
 space_sample <- function(space, size) {
   points <- which(space$weights > 0)
-  chances <- rep(1, length(points))
-  if (size < length(points)) {
-    chances <- inclusion_chances(space$weights[points], size)
-    shuffled <- sample.int(length(points))
-    drawn <- sort(shuffled[diff(floor(stats::runif(1) + c(0, cumsum(chances[shuffled])))) > 0])
-    points <- points[drawn]
-    chances <- chances[drawn]
-  }
+  drawn <- drawn_points(space$weights[points], size)
+  points <- points[drawn$places]
+  chances <- drawn$chances
   list(
     points = points, weights = space$weights[points] / chances, counts = space$counts[points] / chances,
     dist = space$among(points), is_whole = length(points) == sum(space$weights > 0)
   )
+}
+
+# A systematic sample in random order: the `places` drawn, and their `chances`.
+drawn_points <- function(weights, size) {
+  if (size >= length(weights)) {
+    return(list(places = seq_along(weights), chances = rep(1, length(weights))))
+  }
+  chances <- inclusion_chances(weights, size)
+  shuffled <- sample.int(length(weights))
+  places <- sort(shuffled[diff(floor(stats::runif(1) + c(0, cumsum(chances[shuffled])))) > 0])
+  list(places = places, chances = chances[places])
 }
 
 # Points too heavy for a chance in proportion are certain.

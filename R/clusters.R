@@ -18,7 +18,7 @@ new_clusters <- function(found, subjects, class, title, lines, left_out = NULL, 
     format = clusters_format, model = model, subjects = subjects, title = title, lines = lines, left_out = left_out,
     cautions = cautions, ...
   )))
-  x <- with_solution(x, widest_solution(x))
+  x <- with_solution(x, preferred_solution(x))
   raise_cautions(cluster_cautions(x))
   x
 }
@@ -39,8 +39,16 @@ solution_table <- function(x) {
   as_frame(do.call(Map, c(list(c), lapply(x$solutions, `[[`, "quality"))))
 }
 
-widest_solution <- function(x) {
-  c(which.max(solution_table(x)$silhouette), 1L)[1]
+# A smaller share of the settings may split a single cloud by chance.
+least_found <- 0.2
+
+# The silhouette favours compact clusters, so methods that seek any shape go by what most of their settings find.
+preferred_solution <- function(x) {
+  table <- solution_table(x)
+  if (is.null(table$found)) {
+    return(c(which.max(table$silhouette), 1L)[1])
+  }
+  order(-ifelse(table$k == 1, least_found * sum(table$found), table$found), -table$silhouette * (1 - table$noise))[1]
 }
 
 with_solution <- function(x, number) {
@@ -51,12 +59,15 @@ with_solution <- function(x, number) {
 
 #' Take another number of clusters
 #'
-#' A clustering keeps its solution for every `k` that it tried, and shows the one with the highest mean silhouette
-#' width. This takes another, without clustering again. Names given by [relabel_classes()] are dropped.
+#' A clustering keeps its solution for every `k` that it tried, and shows the one that its rule prefers.
+#' This takes another, without clustering again. Names given by [relabel_classes()] are dropped.
 #'
-#' @param x The result of `cluster_subjects()` or `cluster_sequences()`.
+#' @param x The result of [cluster_subjects()] or `cluster_sequences()`.
 #' @param k Whole number: one of those that were tried.
 #' @return `x`, with `k` clusters.
+#' @examples
+#' set.seed(1)
+#' pick_clusters(cluster_subjects("weight", ChickWeight, subject = "Chick", time = "Time"), 3)
 #' @export
 pick_clusters <- function(x, k) {
   check_clusters(x)
@@ -87,8 +98,9 @@ medoid_subjects <- function(x) {
 }
 
 # As class_probs() returns it, for any `ids` (a data frame) and their `class`.
-cluster_table <- function(x, ids, class) {
-  probabilities <- lapply(seq_len(x$model$ng), function(k) as.double(class == k))
+# Noise `is_known` to be in no cluster.
+cluster_table <- function(x, ids, class, is_known = !is.na(class)) {
+  probabilities <- lapply(seq_len(x$model$ng), function(k) replace(as.double(class %in% k), !is_known, NA))
   names(probabilities) <- paste0("prob", seq_along(probabilities))
   beside(ids, c(list(class = class_column(x, class)), probabilities))
 }
@@ -99,7 +111,7 @@ cluster_probs <- function(x, newdata) {
     return(stats::predict(x, newdata))
   }
   listed <- order(x$subjects$first)
-  cluster_table(x, take_rows(x$subjects$ids, listed), subject_clusters(x)[listed])
+  cluster_table(x, take_rows(x$subjects$ids, listed), subject_clusters(x)[listed], TRUE)
 }
 
 # For so many new subjects. `between(from, to)` gives the distances from some of them to points of the clustering.

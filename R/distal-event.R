@@ -20,11 +20,7 @@ read_distal_event <- function(classes, data, settings) {
   unit <- distal_units(classes, related$subject, settings$wave, NULL)
   reading <- from_landmark(reading, start, table$ids, !is.na(unit))
   is_used <- !is.na(unit) & is.na(reading$lacking)
-  window <- if (settings$same_clock) {
-    checked_window(classes, unit[is_used], start[is_used])
-  } else {
-    "; not checked against the times of the measurements"
-  }
+  window <- if (settings$same_clock) checked_window(classes, unit[is_used], start[is_used]) else unchecked_window
   list(
     method = c(settings$method, "two_step")[1], related = related, reading = reading, unit = unit,
     reason = reading$lacking,
@@ -33,7 +29,7 @@ read_distal_event <- function(classes, data, settings) {
 }
 
 check_landmark_time <- function(classes, landmark) {
-  model <- classes$fit$model
+  model <- class_source(classes)$model
   if (is.null(landmark) && isTRUE(model$is_timeless)) {
     return(0)
   }
@@ -79,18 +75,21 @@ from_landmark <- function(reading, start, ids, is_fitted) {
   replace(reading, "marks", list(lapply(spells, `[`, kept)))
 }
 
+unchecked_window <- "; not checked against the times of the measurements"
+
 # Nothing that formed the class of one of the `units` may come after its `landmark`.
 # Gives words for the printout, since only the user can tell whether the two clocks are one.
 checked_window <- function(classes, units, landmark) {
-  if (is.null(classes$fit)) {
-    return(invisible())
+  model <- class_source(classes)$model
+  if (is.null(classes$fit) && is.null(classes$clusters$subjects$ends)) {
+    return(if (!isTRUE(model$is_timeless)) unchecked_window)
   }
-  model <- classes$fit$model
   other_clock <- " If the event times have another origin or unit, say `same_clock = FALSE`."
   if (any(model$codes$kinds[time_columns(model)] == "dates")) {
     abort("landmark", "The fit's times are dates, which cannot be compared with the landmark.", other_clock)
   }
-  ends <- if (is.null(classes$units$time)) window_ends(model, classes$frame) else classes$units$time
+  ends <- c(classes$units$time, classes$clusters$subjects$ends[classes$kept])
+  if (is.null(ends)) ends <- window_ends(model, classes$frame)
   late <- which(ends[units] > landmark * (1 + 1e-9))
   if (length(late) > 0) {
     abort(

@@ -66,6 +66,7 @@ distal_outcome <- function(fit, formula, data, family = NULL, method = NULL, ...
   if (!is.null(method) && !(is.character(method) && isTRUE(method %in% names(step_methods)))) {
     abort_argument("method", paste("one of", a_few(names(step_methods))), method)
   }
+  if (is_clusters(fit)) method <- cluster_step_method(method)
   settings <- list(
     formula = check_formula(formula, "formula", sides = 2), family = family, method = method, wave = wave,
     repeated = check_flag(repeated, "repeated"), landmark = landmark, same_clock = check_flag(same_clock, "same_clock"),

@@ -170,13 +170,14 @@ distal_title <- function(x) {
 #' @export
 print.trajmix_distal <- function(x, digits = 3, ...) {
   check_count(digits, "digits", most = 15)
-  print_step_head("Outcome by class", x)
+  print_step_head(paste("Outcome by", group_noun(x)), x)
+  groups <- if (x$noun == "Cluster") "clusters" else "classes"
   print_labelled_estimates(distal_title(x), x$means, x, digits)
   for (measure in unique(x$contrasts$measure)) {
-    title <- paste0(toupper(substr(measure, 1, 1)), substring(measure, 2), "s between classes")
+    title <- paste0(toupper(substr(measure, 1, 1)), substring(measure, 2), "s between ", groups)
     print_labelled_estimates(title, x$contrasts[x$contrasts$measure == measure, -1], x, digits)
   }
-  print_tests(paste0("Wald test that the classes are alike (", x$test$measure, "s)"), x$test)
+  print_tests(paste0("Wald test that the ", groups, " are alike (", x$test$measure, "s)"), x$test)
   scale <- if (x$quantity == "risk") "hazard ratio" else x$ratio
   title <- paste0("Covariates", sprintf(" (%ss)", scale))
   print_labelled_estimates(title, if (is.null(scale)) x$effects else as_ratios(x$effects), x, digits)

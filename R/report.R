@@ -72,6 +72,7 @@ report_grolts <- function(fit, models = NULL, file = NULL, ..., answers = list()
                           overwrite = FALSE) {
   check_no_dots(...)
   if (inherits(fit, "trajmix_comparison")) abort("argument", "Give one fit first, as in `pick_fit(models), models`.")
+  if (is_clusters(fit)) abort("argument", "The GRoLTS checklist is for models. For clusters, use `report_clusters()`.")
   check_has_data(fit)
   check_report_files(file, check_flag(overwrite, "overwrite"))
   if (!is_string(title)) abort_argument("title", "one string", title)
@@ -127,8 +128,7 @@ is_string <- function(value) {
   is.character(value) && length(value) == 1 && !is.na(value) && nzchar(trimws(value))
 }
 
-check_answers <- function(answers) {
-  items <- names(grolts_items())
+check_answers <- function(answers, items = names(grolts_items())) {
   if (!is.vector(c(answers, character())) || !all(vapply(answers, is_string, NA))) {
     abort_argument("answers", "a named list with one string for each item", answers)
   }
@@ -138,8 +138,7 @@ check_answers <- function(answers) {
   as.list(answers)
 }
 
-new_report <- function(study, answers, title) {
-  items <- grolts_items()
+new_report <- function(study, answers, title, items = grolts_items(), head = report_head) {
   found <- lapply(items, function(item) item[[2]](study))
   questions <- vapply(found, function(answer) c(answer$ask, NA_character_)[1], "")
   questions[names(answers)] <- NA
@@ -153,19 +152,27 @@ new_report <- function(study, answers, title) {
       if (!is.na(question)) paragraph(author = question)
     )
   }, checklist$item, checklist$topic, found, questions)
-  pieces <- c(report_head(study, checklist, answers), unlist(unname(sections), recursive = FALSE))
+  pieces <- c(head(study, checklist, answers), unlist(unname(sections), recursive = FALSE))
   structure(list(title = title, checklist = checklist, pieces = number_figures(pieces)), class = "trajmix_report")
 }
 
-report_head <- function(study, checklist, answers) {
+open_items_request <- function(checklist) {
   open <- sum(!is.na(checklist$question))
+  if (open > 0) paste0("Answer the ", counted(open, "item"), " marked like this before submitting.")
+}
+
+warning_pieces <- function(cautions) {
+  unlist(lapply(unname(cautions), function(text) paragraph(strong = "Warning:", text)), FALSE)
+}
+
+report_head <- function(study, checklist, answers) {
   c(
     paragraph(
       paste0(study$summary$title, "."), "The items are those of the Guidelines for Reporting on Latent Trajectory",
       "Studies (GRoLTS; van de Schoot et al., 2017, Structural Equation Modeling 24, 451-467).",
-      author = if (open > 0) paste0("Answer the ", counted(open, "item"), " marked like this before submitting.")
+      author = open_items_request(checklist)
     ),
-    unlist(lapply(unname(fit_cautions(study$fit)), function(text) paragraph(strong = "Warning:", text)), FALSE),
+    warning_pieces(fit_cautions(study$fit)),
     heading_piece("Methods paragraph (draft)"), methods_paragraph(study, checklist, answers),
     heading_piece("Checklist"),
     table_piece(NULL, list(Item = checklist$item, Topic = checklist$topic, Status = checklist$status), left = 3)

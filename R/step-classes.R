@@ -16,6 +16,9 @@ given_classes <- function(ids, sampling, units, ng, labels = NULL, reference = 1
 
 # The same, with the `fit`, its `frame` and `spec`, and the covariates of its membership.
 fitted_classes <- function(fit, classes_of, is_known) {
+  if (is_clusters(fit)) {
+    return(cluster_classes(fit))
+  }
   check_has_data(fit)
   fit <- focus_on(fit, classes_of)
   model <- fit$model

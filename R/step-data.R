@@ -9,7 +9,7 @@ read_related <- function(classes, parts, data, repeated = FALSE) {
   columns <- take_columns(data, model_columns(model))
   ids <- related_ids(classes, data)
   keys <- comparable_ids(subject_keys(classes$ids[[1]], names(ids)), subject_keys(ids[[1]], names(ids)))
-  is_by_row <- repeated || isTRUE(classes$fit$model$numbers_rows)
+  is_by_row <- repeated || isTRUE(class_source(classes)$model$numbers_rows)
   model$subject <- if (is_by_row) utils::tail(make.unique(c(names(columns), "row")), 1) else names(ids)
   columns[[model$subject]] <- if (is_by_row) seq_len(nrow(data)) else ids[[1]]
   model <- settle_model(model, columns)
@@ -20,8 +20,8 @@ read_related <- function(classes, parts, data, repeated = FALSE) {
 
 related_ids <- function(classes, data) {
   name <- names(classes$ids)
-  if (isTRUE(classes$fit$model$numbers_rows)) {
-    check_same_answers(classes$fit, data)
+  if (isTRUE(class_source(classes)$model$numbers_rows)) {
+    check_same_answers(class_source(classes), data)
     return(as_frame(stats::setNames(list(seq_len(nrow(data))), name)))
   }
   ids <- take_columns(data, name)
@@ -37,7 +37,7 @@ check_same_answers <- function(fit, data) {
       "other data by id."
     )
   }
-  items <- names(outcome_blocks(fit$model))
+  items <- if (is_clusters(fit)) fit$model$columns else names(outcome_blocks(fit$model))
   if (nrow(data) != nrow(fit$data)) refuse("it has ", counted(nrow(data), "row"), ", not ", nrow(fit$data))
   if (!all(items %in% names(data))) refuse("it lacks the items ", ticked(setdiff(items, names(data))))
   for (name in intersect(c(items, unlist(fit$model[c("group", "weights", "freq", "cluster")])), names(data))) {
@@ -66,7 +66,7 @@ related_sample <- function(classes, related, reason, repeated = FALSE) {
   table <- list(
     unit = rep(c(if (repeated) "measurement" else "subject", "subject"), c(length(lost), absent + length(others))),
     row = c(if (repeated) first[lost] else NA[lost > 0], rep(NA_integer_, absent + length(others))),
-    reason = c(reason[lost], rep(c("no row in `data`", "not in the fit"), c(absent, length(others))))
+    reason = c(reason[lost], rep("no row in `data`", absent), outsider_reasons(classes, ids[others]))
   )
   described <- describe_left_out(as_frame(table), c(pmax(classes$counts[own], 1), rep(1, length(others))))
   records <- which(!is.na(subject) & is.na(reason))
@@ -79,29 +79,42 @@ related_sample <- function(classes, related, reason, repeated = FALSE) {
   )
 }
 
+outsider_reasons <- function(classes, ids) {
+  if (length(classes$noise) == 0) {
+    return(rep(if (is.null(classes$clusters)) "not in the fit" else "not clustered", length(ids)))
+  }
+  keys <- comparable_ids(subject_keys(ids, names(classes$ids)), subject_keys(classes$noise, names(classes$ids)))
+  c("not clustered", "noise, in no cluster")[1 + keys[[1]] %in% keys[[2]]]
+}
+
 # The corrections assume that the related variables say nothing about the fit's data once the class is known.
 # An `outcome` cannot be a membership covariate either.
 check_not_formative <- function(classes, related, outcome = NULL) {
-  if (is.null(classes$fit)) {
-    return(invisible())
-  }
-  model <- classes$fit$model
-  formative <- formative_values(model, classes$frame)
+  model <- class_source(classes)$model
+  has_fit <- !is.null(classes$fit)
+  formative <- if (has_fit) formative_values(model, classes$frame) else cluster_formative(classes$clusters, classes$kept)
   refuse <- function(name, ...) {
     abort(
       "formed_classes", "`", name, "` ", ..., "already formed the classes, so relating it to them would count it ",
-      "twice. The fit itself gives that relation. A different variable needs a name of its own."
+      "twice. ", if (has_fit) "The fit itself" else "`summary()`", " gives that relation. A different variable needs ",
+      "a name of its own."
     )
   }
   values <- related$table$values[setdiff(unlist(lapply(model_parts(related$model), part_columns)), model$time)]
   for (name in intersect(names(values), names(formative))) refuse(name)
-  for (name in intersect(outcome, part_columns(model$structure))) refuse(name, "is a membership covariate that ")
+  for (name in intersect(outcome, if (has_fit) part_columns(model$structure))) {
+    refuse(name, "is a membership covariate that ")
+  }
   subject <- related$subject[related$table$groups$subject]
   for (name in names(values)) {
     own <- subject_summaries(values[[name]][related$table$groups$rows], subject, length(classes$weights))[, "mean"]
-    twin <- Position(function(summaries) any(apply(summaries, 2, is_same_variable, own)), formative)
+    twin <- formative_twin(formative, own)
     if (!is.na(twin)) refuse(name, "has the values of `", names(formative)[twin], "`, which ")
   }
+}
+
+formative_twin <- function(formative, values) {
+  Position(function(summaries) any(apply(summaries, 2, is_same_variable, values)), formative)
 }
 
 # For each column that the fit's outcomes and events are read from, its summaries by subject.

@@ -5,6 +5,14 @@ step_methods <- c(
   modal = "NAIVE: the most probable class is taken as observed, which biases effects and shortens intervals"
 )
 
+group_noun <- function(classes) {
+  if (classes$noun == "Cluster") "cluster" else "class"
+}
+
+step_method_text <- function(classes, method) {
+  if (classes$noun == "Cluster") given_clusters_note else step_methods[[method]]
+}
+
 # `found` has the last step as a `fit`, its `sample` and its `evidence`. Raises the cautions.
 step_result <- function(classes, found, settings, results, lines, cautions, class) {
   sample <- found$sample
@@ -12,7 +20,7 @@ step_result <- function(classes, found, settings, results, lines, cautions, clas
   aliased <- unique(unlist(lapply(model_parts(found$fit$model), `[[`, "aliased")))
   lines <- c(
     lines,
-    Method = paste0(step_methods[[settings$method]], sprintf("; entropy %.2f", evidence$entropy)),
+    Method = paste0(step_method_text(classes, settings$method), sprintf("; entropy %.2f", evidence$entropy)),
     Subjects = formatC(sample$subjects, format = "d", big.mark = ","),
     `Left out` = if (length(sample$described) > 0) paste(sample$described, collapse = "; "),
     Aliased = if (length(aliased) > 0) toString(aliased), Errors = describe_step_errors(classes, settings$method)
@@ -28,7 +36,7 @@ step_result <- function(classes, found, settings, results, lines, cautions, clas
 describe_step_errors <- function(classes, method) {
   paste0(
     "sandwich", if (!is.null(classes$cluster)) paste(" over", counted(cluster_count(classes), "cluster")),
-    if (!is.null(classes$fit$model$weights)) ", with sampling weights",
+    if (!is.null(class_source(classes)$model$weights)) ", with sampling weights",
     if (method != "modal") if (classes$is_known) "; the fit is taken as known" else "; include the fit's uncertainty"
   )
 }
@@ -86,7 +94,7 @@ step_plot_layers <- function(x, sentence, legend) {
   colours <- class_colours(max(x$colours))[x$colours]
   sentences <- c(
     if (!x$converged) "The estimates did NOT CONVERGE.", sentence,
-    paste0("Lines are ", 100 * x$level, "% confidence intervals. Method: ", step_methods[[x$method]], ".")
+    paste0("Lines are ", 100 * x$level, "% confidence intervals. Method: ", step_method_text(x, x$method), ".")
   )
   list(
     ggplot2::scale_colour_manual(NULL, values = stats::setNames(colours, x$names), guide = legend),
@@ -128,7 +136,7 @@ predictor_ratios <- function(x) {
   reference <- paste(tolower(x$noun), class_labels(x)[x$model$reference])
   against <- ifelse(grepl(", from [0-9]", table$term), "staying", reference)
   moves <- if (x$has_rates) "Rates of moves into each status" else paste("Moves into each status, against", against)
-  first <- paste0(if (x$noun == "Class") "Membership" else "First status", ", against ", reference)
+  first <- paste0(if (x$noun == "Status") "First status" else "Membership", ", against ", reference)
   table$title <- ifelse(table$part == "move", moves, first)
   table[names(table) != "std.error"]
 }
@@ -136,14 +144,14 @@ predictor_ratios <- function(x) {
 #' @rdname tidy.trajmix_predictors
 #' @export
 print.trajmix_predictors <- function(x, digits = 3, ...) {
-  print_step_head("Predictors of class membership", x)
+  print_step_head(paste("Predictors of", group_noun(x), "membership"), x)
   table <- predictor_ratios(x)
   for (title in unique(table$title)) {
     own <- table[table$title == title, ]
     headings <- c(x$noun, if (startsWith(title, "Rates")) "Rate ratio" else "Odds ratio")
     print_estimates(title, own[order(own$class), ], x$level, check_count(digits, "digits", most = 15), headings)
   }
-  print_tests("Wald tests that a term has no effect on any class", x$tests)
+  print_tests(paste("Wald tests that a term has no effect on any", group_noun(x)), x$tests)
   print_notes(x$cautions)
   invisible(x)
 }

@@ -16,7 +16,8 @@ class_characteristics(
 )
 }
 \arguments{
-\item{fit}{A fit from trajmix with two or more classes, other than a transition model.}
+\item{fit}{A fit from trajmix with two or more classes, other than a transition model. Or
+\link[=trajmix_clusters]{clusters}, whose assignments are taken as given. Variables that formed them get no test.}
 
 \item{variables}{One-sided formula such as \code{~ age + factor(stage)}, or a character vector of columns.}
 

@@ -26,7 +26,7 @@ distal_outcome(
 )
 }
 \arguments{
-\item{fit}{A fit from trajmix, with two or more classes.}
+\item{fit}{A fit from trajmix, or \link[=trajmix_clusters]{clusters}, with two or more classes.}
 
 \item{formula}{Formula: the outcome and any covariates, as in \code{y ~ 1} or \code{Surv(exit, status) ~ age}.}
 
@@ -119,6 +119,9 @@ or if less than a third of a class would be assigned to it.
 \code{"ml"} and \code{"bch"} assign subjects by their measurements and the overall class shares. If the fit has
 membership covariates, the chances of error are a logit on them within each class. If subjects of a
 trajectory model are left out, the chances are estimated among the rest.
+
+Clusters have no probabilities, so their assignments are taken as given, and \code{method} is left out. The results
+then describe those clusters, and not latent classes behind them. Subjects who are noise are left out.
 
 Standard errors are those of the sandwich over all steps, so they include the uncertainty of the fit and of
 the chances of error. The fit's \code{weights}, \code{freq} and \code{cluster} carry over.

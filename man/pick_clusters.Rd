@@ -7,7 +7,7 @@
 pick_clusters(x, k)
 }
 \arguments{
-\item{x}{The result of \code{cluster_subjects()} or \code{cluster_sequences()}.}
+\item{x}{The result of \code{\link[=cluster_subjects]{cluster_subjects()}} or \code{cluster_sequences()}.}
 
 \item{k}{Whole number: one of those that were tried.}
 }
@@ -15,6 +15,10 @@ pick_clusters(x, k)
 \code{x}, with \code{k} clusters.
 }
 \description{
-A clustering keeps its solution for every \code{k} that it tried, and shows the one with the highest mean silhouette
-width. This takes another, without clustering again. Names given by \code{\link[=relabel_classes]{relabel_classes()}} are dropped.
+A clustering keeps its solution for every \code{k} that it tried, and shows the one that its rule prefers.
+This takes another, without clustering again. Names given by \code{\link[=relabel_classes]{relabel_classes()}} are dropped.
+}
+\examples{
+set.seed(1)
+pick_clusters(cluster_subjects("weight", ChickWeight, subject = "Chick", time = "Time"), 3)
 }

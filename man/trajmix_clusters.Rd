@@ -20,7 +20,7 @@
 \method{print}{trajmix_clusters}(x, ...)
 }
 \arguments{
-\item{x, object}{The result of \code{cluster_subjects()} or \code{cluster_sequences()}.}
+\item{x, object}{The result of \code{\link[=cluster_subjects]{cluster_subjects()}} or \code{cluster_sequences()}.}
 
 \item{what}{String: a row for each of the \code{"clusters"}, each \code{"k"} that was tried, or each of the \code{"subjects"}.}
 
@@ -28,14 +28,15 @@
 }
 \value{
 \code{tidy()} gives a data frame. By cluster, it has the \code{class}, the number of subjects \code{n}, their weighted
-\code{share}, their mean \code{silhouette} width and the id of the \code{medoid}. By \code{k}, it has the measures above and which
-is \code{chosen}. By subject, it has the id, \code{class}, \code{silhouette} width and \code{neighbour} cluster.
+\code{share}, their mean \code{silhouette} width and the id of the \code{medoid}. By \code{k}, it has the measures above, any
+setting with the number of settings that \code{found} it, and which is \code{chosen}.
+By subject, it has the id, \code{class}, \code{silhouette} width and \code{neighbour} cluster.
 
-\code{glance()} gives one row: \code{ng}, \code{nobs}, the measures, and the number of subjects who are \code{noise}. \code{summary()}
+\code{glance()} gives one row: \code{ng}, \code{nobs} and the measures. \code{summary()}
 gives a list with the tables \code{clusters} and \code{k}, whose printout also describes each cluster.
 }
 \description{
-What can be done with the result of \code{cluster_subjects()} or \code{cluster_sequences()}.
+What can be done with the result of \code{\link[=cluster_subjects]{cluster_subjects()}} or \code{cluster_sequences()}.
 }
 \details{
 \itemize{
@@ -45,7 +46,7 @@ to the nearest other cluster. A mean above 0.5 shows clear clusters, and one of 
 levels off.
 \item \code{pseudo_f} is Calinski and Harabasz's ratio of the discrepancy between clusters to that within them, each over
 its degrees of freedom. It is no test.
-\item \code{smallest} is the share of subjects in the smallest cluster.
+\item \code{smallest} is the share of subjects in the smallest cluster, and \code{noise} the share in none.
 }
 
 The discrepancy of a group is the sum of the distances between all its pairs, divided by its size. Euclidean

@@ -33,6 +33,31 @@ BEGIN_RCPP
     return R_NilValue;
 END_RCPP
 }
+// metric_among
+Rcpp::NumericVector metric_among(const Rcpp::List& metric, const Rcpp::NumericMatrix& points, int threads);
+RcppExport SEXP _trajmix_metric_among(SEXP metricSEXP, SEXP pointsSEXP, SEXP threadsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type metric(metricSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type points(pointsSEXP);
+    Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
+    rcpp_result_gen = Rcpp::wrap(metric_among(metric, points, threads));
+    return rcpp_result_gen;
+END_RCPP
+}
+// metric_between
+Rcpp::NumericMatrix metric_between(const Rcpp::List& metric, const Rcpp::NumericMatrix& from, const Rcpp::NumericMatrix& to, int threads);
+RcppExport SEXP _trajmix_metric_between(SEXP metricSEXP, SEXP fromSEXP, SEXP toSEXP, SEXP threadsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type metric(metricSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type from(fromSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type to(toSEXP);
+    Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
+    rcpp_result_gen = Rcpp::wrap(metric_between(metric, from, to, threads));
+    return rcpp_result_gen;
+END_RCPP
+}
 // dist_cluster_sums
 Rcpp::NumericMatrix dist_cluster_sums(const Rcpp::NumericVector& dist, const Rcpp::NumericVector& weights, const std::vector<int>& cluster, int clusters, bool squared);
 RcppExport SEXP _trajmix_dist_cluster_sums(SEXP distSEXP, SEXP weightsSEXP, SEXP clusterSEXP, SEXP clustersSEXP, SEXP squaredSEXP) {
@@ -230,6 +255,8 @@ END_RCPP
 static const R_CallMethodDef CallEntries[] = {
     {"_trajmix_engine_build", (DL_FUNC) &_trajmix_engine_build, 3},
     {"_trajmix_engine_release", (DL_FUNC) &_trajmix_engine_release, 1},
+    {"_trajmix_metric_among", (DL_FUNC) &_trajmix_metric_among, 3},
+    {"_trajmix_metric_between", (DL_FUNC) &_trajmix_metric_between, 4},
     {"_trajmix_dist_cluster_sums", (DL_FUNC) &_trajmix_dist_cluster_sums, 5},
     {"_trajmix_dist_ward_costs", (DL_FUNC) &_trajmix_dist_ward_costs, 3},
     {"_trajmix_dist_greedy_medoids", (DL_FUNC) &_trajmix_dist_greedy_medoids, 3},

@@ -1,5 +1,6 @@
 // Calls into the clustering of distances. Points and clusters count from 1 in R.
 #include "core/clusters/medoids.h"
+#include "core/clusters/metrics.h"
 #include "glue.h"
 
 using namespace trajmix;
@@ -18,7 +19,43 @@ std::vector<int> shifted(std::vector<int> numbers, int by) {
   return numbers;
 }
 
+Metric metric_of(const Rcpp::List& metric) {
+  return {Rcpp::as<std::string>(metric["name"]), metric["power"]};
+}
+
+Points points_of(const Rcpp::NumericMatrix& columns) {
+  return {columns.begin(), columns.nrow(), columns.ncol()};
+}
+
+Rcpp::NumericVector new_dist(R_xlen_t size) {
+  Rcpp::NumericVector dist(Rcpp::no_init(size * (size - 1) / 2));
+  dist.attr("Size") = static_cast<int>(size);
+  dist.attr("Diag") = false;
+  dist.attr("Upper") = false;
+  dist.attr("class") = "dist";
+  return dist;
+}
+
 }  // namespace
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericVector metric_among(const Rcpp::List& metric, const Rcpp::NumericMatrix& points,
+                                 int threads) {
+  Rcpp::NumericVector dist = new_dist(points.ncol());
+  Workers workers(threads, glue::poll_interrupt);
+  distances_among(metric_of(metric), points_of(points), dist.begin(), workers.main());
+  return dist;
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix metric_between(const Rcpp::List& metric, const Rcpp::NumericMatrix& from,
+                                   const Rcpp::NumericMatrix& to, int threads) {
+  Rcpp::NumericMatrix distances(Rcpp::no_init(from.ncol(), to.ncol()));
+  Workers workers(threads, glue::poll_interrupt);
+  distances_between(metric_of(metric), points_of(from), points_of(to), distances.begin(),
+                    workers.main());
+  return distances;
+}
 
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericMatrix dist_cluster_sums(const Rcpp::NumericVector& dist,
@@ -34,11 +71,9 @@ Rcpp::NumericMatrix dist_cluster_sums(const Rcpp::NumericVector& dist,
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericVector dist_ward_costs(const Rcpp::NumericVector& dist,
                                     const Rcpp::NumericVector& weights, bool squared) {
-  Rcpp::NumericVector costs(Rcpp::no_init(dist.size()));
+  Rcpp::NumericVector costs = new_dist(weights.size());
   Workers workers(1, glue::poll_interrupt);
   ward_costs(distances_of(dist, weights), squared, costs.begin(), workers.main());
-  costs.attr("Size") = static_cast<int>(weights.size());
-  costs.attr("class") = "dist";
   return costs;
 }
 

@@ -8,10 +8,6 @@ clustered_points <- function(x, counts, k, method, ..., is_squared = TRUE) {
   suppressWarnings(new_clusters(partition_space(space, k, method, ...), subjects, NULL, "Points", NULL))
 }
 
-expect_same_partition <- function(first, second) {
-  expect_identical(match(first, unique(first)), match(second, unique(second)))
-}
-
 set.seed(1)
 points <- matrix(rnorm(180), 60) + 2 * rep(0:2, 20)
 counts <- sample(4, 60, replace = TRUE)

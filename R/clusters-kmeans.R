@@ -1,0 +1,98 @@
+# k-means, from several starts that lie far apart.
+
+# Starts compete on a draw of so many subjects, and the best few then settle among everyone.
+most_racing_subjects <- 10000
+kmeans_finalists <- 3
+
+# As medoid_partitions().
+kmeans_partitions <- function(space, sample, k, control) {
+  starts <- c(control$starts, 25L)[1]
+  counted <- which(space$weights > 0)
+  x <- space$coordinates[counted, , drop = FALSE]
+  racing <- drawn_points(space$weights[counted], most_racing_subjects)
+  partitions <- lapply(k, function(k) {
+    centres <- best_centres(x, space$weights[counted], racing, k, starts)
+    list(class = nearest_centres(space$coordinates, centres), centres = centres)
+  })
+  list(partitions = partitions, method = paste("k-means, best of", counted(starts, "start")))
+}
+
+best_centres <- function(x, weights, racing, k, starts) {
+  few <- x[racing$places, , drop = FALSE]
+  standing <- weights[racing$places] / racing$chances
+  runs <- lapply(seq_len(starts), function(i) settled_means(few, standing, spread_seeds(few, standing, k)))
+  costs <- function() vapply(runs, `[[`, 0, "cost")
+  if (nrow(few) < nrow(x)) {
+    finalists <- utils::head(order(costs())[!duplicated(signif(sort(costs()), 10))], kmeans_finalists)
+    runs <- lapply(runs[finalists], function(run) shifted_means(x, weights, run$centres))
+  }
+  runs[[first_least(costs())]]$centres
+}
+
+# Each is drawn in proportion to its squared distance from the earlier ones.
+spread_seeds <- function(x, weights, k) {
+  columns <- t(x)
+  nearest <- Inf
+  chosen <- integer(k)
+  for (i in seq_len(k)) {
+    chances <- cumsum(if (i == 1) weights else weights * nearest)
+    chosen[i] <- findInterval(stats::runif(1) * chances[nrow(x)], chances) + 1L
+    nearest <- pmin(nearest, colSums((columns - columns[, chosen[i]])^2))
+  }
+  x[chosen, , drop = FALSE]
+}
+
+# Hartigan and Wong's transfers in kmeans() are fast and end at good optima, but take no weights. So they only lead
+# the way, where the weights are much alike, and their warnings of an early stop do not matter.
+settled_means <- function(x, weights, centres) {
+  has_choice <- nrow(centres) > 1 && nrow(centres) < nrow(x)
+  is_even <- diff(range(weights)) < 1e-9
+  if (has_choice && stats::sd(weights) < mean(weights) / 2) {
+    centres <- unname(suppressWarnings(stats::kmeans(x, centres, iter.max = 100))$centers)
+  }
+  found <- shifted_means(x, weights, centres)
+  for (i in seq_len(if (has_choice && !is_even) most_transfers %/% nrow(x) else 0)) {
+    class <- best_transfer(x, weights, found)
+    if (is.null(class)) break
+    found <- shifted_means(x, weights, found$centres, class)
+  }
+  found
+}
+
+# Over all subjects: the more there are, the less the transfer of one matters.
+most_transfers <- 20000
+
+# The classes after the one move that lowers the cost most, given that it shifts both means. NULL if none does.
+best_transfer <- function(x, weights, found) {
+  own <- cbind(seq_along(weights), found$class)
+  totals <- matrix(rowsum(weights, found$class), nrow(x), nrow(found$centres), byrow = TRUE)
+  squares <- apply(found$centres, 1, function(centre) colSums((t(x) - centre)^2))
+  saved <- ifelse(totals[own] > weights, squares[own] * totals[own] / (totals[own] - weights), 0)
+  gains <- replace(weights * (saved - squares * totals / (totals + weights)), own, 0)
+  best <- arrayInd(which.max(gains), dim(gains))
+  if (gains[best] > 1e-10 * found$cost) replace(found$class, best[1], best[2])
+}
+
+most_mean_shifts <- 1000
+
+# Lloyd's steps, with weights. A centre that would lose all its members stops them.
+shifted_means <- function(x, weights, centres, class = nearest_centres(x, centres)) {
+  weighted <- cbind(weights, x * weights)
+  for (step in seq_len(most_mean_shifts)) {
+    sums <- unname(rowsum(weighted, class))
+    moved <- sums[, -1, drop = FALSE] / sums[, 1]
+    nearest <- nearest_centres(x, moved)
+    if (any(tabulate(nearest, nrow(centres)) == 0)) break
+    centres <- moved
+    if (identical(nearest, class)) break
+    class <- nearest
+  }
+  list(centres = centres, class = class, cost = sum(weights * (x - centres[class, , drop = FALSE])^2))
+}
+
+# Measured from among the centres, or values far from zero would lose their digits.
+nearest_centres <- function(x, centres) {
+  origin <- colMeans(centres)
+  centres <- sweep(centres, 2, origin)
+  max.col(tcrossprod(x, centres) - rep(drop(centres %*% origin) + rowSums(centres^2) / 2, each = nrow(x)), "first")
+}
