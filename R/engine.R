@@ -35,7 +35,7 @@ engine_spec <- function(model, frame) {
     c(list(c(spec, margin, selects = FALSE)), if (!is.null(spec$entry)) list(c(spec$entry, margin, selects = TRUE)))
   }, own, model$blocks[seq_along(own)])
   units <- if (chain > 0) length(frame$visits[[chain]]$rows) else length(frame$ids)
-  blocks <- merge_items(unlist(unname(blocks), recursive = FALSE), units)
+  blocks <- merge_items(merge_responses(unlist(unname(blocks), recursive = FALSE)), units)
   spec <- list(structure = specs[[1]], blocks = blocks, weights = frame$weights, links = model_links(model))
   if (chain > 0) spec$chain <- specs[[chain + 1]]
   spec
