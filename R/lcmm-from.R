@@ -1,22 +1,31 @@
 #' Convert a fit of lcmm
 #'
-#' Turns a fit of `lcmm::hlme()` or `lcmm::Jointlcmm()` into a trajmix fit at the same estimates, with the
-#' same class numbers. Nothing is refitted, and lcmm need not be installed. The conversion is refused unless
-#' it gives lcmm's log-likelihood to 1e-6. An lcmm fit can also be the `start` of [fit_lcmm()] and
-#' [fit_joint()].
+#' Turns a fit of lcmm's `hlme()`, `lcmm()` or `Jointlcmm()` into a trajmix fit at the same estimates, with
+#' the same class numbers. Nothing is refitted, and lcmm need not be installed. The conversion is refused
+#' unless it gives lcmm's log-likelihood. An lcmm fit can also be the `start` of [fit_lcmm()] and [fit_joint()].
 #'
 #' @details
-#' lcmm 2.2.2 holds \eqn{\pi} in single precision, which lowers its log-likelihood by 1.4e-8 for each
+#' # How close the log-likelihood is
+#' | Model | Agreement required | Why no closer |
+#' |---|---|---|
+#' | No link, or a linear or spline one | 1e-6 | |
+#' | A beta link, or thresholds without random effects | 1e-6 a measurement | lcmm's distribution functions |
+#' | Thresholds with random effects | 2%, and the same counts | lcmm's quadrature is not adaptive |
+#'
+#' In the last case a message gives both values, and lcmm's maximum may not be that of the exact likelihood.
+#' lcmm 2.2.2 also holds \eqn{\pi} in single precision, which lowers its log-likelihood by 1.4e-8 for each
 #' measurement. The check allows for that.
 #'
 #' # What converts
-#' `fixed`, `mixture`, `random`, `classmb`, `idiag`, `nwg`, `cor` and `subset`; every `hazard`, `hazardtype`
-#' and set of knots, with or without `logscale`; delayed entry; and competing risks whose covariates are all
-#' inside `cause()`. `prior`, `pprior`, `posfix`, `link`, `TimeDepVar`, `classmb = ~ -1`, and hazard effects
-#' that causes share or that only some have, give an error that names them.
+#' `fixed`, `mixture`, `random`, `classmb`, `idiag`, `nwg`, `cor` and `subset`; every `link`, with its
+#' knots, `range` and `epsY`; every `hazard`, `hazardtype` and set of knots, with or without `logscale`;
+#' delayed entry; and competing risks whose covariates are all inside `cause()`. `prior`, `pprior`, `posfix`,
+#' `TimeDepVar`, `classmb = ~ -1`, and hazard effects that causes share or that only some have, give an error
+#' that names them.
 #'
 #' The fit has the rows that lcmm used. Class 1 is the reference, where lcmm has the last: see
-#' [relabel_classes()]. Standard errors are computed afresh from the observed information.
+#' [relabel_classes()]. Standard errors are computed afresh from the observed information. With a link, the
+#' intercepts are lcmm's less a constant: see [spline_link()].
 #'
 #' # Convergence
 #' lcmm's own verdict is not used. The fit has converged if the likelihood curves upwards in no direction, a
@@ -24,7 +33,7 @@
 #' and the classes pass the rules of [trajmix_control()]. That makes it a local maximum. `update(fit)` runs
 #' the whole search for a higher one, and `update(fit, start = fit)` only finishes this one.
 #'
-#' @param fit A fit of class `hlme` or `Jointlcmm`.
+#' @param fit A fit of class `hlme`, `lcmm` or `Jointlcmm`.
 #' @param data Data frame: the one that lcmm was given, row for row. It may be left out if the fit was made
 #'   with `returndata = TRUE`.
 #' @param time String: the column of visit times. By default that of lcmm's `cor` or `var.time`, or else the
@@ -42,7 +51,7 @@
 #' @export
 from_lcmm <- function(fit, data = fit$data, time = NULL, ..., clock = NULL) {
   check_no_dots(...)
-  if (!is_lcmm_fit(fit)) abort_argument("fit", "a fit of lcmm's `hlme()` or `Jointlcmm()`", fit)
+  if (!is_lcmm_fit(fit)) abort_argument("fit", "a fit of lcmm's `hlme()`, `lcmm()` or `Jointlcmm()`", fit)
   check_data_frame(data, "data")
   caller <- parent.frame()
   layout <- lcmm_layout(fit)
@@ -55,7 +64,8 @@ from_lcmm <- function(fit, data = fit$data, time = NULL, ..., clock = NULL) {
   control <- trajmix_control(seed = 1, max_iterations = 0, tolerance = converted_tolerance)
   fitter <- if (is_joint) "fit_joint" else "fit_lcmm"
   converted <- do.call(fitter, c(arguments, list(data = used, start = fit, control = control)))
-  check_same_likelihood(converted, fit)
+  check_same_likelihood(converted, fit, layout)
+  if (!is.null(layout$link)) converted$call$link <- link_code(layout$link)
   if (is_plain_code(substitute(data)) && !missing(data)) converted$call$data <- substitute(data)
   as_converted(converted, nrow(data) - nrow(used))
 }
@@ -64,7 +74,7 @@ from_lcmm <- function(fit, data = fit$data, time = NULL, ..., clock = NULL) {
 converted_tolerance <- 0.005
 
 is_lcmm_fit <- function(fit) {
-  inherits(fit, c("hlme", "Jointlcmm"))
+  inherits(fit, c("hlme", "lcmm", "Jointlcmm"))
 }
 
 # See R/lcmm-vector.R. Only the numbers of the fit are read, and not its call.
@@ -72,12 +82,12 @@ lcmm_layout <- function(fit) {
   is_joint <- inherits(fit, "Jointlcmm")
   check_lcmm_options(fit)
   flags <- function(name) fit[[paste0(name, if (!is_joint) "0")]]
-  counts <- fit$N[if (is_joint) 6:7 else 4:5]
+  counts <- fit$N[list(hlme = 4:5, lcmm = c(4, 6), Jointlcmm = 6:7)[[class(fit)[1]]]]
   c(
     list(
       ng = fit$ng, columns = if (is_joint) fit$Names$Xnames else fit$Xnames, membership = flags("idprob") == 1,
       fixed = flags("idg"), random = flags("idea") == 1, diagonal = fit$idiag == 1, proportional = counts[1] > 0,
-      cor = c("none", "brownian", "ar1")[counts[2] + 1]
+      cor = c("none", "brownian", "ar1")[counts[2] + 1], link = lcmm_link(fit)
     ),
     if (is_joint) list(causes = lcmm_causes(fit), tied = fit$idcom == 1, log_scale = fit$logspecif == 1)
   )
@@ -99,9 +109,6 @@ lcmm_causes <- function(fit) {
 check_lcmm_options <- function(fit) {
   if (!all(is.finite(c(fit$best, fit$loglik))) || fit$loglik <= -1e9) {
     abort("lcmm", "The lcmm fit failed: it has no estimates with a likelihood.")
-  }
-  if (!is.null(fit$linktype) && fit$linktype != -1) {
-    abort("lcmm", "The lcmm fit has a `link`, which trajmix lacks. Transform the outcome, or see `?families`.")
   }
   if (any(fit$idtdv == 1)) {
     abort("lcmm", "The lcmm fit has a `TimeDepVar`. Use `fit_joint()` with spells and `start_stop = TRUE`.")
@@ -152,15 +159,16 @@ lcmm_time <- function(fit, layout, time) {
 
 lcmm_marker_arguments <- function(fit, layout, time, caller) {
   classmb <- lcmm_formula(fit, "classmb", ~1, caller)
-  # hlme() puts the intercept back.
-  if (inherits(fit, "hlme") && attr(stats::terms(classmb), "intercept") == 0) classmb <- stats::update(classmb, ~ . + 1)
+  # All but Jointlcmm() put the intercept back.
+  lacks_intercept <- attr(stats::terms(classmb), "intercept") == 0
+  if (lacks_intercept && is.null(layout$causes)) classmb <- stats::update(classmb, ~ . + 1)
   Filter(Negate(is.null), list(
     fixed = lcmm_formula(fit, "fixed", NULL, caller), subject = names(fit$pprob)[1],
     time = lcmm_time(fit, layout, time), ng = fit$ng,
     mixture = if (fit$ng > 1) lcmm_formula(fit, "mixture", NULL, caller),
     random = lcmm_formula(fit, "random", ~ -1, caller), classmb = if (fit$ng > 1) classmb,
     covariance = if (layout$proportional) "proportional", diagonal = if (layout$diagonal) TRUE,
-    cor = if (layout$cor != "none") layout$cor
+    cor = if (layout$cor != "none") layout$cor, link = if (!is.null(layout$link)) eval(link_code(layout$link))
   ))
 }
 
@@ -194,20 +202,45 @@ lcmm_rows <- function(fit, data, arguments, caller) {
   rows <- seq_len(nrow(data))
   if (!is.null(fit$call[["subset"]])) rows <- rows[evaluate_term(fit$call[["subset"]], data, caller)]
   columns <- take_columns(data, c(arguments$subject, all.vars(arguments$fixed[[2]])))
-  is_harmless <- is.na(columns[[2]]) & (inherits(fit, "hlme") | columns[[1]] %in% fit$pprob[[1]])
+  is_harmless <- is.na(columns[[2]]) & (!inherits(fit, "Jointlcmm") | columns[[1]] %in% fit$pprob[[1]])
   rows <- rows[!is.na(rows) & (!seq_along(rows) %in% fit$na.action | is_harmless[rows])]
   if (length(rows) == nrow(data)) data else as.data.frame(data)[rows, , drop = FALSE]
 }
 
-check_same_likelihood <- function(converted, fit) {
-  if (min(abs(c(lcmm_loglik(converted), converted$loglik) - fit$loglik)) > max(1e-6, 1e-12 * abs(fit$loglik))) {
-    sizes <- function(subjects, visits) paste0(" (", counted(subjects, "subject"), ", ", counted(visits, "visit"), ")")
+# How far lcmm's log-likelihood may be from the exact one. It approximates the beta and normal distribution
+# functions, and with thresholds its quadrature is not adaptive.
+lcmm_accuracy <- function(converted, layout) {
+  size <- abs(converted$loglik)
+  if (has_quadrature(converted)) {
+    return(0.02 * size)
+  }
+  is_approximate <- isTRUE(layout$link$kind %in% c("beta", "thresholds"))
+  max(1e-6, 1e-12 * size, is_approximate * 1e-6 * converted$sample$measurements)
+}
+
+has_quadrature <- function(fit) {
+  any(vapply(fit$model$blocks, function(block) !is.null(block$quadrature), NA))
+}
+
+check_same_likelihood <- function(converted, fit, layout) {
+  gap <- min(abs(c(lcmm_loglik(converted), converted$loglik) - fit$loglik))
+  ours <- c(converted$sample$subjects, converted$sample$measurements)
+  theirs <- c(fit$ns, if (inherits(fit, "lcmm")) fit$N[5] else nrow(fit$pred))
+  shown <- function(loglik, sizes) {
+    paste0(decimals(loglik, 6), " (", counted(sizes[1], "subject"), ", ", counted(sizes[2], "visit"), ")")
+  }
+  both <- paste0(
+    "At lcmm's estimates the log-likelihood is ", shown(converted$loglik, ours), ", but lcmm has ",
+    shown(fit$loglik, theirs), ". "
+  )
+  if (gap > lcmm_accuracy(converted, layout) || has_quadrature(converted) && any(ours != theirs)) {
     abort(
-      "lcmm", "At lcmm's estimates the log-likelihood is ", decimals(converted$loglik, 6),
-      sizes(converted$sample$subjects, converted$sample$measurements), ", but lcmm has ", decimals(fit$loglik, 6),
-      sizes(fit$ns, nrow(fit$pred)), ". `data` must be what lcmm was given, row for row. In `classmb` and ",
+      "lcmm", both, "`data` must be what lcmm was given, row for row. In `classmb` and ",
       "`survival`, terms such as `scale(x)` must be columns, since lcmm computes them over visits, not subjects."
     )
+  }
+  if (has_quadrature(converted) && gap > quadrature_tolerance) {
+    message(both, "If `data` is what lcmm was given, the difference is the error of lcmm's quadrature.")
   }
 }
 

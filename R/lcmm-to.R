@@ -1,12 +1,13 @@
 #' Hand a fit to lcmm
 #'
-#' Gives a fit's estimates as lcmm's `B` vector, with the call of `lcmm::hlme()` or `lcmm::Jointlcmm()` and
+#' Gives a fit's estimates as lcmm's `B` vector, with the call of its `hlme()`, `lcmm()` or `Jointlcmm()` and
 #' the data that it goes with, so that anyone can confirm the maximum there. The classes keep their numbers.
 #'
 #' @details
 #' The call has `maxiter = 0`, and so evaluates the log-likelihood. That is the fit's to 1e-6, less 1.4e-8
-#' for each measurement, since lcmm 2.2.2 holds \eqn{\pi} in single precision. With a higher
-#' `maxiter`, lcmm tests for convergence and gives its standard errors.
+#' for each measurement, since lcmm 2.2.2 holds \eqn{\pi} in single precision. [from_lcmm()] says how much
+#' further off a beta link and thresholds can be. With a higher `maxiter`, lcmm tests for convergence and
+#' gives its standard errors.
 #'
 #' lcmm wants numeric ids and a plain outcome, and computes terms such as `scale(x)` over other rows. So
 #' `data` has the visits that the fit used, with a numeric column for the outcome (less any offset) and for
@@ -16,7 +17,7 @@
 #' What lcmm cannot fit gives an error that names it, such as another family, free covariances, weights, or
 #' subjects who have an event time but no measurement.
 #'
-#' @param fit A fit of [fit_lcmm()], [fit_gbtm()] or [fit_joint()], with one normal outcome.
+#' @param fit A fit of [fit_lcmm()], [fit_gbtm()] or [fit_joint()], with one outcome that is normal or has a link.
 #' @return A list of class `trajmix_to_lcmm`, with `B`, `data`, a `call` that refers to them by those names,
 #'   and the `loglik` to expect. `with(x, eval(call))` runs it.
 #' @seealso [from_lcmm()], and `vignette("lcmm")`.
@@ -36,7 +37,7 @@ to_lcmm <- function(fit) {
     abort("lcmm", "lcmm scales variances by those of the last class, which are zero. Use `relabel_classes()` first.")
   }
   result <- list(
-    B = vector_for_lcmm(ours, layout, Filter(is_event, fit$model$blocks)), data = columns$data,
+    B = vector_for_lcmm(ours, layout, fit$model), data = columns$data,
     call = call_for_lcmm(layout, columns$names), loglik = lcmm_loglik(fit)
   )
   structure(result, class = "trajmix_to_lcmm")
@@ -46,13 +47,18 @@ check_lcmm_can_fit <- function(fit) {
   blocks <- fit$model$blocks
   marker <- blocks[[1]]
   events <- Filter(is_event, blocks)
+  link <- family_as_lcmm_link(marker$family)
   any_event <- function(test) any(vapply(events, test, NA))
   lacking <- c(
-    "items, or a family other than `gaussian()`" = !inherits(marker, "trajmix_mixed"),
+    "items" = has_items(fit$model),
+    "a family that is neither `gaussian()` nor a link" = !is.null(marker$family) && is.null(link),
+    "thresholds with an event or an offset" = identical(link$kind, "thresholds") &&
+      (length(events) > 0 || !is.null(attr(marker$designs$fixed$terms, "offset"))),
+    "a spline link without interior knots" = identical(link$kind, "splines") && length(link$knots) == 2,
     "several outcomes, or a model of dropout" = length(blocks) > 1 + length(events),
     "`weights`" = !is.null(fit$model$weights),
     "`covariance = \"free\"`" = identical(marker$covariance, "free") && fit$model$ng > 1,
-    "several residual variances" = sum(fit$estimates$part == "residual" & fit$estimates$free) > 1,
+    "several residual variances" = sum(fit$estimates$part == "residual" & fit$estimates$free) > is.null(link),
     "`cor = \"class_ar1\"`" = identical(marker$cor, "class_ar1") && fit$model$ng > 1,
     "an `order` that differs between classes" = length(unique(marker$fixed$orders)) > 1,
     "`start_stop = TRUE`" = any_event(function(block) block$start_stop),
@@ -64,7 +70,7 @@ check_lcmm_can_fit <- function(fit) {
   )
   if (any(lacking)) {
     listed <- paste(names(which(lacking)), collapse = "; ")
-    abort("lcmm", "This fit has what `hlme()` and `Jointlcmm()` lack: ", listed, ".")
+    abort("lcmm", "This fit has what `hlme()`, `lcmm()` and `Jointlcmm()` lack: ", listed, ".")
   }
 }
 
@@ -72,14 +78,19 @@ check_lcmm_can_fit <- function(fit) {
 columns_for_lcmm <- function(model, frame) {
   marker <- model$blocks[[1]]
   matrices <- frame$matrices
-  subject <- frame$visits[[1]]$subject
+  visits <- frame$visits[[1]]
+  design <- function(name) design_matrix(marker$designs[[name]], visits$data, visits$rows)
+  read <- matrices[[2]]$read
+  outcome <- if (is.null(read$code)) matrices[[2]]$y - matrices[[2]]$offset else read$code
+  subject <- visits$subject
   pick <- function(x, basis, rows = TRUE) as.list(as.data.frame(x[rows, sort(basis$kept), drop = FALSE]))
   ids <- if (is.numeric(frame$ids) && !is.object(frame$ids)) frame$ids else seq_along(frame$ids)
   sets <- list(
     subject = stats::setNames(list(ids[subject]), model$subject),
-    time = stats::setNames(list(matrices[[2]]$time), marker$time),
-    outcome = stats::setNames(list(matrices[[2]]$y - matrices[[2]]$offset), marker$designs$response$label),
-    fixed = pick(matrices[[2]]$x, marker$fixed), random = pick(matrices[[2]]$z, marker$random),
+    time = as.list(visits$data[marker$time]),
+    outcome = stats::setNames(list(outcome), marker$designs$response$label),
+    fixed = pick(design("fixed"), marker$fixed),
+    random = if (!is.null(marker$random)) pick(design("random"), marker$random),
     membership = if (model$ng > 1) pick(matrices[[1]]$x, model$structure$basis, subject)
   )
   if (length(model$blocks) > 1) {
@@ -130,9 +141,9 @@ layout_for_lcmm <- function(model, frame, names) {
   })
   list(
     ng = model$ng, columns = columns, membership = columns %in% names$membership, random = columns %in% names$random,
-    fixed = (columns %in% names$fixed) + (columns %in% specific(marker$fixed, names$fixed)), diagonal = marker$diagonal,
-    proportional = marker$covariance == "proportional" && model$ng > 1, cor = sub("class_", "", marker$cor),
-    causes = causes
+    fixed = (columns %in% names$fixed) + (columns %in% specific(marker$fixed, names$fixed)),
+    diagonal = isTRUE(marker$diagonal), proportional = identical(marker$covariance, "proportional") && model$ng > 1,
+    cor = sub("class_", "", c(marker[["cor"]], "none")[1]), link = family_as_lcmm_link(marker$family), causes = causes
   )
 }
 
@@ -148,10 +159,12 @@ call_for_lcmm <- function(layout, names) {
     list(subject = unname(names$subject), ng = as.double(layout$ng)),
     list(idiag = TRUE, nwg = TRUE)[c(layout$diagonal, layout$proportional)],
     if (layout$cor != "none") list(cor = call(if (layout$cor == "ar1") "AR" else "BM", as.symbol(names$time))),
+    if (!is.null(layout$link)) link_for_lcmm(layout$link),
     if (length(layout$causes) > 0) c(survival = survival_for_lcmm(layout, names), hazards_for_lcmm(layout$causes)),
     list(data = quote(data), B = quote(B), maxiter = 0)
   )
-  as.call(c(str2lang(if (length(layout$causes) > 0) "lcmm::Jointlcmm" else "lcmm::hlme"), arguments))
+  fitter <- if (length(layout$causes) > 0) "Jointlcmm" else if (is.null(layout$link)) "hlme" else "lcmm"
+  as.call(c(str2lang(paste0("lcmm::", fitter)), arguments))
 }
 
 survival_for_lcmm <- function(layout, names) {

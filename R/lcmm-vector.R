@@ -2,10 +2,11 @@
 #
 # A `layout` describes an lcmm model: `ng`; the `columns` of its joint design matrix, and which are in
 # `membership`, `random` and `fixed` (1 if common, 2 if by class); `diagonal`, `proportional` and `cor`;
-# and its `causes`, each with a `hazard`, `sharing`, `knots` and `effects` (coded like `fixed`, and
-# `tied` where all causes share them), on the `log_scale` or not.
+# any `link` (see R/lcmm-links.R); and its `causes`, each with a `hazard`, `sharing`, `knots` and `effects`
+# (coded like `fixed`, and `tied` where all causes share them), on the `log_scale` or not.
 
-# What each place of lcmm's vector holds. Ours is its `power`, except in a baseline.
+# What each place of lcmm's vector holds, and the slots that it leaves out because they are `held` at 0.
+# Ours is its `power`, except in a baseline or link.
 lcmm_slots <- function(layout) {
   others <- seq_len(layout$ng - 1)
   terms <- term_keys(layout$columns)
@@ -17,17 +18,19 @@ lcmm_slots <- function(layout) {
       by_term("hazard", terms[j], layout$causes[[cause]]$effects[j], cause)
     })
   })
-  do.call(rbind, c(
+  slots <- do.call(rbind, c(
     lapply(terms[layout$membership], new_slots, part = "membership", classes = others),
     Map(baseline_slots, layout$causes, seq_along(layout$causes), layout$ng), unlist(effects, recursive = FALSE),
     unname(Map(by_term, "fixed", terms, layout$fixed)), variance_slots(layout, terms[layout$random])
   ))
+  if (!is.null(layout$link)) slots$held[which(is_intercept_slot(slots))[1]] <- TRUE
+  slots
 }
 
 new_slots <- function(part, terms, classes = 0, cause = 0, power = 1) {
   size <- length(terms) * length(classes)
   columns <- list(part = part, cause = cause, class = rep(classes, each = length(terms)), term = terms, power = power)
-  as_frame(lapply(columns, rep_len, size), size)
+  as_frame(lapply(c(columns, held = FALSE), rep_len, size), size)
 }
 
 baseline_slots <- function(cause, number, ng) {
@@ -42,12 +45,16 @@ baseline_slots <- function(cause, number, ng) {
 variance_slots <- function(layout, effects) {
   cells <- triangle_cells(length(effects))
   if (layout$diagonal) cells <- cells[cells[, 1] == cells[, 2], , drop = FALSE]
+  error <- if (is.null(layout$link)) new_slots("residual", "var(residual)", power = 2) else link_slots(layout$link)
+  # Only lcmm() has the link before the process.
+  is_early <- !is.null(layout$link) && length(layout$causes) == 0
   list(
     new_slots("random", pair_keys(effects, cells), if (layout$proportional) layout$ng else 0),
     if (layout$proportional) new_slots("random", "variance ratio", seq_len(layout$ng - 1), power = 2),
+    if (is_early) error,
     if (layout$cor == "ar1") new_slots("process", "decay(ar1)"),
     if (layout$cor != "none") new_slots("process", paste0("var(", layout$cor, ")"), power = 2),
-    new_slots("residual", "var(residual)", power = 2)
+    if (!is_early) error
   )
 }
 
@@ -84,8 +91,9 @@ model_slots <- function(model, table, rename = function(terms, part) terms) {
   for (part in c("membership", "fixed", "hazard")) {
     own$term[own$part == part] <- term_keys(rename(own$term[own$part == part], part))
   }
-  is_baseline <- own$part == "baseline"
-  own$term[is_baseline] <- stats::ave(seq_along(own$term), own$part, own$cause, own$class, FUN = seq_along)[is_baseline]
+  own$part[own$part == "threshold"] <- "link"
+  by_place <- own$part %in% c("baseline", "link")
+  own$term[by_place] <- stats::ave(seq_along(own$term), own$part, own$cause, own$class, FUN = seq_along)[by_place]
   effects <- model$blocks[[1]]$random$names
   if (length(effects) > 0) {
     entries <- covariance_entries(effects, FALSE)
@@ -97,11 +105,15 @@ model_slots <- function(model, table, rename = function(terms, part) terms) {
 
 # The table of a conditioned `model` at lcmm's vector `best`.
 table_from_lcmm <- function(best, layout, model, table) {
+  family <- model$blocks[[1]]$family
+  check_same_link(layout$link, family)
   theirs <- lcmm_slots(layout)
-  if (nrow(theirs) != length(best)) {
-    abort("lcmm", "The lcmm fit has ", length(best), " parameters, where its model should have ", nrow(theirs), ".")
+  is_free <- !theirs$held
+  if (sum(is_free) != length(best)) {
+    abort("lcmm", "The lcmm fit has ", length(best), " parameters, where its model should have ", sum(is_free), ".")
   }
-  theirs$value <- unname(best)^theirs$power
+  theirs$value <- replace(numeric(nrow(theirs)), is_free, best)^theirs$power
+  if (!is.null(layout$link)) theirs <- from_lcmm_origin(theirs, layout$link, family)
   theirs <- with_every_effect(theirs, layout)
   ours <- model_slots(model, table)
   blocks <- Filter(is_event, model$blocks)
@@ -191,8 +203,11 @@ at_profile <- function(slots, cause, block) {
 }
 
 # lcmm's vector for `ours`, from model_slots(). The hazards' covariates are centred at their profile.
-vector_for_lcmm <- function(ours, layout, blocks) {
+vector_for_lcmm <- function(ours, layout, model) {
   theirs <- lcmm_slots(layout)
+  theirs <- theirs[!theirs$held, ]
+  blocks <- Filter(is_event, model$blocks)
+  if (!is.null(layout$link)) ours <- to_lcmm_origin(ours, layout$link, model$blocks[[1]]$family)
   values <- ours$value[match(slot_keys(theirs), slot_keys(ours))]^(1 / theirs$power)
   for (cause in seq_along(blocks)) {
     own <- theirs$part == "baseline" & theirs$cause == cause
@@ -211,13 +226,14 @@ slot_names <- function(slots) {
   slots$term[is_entry] <- paste(kind, slots$term)[is_entry]
   slots$term[slots$power == 2] <- sub("^var(iance)?", "sd", slots$term[slots$power == 2])
   slots$term[slots$part == "baseline"] <- paste("root of parameter", slots$term[slots$part == "baseline"])
+  slots$term[slots$part == "link"] <- paste("parameter", seq_len(sum(slots$part == "link")))
   slots$part <- paste0(sub("between", "hazard", slots$part), ":")
   slot_keys(slots)
 }
 
 # The log-likelihood as lcmm computes it, with pi rounded to single precision.
 lcmm_loglik <- function(fit) {
-  fit$loglik - fit$sample$measurements / 2 * log(round(pi * 2^22) / 2^22 / pi)
+  fit$loglik - (fit$sample$measurements - fit$sample$masses) / 2 * log(round(pi * 2^22) / 2^22 / pi)
 }
 
 # The `knots` that put each of the `times` in the same piece in lcmm (`direction` 1) or here (-1) as in the

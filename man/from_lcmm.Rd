@@ -7,7 +7,7 @@
 from_lcmm(fit, data = fit$data, time = NULL, ..., clock = NULL)
 }
 \arguments{
-\item{fit}{A fit of class \code{hlme} or \code{Jointlcmm}.}
+\item{fit}{A fit of class \code{hlme}, \code{lcmm} or \code{Jointlcmm}.}
 
 \item{data}{Data frame: the one that lcmm was given, row for row. It may be left out if the fit was made
 with \code{returndata = TRUE}.}
@@ -23,23 +23,34 @@ only covariate that varies within subjects.}
 A fit, as from \code{\link[=fit_lcmm]{fit_lcmm()}} or \code{\link[=fit_joint]{fit_joint()}}.
 }
 \description{
-Turns a fit of \code{lcmm::hlme()} or \code{lcmm::Jointlcmm()} into a trajmix fit at the same estimates, with the
-same class numbers. Nothing is refitted, and lcmm need not be installed. The conversion is refused unless
-it gives lcmm's log-likelihood to 1e-6. An lcmm fit can also be the \code{start} of \code{\link[=fit_lcmm]{fit_lcmm()}} and
-\code{\link[=fit_joint]{fit_joint()}}.
+Turns a fit of lcmm's \code{hlme()}, \code{lcmm()} or \code{Jointlcmm()} into a trajmix fit at the same estimates, with
+the same class numbers. Nothing is refitted, and lcmm need not be installed. The conversion is refused
+unless it gives lcmm's log-likelihood. An lcmm fit can also be the \code{start} of \code{\link[=fit_lcmm]{fit_lcmm()}} and \code{\link[=fit_joint]{fit_joint()}}.
 }
-\details{
-lcmm 2.2.2 holds \eqn{\pi} in single precision, which lowers its log-likelihood by 1.4e-8 for each
+\section{How close the log-likelihood is}{
+\tabular{lll}{
+   Model \tab Agreement required \tab Why no closer \cr
+   No link, or a linear or spline one \tab 1e-6 \tab  \cr
+   A beta link, or thresholds without random effects \tab 1e-6 a measurement \tab lcmm's distribution functions \cr
+   Thresholds with random effects \tab 2\%, and the same counts \tab lcmm's quadrature is not adaptive \cr
+}
+
+
+In the last case a message gives both values, and lcmm's maximum may not be that of the exact likelihood.
+lcmm 2.2.2 also holds \eqn{\pi} in single precision, which lowers its log-likelihood by 1.4e-8 for each
 measurement. The check allows for that.
 }
+
 \section{What converts}{
-\code{fixed}, \code{mixture}, \code{random}, \code{classmb}, \code{idiag}, \code{nwg}, \code{cor} and \code{subset}; every \code{hazard}, \code{hazardtype}
-and set of knots, with or without \code{logscale}; delayed entry; and competing risks whose covariates are all
-inside \code{cause()}. \code{prior}, \code{pprior}, \code{posfix}, \code{link}, \code{TimeDepVar}, \code{classmb = ~ -1}, and hazard effects
-that causes share or that only some have, give an error that names them.
+\code{fixed}, \code{mixture}, \code{random}, \code{classmb}, \code{idiag}, \code{nwg}, \code{cor} and \code{subset}; every \code{link}, with its
+knots, \code{range} and \code{epsY}; every \code{hazard}, \code{hazardtype} and set of knots, with or without \code{logscale};
+delayed entry; and competing risks whose covariates are all inside \code{cause()}. \code{prior}, \code{pprior}, \code{posfix},
+\code{TimeDepVar}, \code{classmb = ~ -1}, and hazard effects that causes share or that only some have, give an error
+that names them.
 
 The fit has the rows that lcmm used. Class 1 is the reference, where lcmm has the last: see
-\code{\link[=relabel_classes]{relabel_classes()}}. Standard errors are computed afresh from the observed information.
+\code{\link[=relabel_classes]{relabel_classes()}}. Standard errors are computed afresh from the observed information. With a link, the
+intercepts are lcmm's less a constant: see \code{\link[=spline_link]{spline_link()}}.
 }
 
 \section{Convergence}{

@@ -7,20 +7,21 @@
 to_lcmm(fit)
 }
 \arguments{
-\item{fit}{A fit of \code{\link[=fit_lcmm]{fit_lcmm()}}, \code{\link[=fit_gbtm]{fit_gbtm()}} or \code{\link[=fit_joint]{fit_joint()}}, with one normal outcome.}
+\item{fit}{A fit of \code{\link[=fit_lcmm]{fit_lcmm()}}, \code{\link[=fit_gbtm]{fit_gbtm()}} or \code{\link[=fit_joint]{fit_joint()}}, with one outcome that is normal or has a link.}
 }
 \value{
 A list of class \code{trajmix_to_lcmm}, with \code{B}, \code{data}, a \code{call} that refers to them by those names,
 and the \code{loglik} to expect. \code{with(x, eval(call))} runs it.
 }
 \description{
-Gives a fit's estimates as lcmm's \code{B} vector, with the call of \code{lcmm::hlme()} or \code{lcmm::Jointlcmm()} and
+Gives a fit's estimates as lcmm's \code{B} vector, with the call of its \code{hlme()}, \code{lcmm()} or \code{Jointlcmm()} and
 the data that it goes with, so that anyone can confirm the maximum there. The classes keep their numbers.
 }
 \details{
 The call has \code{maxiter = 0}, and so evaluates the log-likelihood. That is the fit's to 1e-6, less 1.4e-8
-for each measurement, since lcmm 2.2.2 holds \eqn{\pi} in single precision. With a higher
-\code{maxiter}, lcmm tests for convergence and gives its standard errors.
+for each measurement, since lcmm 2.2.2 holds \eqn{\pi} in single precision. \code{\link[=from_lcmm]{from_lcmm()}} says how much
+further off a beta link and thresholds can be. With a higher \code{maxiter}, lcmm tests for convergence and
+gives its standard errors.
 
 lcmm wants numeric ids and a plain outcome, and computes terms such as \code{scale(x)} over other rows. So
 \code{data} has the visits that the fit used, with a numeric column for the outcome (less any offset) and for

@@ -6,6 +6,7 @@ cohort <- transform(
   exit = futime / 365.25, y = log(bili), dead = as.numeric(status == 2), born = 1980 - age, age = age / 10
 )
 cohort$entry <- pmin(cohort$exit / 3, cohort$id %% 3 / 2)
+cohort$grade <- c(0, 1, 3)[2 * cohort$edema + 1]
 
 stored_fit <- function(name) {
   dget(test_path("lcmm", paste0(name, ".txt")))
@@ -54,12 +55,38 @@ test_that("a stored Jointlcmm fit converts, and says that it stopped short of a 
   expect_output(print(fit), "NOT CONVERGED at lcmm's estimates")
 })
 
+test_that("stored fits with links convert with their likelihood, class probabilities and predictions", {
+  for (link in c("splines", "beta", "thresholds")) {
+    old <- stored_fit(link)
+    fit <- suppressMessages(quietly(from_lcmm(old, cohort)))
+    is_exact <- link != "thresholds"
+    expect_lt(abs(loglik(fit) - old$loglik), if (is_exact) 1e-4 else 0.01)
+    expect_lt(max(abs(class_probs(fit)$prob1 - old$pprob$prob1)), if (is_exact) 1e-5 else 1e-3)
+    expect_equal(predict(fit, data.frame(year = c(0, 4)))$estimate, c(old$predicted), tolerance = 2e-3)
+    expect_equal(unname(to_lcmm(fit)$B), unname(old$best), tolerance = 1e-8)
+    expect_error(from_lcmm(old, cohort[-5, ]), "must be what lcmm was given")
+  }
+})
+
+test_that("an lcmm fit starts only a model with its link", {
+  start_from <- function(old, ...) {
+    quietly(fit_lcmm(albumin ~ year, cohort, "id", "year",
+      ng = 2, covariance = "proportional", cor = "brownian", start = old, control = seeded(max_iterations = 0), ...
+    ))
+  }
+  old <- stored_fit("splines")
+  expect_lt(abs(as_in_lcmm(start_from(old, link = "4-quant-splines")) - old$loglik), 1e-6)
+  expect_error(start_from(old, link = "4-equi-splines"), "`link = spline_link[(]c[(]", class = "trajmix_error_lcmm")
+  expect_error(start_from(old), "`link = spline_link")
+  expect_error(start_from(stored_fit("hlme"), link = "linear"), "a normal outcome")
+})
+
 test_that("other data and other models are refused", {
   old <- stored_fit("hlme")
   expect_error(from_lcmm(old, transform(cohort, y = y + 1e-3 * (id == 1))), "must be what lcmm was given")
   expect_error(from_lcmm(old, cohort[-5, ]), class = "trajmix_error_lcmm")
   expect_error(from_lcmm(old), "`data` must be a data frame")
-  expect_error(from_lcmm(lm(y ~ year, cohort), cohort), "`hlme[(][)]` or")
+  expect_error(from_lcmm(lm(y ~ year, cohort), cohort), "`hlme[(][)]`, `lcmm")
   expect_error(fit_lcmm(y ~ year, cohort, "id", ng = 2, start = old), "alone has")
   expect_error(from_lcmm(replace(old, "AIC", old$AIC - 2), cohort), "`posfix`")
   old$call$prior <- "known"
@@ -67,10 +94,12 @@ test_that("other data and other models are refused", {
   old$call[c("prior", "fixed")] <- list(NULL, quote(forgotten))
   expect_error(from_lcmm(old, cohort), "`fixed = forgotten`")
   joint <- stored_fit("joint")
-  expect_error(from_lcmm(replace(joint, "linktype", 2), cohort), "`link`")
   expect_error(from_lcmm(replace(joint, "idtdv", 1), cohort), "`TimeDepVar`")
   free <- fit_growth(covariance = "free", residual = "class")
   expect_error(to_lcmm(free), "\"free\"`; several residual variances", class = "trajmix_error_lcmm")
+  evaluated <- function(...) quietly(fit_lcmm(data = cohort, subject = "id", control = seeded(starts = 1), ...))
+  expect_error(to_lcmm(evaluated(y ~ year, ng = 2, link = "linear", residual = "class")), "several residual")
+  expect_error(to_lcmm(evaluated(grade ~ year, family = ordinal_logit())), "nor a link")
 })
 
 # Our maximum has the same likelihood in lcmm, and comes back as it was.
@@ -90,6 +119,8 @@ test_that("mixed models keep their likelihood in lcmm", {
   }
   expect_round_trip(ours(log(bili) ~ splines::ns(year, 2) + offset(age)))
   expect_round_trip(ours(y ~ year, ng = 2, random = ~year, diagonal = TRUE, cor = "ar1"))
+  expect_round_trip(ours(y ~ year, ng = 2, mixture = ~ -1 + year, cor = "ar1", link = "linear"))
+  expect_round_trip(ours(albumin ~ year + sex, ng = 2, link = spline_link(c(1, 3, 4, 7))))
   expect_round_trip(ours(y ~ 0 + sex + year, ng = 2, mixture = ~ -1 + year, random = ~ -1, cor = "brownian"))
   expect_round_trip(relabel_classes(reference = 2, ours(
     y ~ year * sex + age,
@@ -111,6 +142,7 @@ test_that("joint models keep their likelihood in lcmm", {
     baseline = c("proportional", "class")
   ))
   expect_round_trip(ours(survival = Surv(exit, status) ~ 1, hazard = "splines", knots = c(0, 5, 15)))
+  expect_round_trip(ours(ng = 2, survival = Surv(exit, dead) ~ age, cor = "brownian", link = "3-equi-splines"))
   expect_error(to_lcmm(ours(survival = Surv(exit, status) ~ 1, hazard = "splines")), "the same knots")
 })
 
