@@ -77,3 +77,15 @@ engine_sample <- function(engine, parameters, covariance, settings, report) {
     .Call(`_trajmix_engine_sample`, engine, parameters, covariance, settings, report)
 }
 
+engine_sequence_ranks <- function(codes) {
+    .Call(`_trajmix_engine_sequence_ranks`, codes)
+}
+
+engine_distances_within <- function(codes, measure, threads, baseline) {
+    .Call(`_trajmix_engine_distances_within`, codes, measure, threads, baseline)
+}
+
+engine_distances_between <- function(row_codes, column_codes, measure, threads, baseline) {
+    .Call(`_trajmix_engine_distances_between`, row_codes, column_codes, measure, threads, baseline)
+}
+

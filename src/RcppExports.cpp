@@ -251,6 +251,43 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// engine_sequence_ranks
+Rcpp::IntegerVector engine_sequence_ranks(const Rcpp::IntegerMatrix& codes);
+RcppExport SEXP _trajmix_engine_sequence_ranks(SEXP codesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::IntegerMatrix& >::type codes(codesSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_sequence_ranks(codes));
+    return rcpp_result_gen;
+END_RCPP
+}
+// engine_distances_within
+Rcpp::NumericVector engine_distances_within(const Rcpp::IntegerMatrix& codes, const Rcpp::List& measure, int threads, bool baseline);
+RcppExport SEXP _trajmix_engine_distances_within(SEXP codesSEXP, SEXP measureSEXP, SEXP threadsSEXP, SEXP baselineSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::IntegerMatrix& >::type codes(codesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type measure(measureSEXP);
+    Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
+    Rcpp::traits::input_parameter< bool >::type baseline(baselineSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_distances_within(codes, measure, threads, baseline));
+    return rcpp_result_gen;
+END_RCPP
+}
+// engine_distances_between
+Rcpp::NumericMatrix engine_distances_between(const Rcpp::IntegerMatrix& row_codes, const Rcpp::IntegerMatrix& column_codes, const Rcpp::List& measure, int threads, bool baseline);
+RcppExport SEXP _trajmix_engine_distances_between(SEXP row_codesSEXP, SEXP column_codesSEXP, SEXP measureSEXP, SEXP threadsSEXP, SEXP baselineSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::IntegerMatrix& >::type row_codes(row_codesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerMatrix& >::type column_codes(column_codesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type measure(measureSEXP);
+    Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
+    Rcpp::traits::input_parameter< bool >::type baseline(baselineSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_distances_between(row_codes, column_codes, measure, threads, baseline));
+    return rcpp_result_gen;
+END_RCPP
+}
 
 static const R_CallMethodDef CallEntries[] = {
     {"_trajmix_engine_build", (DL_FUNC) &_trajmix_engine_build, 3},
@@ -272,6 +309,9 @@ static const R_CallMethodDef CallEntries[] = {
     {"_trajmix_design_factor", (DL_FUNC) &_trajmix_design_factor, 2},
     {"_trajmix_engine_prior", (DL_FUNC) &_trajmix_engine_prior, 1},
     {"_trajmix_engine_sample", (DL_FUNC) &_trajmix_engine_sample, 5},
+    {"_trajmix_engine_sequence_ranks", (DL_FUNC) &_trajmix_engine_sequence_ranks, 1},
+    {"_trajmix_engine_distances_within", (DL_FUNC) &_trajmix_engine_distances_within, 4},
+    {"_trajmix_engine_distances_between", (DL_FUNC) &_trajmix_engine_distances_between, 5},
     {NULL, NULL, 0}
 };
 
