@@ -48,8 +48,8 @@ settle_sample_size <- function(space, sample) {
   size
 }
 
-check_distance_memory <- function(size, remedy) {
-  needed <- 4 * size * (size - 1) / 2^30
+check_distance_memory <- function(size, remedy, copies = 1) {
+  needed <- 4 * copies * size * (size - 1) / 2^30
   limit <- getOption("trajmix.distance_gb", 4)
   if (needed > limit) {
     abort(

@@ -3,8 +3,8 @@
 #' A missing outcome, time or time-varying covariate costs only that measurement. A subject is left
 #' out who has no usable measurement, or no value of a membership covariate, weight or cluster.
 #'
-#' @param fit A fit from trajmix, [clusters][trajmix_clusters], or the result of [class_predictors()] or
-#'   [distal_outcome()].
+#' @param fit A fit from trajmix, [clusters][trajmix_clusters], or the result of [class_predictors()],
+#'   [distal_outcome()] or [state_sequences()].
 #' @return A data frame with the subject column, the `unit` left out (`"subject"`, `"measurement"`,
 #'   a visit's `"dropout record"`, a `"spell"` or an empty `"row"`), its `row` number in the data or the
 #'   `event_data` (`NA` for a subject), and the `reason`.
@@ -13,7 +13,7 @@
 #' head(left_out(fit))
 #' @export
 left_out <- function(fit) {
-  if (inherits(fit, c("trajmix_stepwise", "trajmix_clusters"))) {
+  if (inherits(fit, c("trajmix_stepwise", "trajmix_clusters", "trajmix_sequences"))) {
     return(fit$left_out)
   }
   check_has_data(fit)

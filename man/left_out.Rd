@@ -7,8 +7,8 @@
 left_out(fit)
 }
 \arguments{
-\item{fit}{A fit from trajmix, \link[=trajmix_clusters]{clusters}, or the result of \code{\link[=class_predictors]{class_predictors()}} or
-\code{\link[=distal_outcome]{distal_outcome()}}.}
+\item{fit}{A fit from trajmix, \link[=trajmix_clusters]{clusters}, or the result of \code{\link[=class_predictors]{class_predictors()}},
+\code{\link[=distal_outcome]{distal_outcome()}} or \code{\link[=state_sequences]{state_sequences()}}.}
 }
 \value{
 A data frame with the subject column, the \code{unit} left out (\code{"subject"}, \code{"measurement"},

@@ -1,0 +1,86 @@
+# Sequences from wide data, and the sampling design of any.
+
+wide_channels <- function(state, present) {
+  series <- series_list(state, "state", present, single_name = "state")
+  for (one in series) check_distinct_waves(one$columns, one$label)
+  if (length(unique(lapply(series, function(one) c(length(one$columns), one$waves)))) > 1) {
+    abort("argument", "The channels of `state` must have columns for the same periods. Write `NA` for an absent one.")
+  }
+  if (length(series[[1]]$columns) == 1) {
+    abort("argument", "`state` names one column. Give `time` for long data, or a column for each period for wide data.")
+  }
+  lapply(series, function(one) structure(one$columns, waves = one$waves))
+}
+
+read_wide_states <- function(data, recipe) {
+  columns <- lapply(recipe$columns, utils::head, c(recipe$periods, most_periods + 1)[1])
+  periods <- length(columns[[1]])
+  check_sequence_size(nrow(data), periods)
+  names <- c(recipe$subject, recipe$weights, recipe$cluster, stats::na.omit(unlist(columns)))
+  values <- take_columns(data, unique(names))
+  rows <- wide_subject_rows(values, recipe$subject)
+  values <- copy_labelled_rows(values, rows)
+  ids <- if (is.null(recipe$subject)) as_frame(list(id = rows)) else values[recipe$subject]
+  coded <- code_channels(lapply(columns, stacked_states, values), recipe, rep(rows, periods))
+  waves <- attr(recipe$columns[[1]], "waves")[seq_len(periods)]
+  list(
+    recipe = coded$recipe, codes = lapply(coded$codes, matrix, length(rows)), ids = ids, is_followed = TRUE,
+    axis = if (length(unique(diff(waves))) == 1) list(values = waves, title = "Period") else position_axis(periods),
+    sampling = read_sequence_sampling(recipe, sampling_columns(values, recipe), ids)
+  )
+}
+
+# Unless haven is loaded, subsetting a labelled column forgets its labels.
+copy_labelled_rows <- function(values, rows) {
+  as_frame(lapply(values, function(column) {
+    if (inherits(column, "haven_labelled")) `attributes<-`(unclass(column)[rows], attributes(column)) else column[rows]
+  }), length(rows))
+}
+
+wide_subject_rows <- function(values, subject) {
+  if (is.null(subject)) {
+    return(seq_len(nrow(values)))
+  }
+  has_value <- Reduce(`|`, lapply(values, function(column) !is.na(plain_values(column))))
+  marks <- as_frame(list(has_value = ifelse(has_value, 1, NA)))
+  groups <- group_rows(subject_keys(values[[subject]], subject), marks, NULL, subject)
+  repeated <- groups$rows[duplicated(groups$subject)]
+  if (length(repeated) > 0) {
+    abort(
+      "id", "Wide data have one row for each subject, but there are several for ",
+      naming("subject", unique(values[[subject]][repeated])), ". For long data, give `time`."
+    )
+  }
+  sort(groups$rows)
+}
+
+# One column after another. Factors are matched by name, and give their order if they agree on it.
+stacked_states <- function(columns, values) {
+  plain <- lapply(columns, function(name) if (is.na(name)) rep(NA, nrow(values)) else labelled_states(values[[name]]))
+  orders <- lapply(Filter(is.factor, plain), levels)
+  if (length(orders) == 0) {
+    return(unlist(plain, use.names = FALSE))
+  }
+  text <- unlist(lapply(plain, state_text), use.names = FALSE)
+  factor(text, unique(c(orders[[which.max(lengths(orders))]], sort(unique(text), method = "radix"))))
+}
+
+sampling_columns <- function(columns, recipe) {
+  c(lapply(columns[recipe$weights], plain_values), Map(subject_keys, columns[recipe$cluster], recipe$cluster))
+}
+
+# The `weights` and `cluster` that `recipe` names. `columns` has one value for each of the `ids`.
+read_sequence_sampling <- function(recipe, columns, ids) {
+  if (!is.null(recipe$weights)) check_numeric(columns[[recipe$weights]], recipe$weights, "The weight")
+  for (name in c(recipe$weights, recipe$cluster)) {
+    unknown <- is.na(columns[[name]]) | is.infinite(columns[[name]])
+    if (any(unknown)) {
+      abort(
+        "weights", "`", name, "` is missing or infinite for ", naming("subject", ids[[1]][unknown]),
+        ". Fill it in, or remove them."
+      )
+    }
+  }
+  design <- sampling_design(recipe, list(ids = ids[[1]], subjects = columns))
+  list(weights = if (!is.null(recipe$weights)) design$weights, cluster = design$cluster)
+}
