@@ -1,6 +1,6 @@
 # Rscript run.R [--no-peers] [name ...]
 # A name is a workload, or one of the studies: reliability, reliability-joint, threads, scaling, million,
-# width, workflow.
+# width, workflow, sequence-shapes, many-sequences.
 # With none, all workloads run. A peer that is not installed is skipped.
 here <- dirname(sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)))
 workloads <- list()
@@ -19,12 +19,14 @@ run_workload <- function(name, with_peer) {
   data <- workload$data()
   workload$ours(data, threads(1))
   ours <- timed(function(seed) workload$ours(data, threads(1)), repeats = 7, clock)
-  lowest <- min(vapply(ours$results, loglik, 0))
+  is_fit <- is.null(workload$value)
+  lowest <- min(vapply(ours$results, if (is_fit) loglik else workload$value, 0))
+  at_best <- lowest > workload$best - 0.01 && (is_fit || lowest < workload$best + 0.01)
   peer <- list(seconds = NA, results = list(NA))
   if (with_peer && installed(workload$package)) peer <- timed(function(seed) workload$peer(data), repeats = 1, clock)
   data.frame(
-    workload = name, seconds = ours$seconds, logLik = round(lowest, 3), at_best = lowest > workload$best - 0.01,
-    peer = workload$package, peer_seconds = round(peer$seconds, 2), peer_logLik = round(peer$results[[1]], 3),
+    workload = name, seconds = ours$seconds, value = round(lowest, 3), at_best = at_best,
+    peer = workload$package, peer_seconds = round(peer$seconds, 2), peer_value = round(peer$results[[1]], 3),
     ratio = signif(peer$seconds / ours$seconds, 2), target = workload$target
   )
 }

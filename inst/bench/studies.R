@@ -47,13 +47,12 @@ studies$scaling <- function() {
   })
 }
 
-# Run it alone: the peak is that of the whole process, as Linux reports it.
+# Run it alone, for the peak memory.
 studies$million <- function() {
   data <- growth_data(1e6, 1, irregular = TRUE)
   tabulate_rows(2:1, function(count) {
     run <- timed(function(seed) loglik(fit_growth(data, threads(count))), repeats = 1)
-    peak <- as.numeric(gsub("[^0-9]", "", grep("VmHWM", readLines("/proc/self/status"), value = TRUE)))
-    data.frame(threads = count, seconds = run$seconds, logLik = run$results[[1]], peak_GB = round(peak * 1024e-9, 2))
+    data.frame(threads = count, seconds = run$seconds, logLik = run$results[[1]], peak_GB = peak_gigabytes())
   })
 }
 

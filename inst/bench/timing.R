@@ -18,6 +18,11 @@ loglik <- function(fit) {
   as.numeric(stats::logLik(fit))
 }
 
+# Of the whole process, as Linux reports it.
+peak_gigabytes <- function() {
+  round(as.numeric(gsub("[^0-9]", "", grep("VmHWM", readLines("/proc/self/status"), value = TRUE))) * 1024e-9, 2)
+}
+
 # Prints each row as it arrives, and then the whole table.
 tabulate_rows <- function(cases, row) {
   rows <- lapply(cases, function(case) {
