@@ -29,7 +29,7 @@ hermite_rule <- function(count, effects) {
   kept <- squares > 0 & (log_weights > log(1e-9) | squares <= max(line$nodes)^2) & log_weights > -Inf
   list(
     central_weight = sum(exp(log_weights[squares == 0])), nodes = c(nodes[, kept]),
-    weights = exp(log_weights + squares / 2)[kept]
+    weights = exp(log_weights + squares / 2)[kept], tolerance = 1e-7
   )
 }
 

@@ -17,12 +17,13 @@ coarse_nodes <- function(spec) {
 coarse_spec <- function(spec) {
   spec <- with_rules(spec, function(block) min(block$count, node_plan$search[block$effects]))
   spec$is_coarse <- TRUE
-  if (is.null(spec$chain)) {
-    return(spec)
+  if (!is.null(spec$chain)) {
+    nodes <- normal_nodes(coarse_nodes(spec))
+    spec$chain$log_node_weights <- log(nodes$weights)
   }
-  nodes <- normal_nodes(coarse_nodes(spec))
-  spec$chain$log_node_weights <- log(nodes$weights)
   spec$blocks <- lapply(spec$blocks, function(block) {
+    # Nodes that stand a little off the mode leave errors far below the search's own tolerance.
+    if (!is.null(block$rule)) block$rule$tolerance <- if (block$count == 1) 1e-5 else 2e-3
     if (block$kind == "items") replace(block, "nodes", list(nodes$values)) else block
   })
   spec

@@ -121,7 +121,7 @@ BlockReader read_integrated(const Rcpp::List& spec) {
                       {spec["effects"], spec["scaled"]},
                       spec["effects_row"],
                       spec["width"],
-                      {rule["central_weight"], rule["nodes"], rule["weights"]}};
+                      {rule["central_weight"], rule["nodes"], rule["weights"], rule["tolerance"]}};
   if (data.effects.size > kMostIntegratedEffects) Rcpp::stop("Too many random effects.");
   for (const Rcpp::List response : Rcpp::as<Rcpp::List>(spec["responses"])) {
     std::vector<Loading> loadings;

@@ -61,6 +61,6 @@ fit_effects <- function(case, data, ..., ng = 2, control = seeded()) {
 evaluate_effects <- function(case, data, start, ...) {
   suppressWarnings(
     fit_effects(case, data, start = start, control = seeded(max_iterations = 0), ...),
-    classes = "trajmix_quadrature"
+    classes = "trajmix_warning_quadrature"
   )
 }

@@ -68,7 +68,7 @@ test_that("the default takes as many nodes as it needs, and too few get a warnin
   finest <- fit_effects(binary, data, ng = 1, nodes = 101)
   expect_lt(abs(loglik(fit) - loglik(finest)), 0.01)
   expect_lt(max(abs(coef(fit) - coef(finest)) / sqrt(diag(vcov(fit)))), 0.02)
-  expect_warning(fit_effects(binary, data, ng = 1, nodes = 1), class = "trajmix_quadrature")
+  expect_warning(fit_effects(binary, data, ng = 1, nodes = 1), class = "trajmix_warning_quadrature")
 })
 
 for (name in c("Poisson", "ordinal probit", "beta")) {
@@ -116,10 +116,10 @@ test_that("row order, units and threads change nothing", {
 
 test_that("what quadrature cannot do is refused", {
   data <- effects_data(binary, n = 20)
-  expect_error(fit_effects(binary, data, cor = "ar1"), "Serial correlation", class = "trajmix_argument")
-  expect_error(fit_effects(binary, data, random = ~ -1, nodes = 5), "needs no quadrature", class = "trajmix_argument")
-  expect_error(fit_effects(binary, data, random = ~ time + dose, nodes = 40), "at most 21", class = "trajmix_limit")
-  expect_error(fit_effects(binary, data, random = ~ poly(time, 6)), "limit is 6", class = "trajmix_limit")
+  expect_error(fit_effects(binary, data, cor = "ar1"), "Serial correlation", class = "trajmix_error_argument")
+  expect_error(fit_effects(binary, data, random = ~ -1, nodes = 5), "needs no quadrature", class = "trajmix_error_argument")
+  expect_error(fit_effects(binary, data, random = ~ time + dose, nodes = 40), "at most 21", class = "trajmix_error_limit")
+  expect_error(fit_effects(binary, data, random = ~ poly(time, 6)), "limit is 6", class = "trajmix_error_limit")
 })
 
 local({

@@ -1,7 +1,7 @@
 # Skewed scores from 0 to 40.
 skewed_data <- function(n = 80, seed = 1) {
   data <- growth_data(n, seed, irregular = TRUE)
-  data$y <- round(40 * pbeta(plogis((data$y - 16) / 5), 2.5, 1.2))
+  data$y <- round(40 * qbeta(plogis((data$y - 16) / 5), 1.2, 2.5))
   data
 }
 
@@ -19,6 +19,9 @@ plain_link <- function(fit) {
     }
   )
   value <- function(y) {
+    if (names(link)[1] == "link:height") {
+      return(link[[1]] * pbeta((y - ends[1]) / diff(ends), link[2], link[3]))
+    }
     breaks <- sort(c(ends[1], y, family$knots[family$knots < y]))
     sum(mapply(function(a, b) integrate(slope, a, b, rel.tol = 1e-11)$value, breaks[-length(breaks)], breaks[-1]))
   }
@@ -112,12 +115,12 @@ test_that("thresholds are the ordinal probit, whose likelihood is not compared w
 test_that("bad links get errors that say what to do", {
   data <- skewed_data(30)
   fit_with <- function(...) fit_growth(data, ng = 1, ...)
-  expect_error(fit_with(link = "spline"), "5-quant-splines", class = "trajmix_argument")
-  expect_error(fit_with(link = "beta", family = poisson()), "either", class = "trajmix_argument")
-  expect_error(fit_with(link = spline_link(c(0, 10, 20))), "within the range of its link", class = "trajmix_range")
-  expect_error(spline_link(c(3, 1, 2)), "increasing", class = "trajmix_argument")
-  expect_error(fit_growth(transform(data, y = y %/% 10), link = "splines"), "thresholds", class = "trajmix_link")
-  expect_error(class_probs(fit_with(link = "beta"), transform(data, y = y + 50)), "`range`", class = "trajmix_range")
+  expect_error(fit_with(link = "spline"), "5-quant-splines", class = "trajmix_error_argument")
+  expect_error(fit_with(link = "beta", family = poisson()), "either", class = "trajmix_error_argument")
+  expect_error(fit_with(link = spline_link(c(0, 10, 20))), "within the range of its link", class = "trajmix_error_range")
+  expect_error(spline_link(c(3, 1, 2)), "increasing", class = "trajmix_error_argument")
+  expect_error(fit_growth(transform(data, y = y %/% 10), link = "splines"), "thresholds", class = "trajmix_error_link")
+  expect_error(class_probs(fit_with(link = "beta"), transform(data, y = y + 50)), "`range`", class = "trajmix_error_range")
 })
 
 local({

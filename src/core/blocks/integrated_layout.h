@@ -37,6 +37,8 @@ struct Rule {
   // One after another.
   std::vector<double> nodes;
   std::vector<double> weights;
+  // How near the mode it must stand, in posterior standard deviations.
+  double tolerance;
 
   int size() const { return static_cast<int>(weights.size()); }
 };

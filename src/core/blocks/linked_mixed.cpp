@@ -66,6 +66,7 @@ void LinkedMixed::reach(const double* parameters, double* distance) const {
 void LinkedMixed::revive(double* parameters) const {
   FilteredMixed::revive(parameters);
   for (const LinkShape& link : links_) {
+    if (link.is_beta) revive_beta_link(parameters + link.first);
     for (int j = 0; !link.is_beta && j < link.size; ++j) lift(parameters[link.first + j], kStuck);
   }
 }

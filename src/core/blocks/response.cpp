@@ -92,6 +92,7 @@ void Response::revive(double* parameters) const {
     for (int j = 0; size > kRunaway && j < predictor.size; ++j) parameters[j] *= kRestart / size;
     parameters += predictor.size;
   }
+  if (shape_.family->extra == Extra::kBetaLink) revive_beta_link(parameters);
   for (int j = 0; j < shape_.extras() && shape_.family->extra == Extra::kRoot; ++j) {
     parameters[j] = std::max(std::abs(parameters[j]), kLeastRoot);
   }

@@ -27,7 +27,7 @@ inline constexpr Family kFamilies[] = {
     family<Nominal>("nominal"),
     family<Beta>("beta", Extra::kLogSd),
     family<LinkedNormal<BasisLink>>("basis_link", Extra::kRoot),
-    family<LinkedNormal<BetaLink>>("beta_link"),
+    family<LinkedNormal<BetaLink>>("beta_link", Extra::kBetaLink),
     family<Weibull>("weibull", Extra::kLogWidth),
     family<WeibullRate>("weibull_rate", Extra::kLogWidth),
     family<BasisHazard>("basis_hazard", Extra::kRoot),

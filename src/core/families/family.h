@@ -2,6 +2,7 @@
 #ifndef TRAJMIX_FAMILIES_FAMILY_H
 #define TRAJMIX_FAMILIES_FAMILY_H
 
+#include <algorithm>
 #include <cstdint>
 
 #include "core/math/chunk.h"
@@ -13,8 +14,17 @@ constexpr int kMostCategories = 50;
 
 // What a family's parameters beside the linear predictors are. A root has a free sign, which makes
 // zero an ordinary stationary point of its square. A width is like a standard deviation, but all
-// above 1 count as equally far from degenerate.
-enum class Extra : std::uint8_t { kLogSd, kLogWidth, kRoot, kLog };
+// above 1 count as equally far from degenerate. A BetaLink has its own three.
+enum class Extra : std::uint8_t { kLogSd, kLogWidth, kRoot, kLog, kBetaLink };
+
+// As a shape of a beta link goes to zero its height grows without end, and the link stops changing.
+inline void revive_beta_link(double* logs) {
+  constexpr double kLeast = -1.5;
+  for (double* shape : {logs + 1, logs + 2}) {
+    logs[0] += std::min(*shape - kLeast, 0.0);
+    *shape = std::max(*shape, kLeast);
+  }
+}
 
 // A few observations of each subject of a chunk, in one class. A channel is a linear predictor or,
 // after those, an extra parameter.

@@ -16,8 +16,7 @@ class Quadrature {
 
   // `information` and `node_weights` may be null.
   void integrate(Row& log_density, Row* information, Row* node_weights) {
-    // The better the rule, the less it matters where exactly it stands.
-    mode_.find(shape_.rule.size() == 0 ? 1e-7 : 1e-3);
+    mode_.find(shape_.rule.tolerance);
     if (information != nullptr) find_information(information);
     mode_.factorise(true);
     centre();
