@@ -73,9 +73,14 @@ part_spec.trajmix_latent <- function(part, matrices, units) {
   ))
 }
 
+#' @export
+effects_unit.trajmix_latent <- function(block, cells, reference) {
+  1 / abs(cells[mixed_rows(block)$residual, reference])
+}
+
 # The same model, with a residual standard deviation of 1 in the `reference` class.
 in_residual_units <- function(block, table, reference, rows = mixed_rows(block)) {
-  unit <- abs(table[rows$residual, reference])
+  unit <- 1 / effects_unit(block, table, reference)
   linear <- unlist(rows[c("fixed", "cholesky", "process", "residual")])
   table[linear, ] <- table[linear, ] / unit
   table[rows$link, ] <- rescale_link(block$family, table[rows$link, 1], 1 / unit)

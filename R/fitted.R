@@ -100,7 +100,8 @@ ranef.trajmix_fit <- function(object, by_class = FALSE, ..., outcome = NULL) {
   state <- with_smoother(object, frame, function(at) at(object$parameters$table))
   posterior <- state$posterior[listed$number, , drop = FALSE]
   classes <- seq_len(ncol(posterior))
-  transform <- block$scale * to_original(block$random, diag(length(names)))
+  unit <- effects_unit(block, focused_cells(object)(object$parameters$table), object$model$reference)
+  transform <- unit * to_original(block$random, diag(length(names)))
   chosen <- diag(table_columns(object$model))[, class_columns(object$model), drop = FALSE]
   effects <- lapply(stats::setNames(seq_along(names), names), function(j) {
     state$effects[listed$number, , drop = FALSE] %*% kronecker(chosen, transform[j, ])
@@ -111,4 +112,12 @@ ranef.trajmix_fit <- function(object, by_class = FALSE, ..., outcome = NULL) {
   beside(lapply(listed$subjects, rep, length(classes)), c(
     list(class = class_column(object, col(posterior)), prob = c(posterior)), lapply(effects, c)
   ))
+}
+
+# What a random effect of 1 in the core is, in the units that the fit reports.
+effects_unit <- function(block, cells, reference) UseMethod("effects_unit")
+
+#' @export
+effects_unit.default <- function(block, cells, reference) {
+  block$scale
 }
