@@ -8,6 +8,7 @@ plotted_measure <- function(type, level) {
   switch(type,
     std_bias = measure("parameters", "name", "Bias over the standard deviation of the estimates", 0),
     bias = measure("parameters", "name", "Bias", 0),
+    median_bias = measure("parameters", "name", "Median error", 0),
     rmse = measure("parameters", "name", "Root mean squared error", 0),
     se_ratio = measure("parameters", "name", "Mean standard error over the standard deviation of the estimates", 1),
     coverage = measure("parameters", "name", paste0("Coverage of ", 100 * level, "% intervals"), level, is_rate = TRUE),
@@ -42,7 +43,7 @@ plot_study_measure <- function(table, measure) {
   table$population <- in_order_met(table$population)
   ggplot2::ggplot(table, ggplot2::aes(.data$value, .data$place, colour = .data$arm)) +
     ggplot2::scale_y_continuous(breaks = -seq_along(unique(rows)), labels = unique(rows), expand = c(0, 0.5)) +
-    measure_layers(measure, nlevels(table$arm)) +
+    measure_layers(measure, levels(table$arm)) +
     ggplot2::facet_grid(
       if (nlevels(table$population) > 1) ggplot2::vars(.data$population), ggplot2::vars(.data$size),
       scales = if (measure$is_rate) "fixed" else "free_x"
@@ -53,6 +54,7 @@ plot_study_measure <- function(table, measure) {
 
 measure_layers <- function(measure, arms) {
   bounds <- if (measure$is_rate) 0:1 else c(-Inf, Inf)
+  legend <- ggplot2::guide_legend(ncol = max(1, 70 %/% (max(nchar(arms)) + 6)), byrow = TRUE)
   limits <- ggplot2::aes(
     xmin = pmax(.data$value - 2 * .data$error, bounds[1]), xmax = pmin(.data$value + 2 * .data$error, bounds[2])
   )
@@ -63,7 +65,7 @@ measure_layers <- function(measure, arms) {
     },
     ggplot2::geom_linerange(limits, na.rm = TRUE),
     ggplot2::geom_point(size = 1.3),
-    ggplot2::scale_colour_manual(NULL, values = class_colours(arms)),
+    ggplot2::scale_colour_manual(NULL, values = class_colours(length(arms)), guide = legend),
     if (measure$is_rate) ggplot2::scale_x_continuous(labels = percent_labels)
   )
 }

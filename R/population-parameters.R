@@ -20,7 +20,9 @@ with_truth <- function(fit, parameters, shares, subjects) {
   model$structure <- with_shares(model$structure, design, prior, rep(1, nrow(design)))
   labels <- parameter_labels(model, table)
   check_as_given(labels, given)
-  labels$estimate <- ifelse(is.na(given), labels$estimate, given)
+  # Rounding error goes, from what was given and from correlations and probabilities.
+  is_bounded <- labels$link %in% c("logit", "atanh")
+  labels$estimate <- ifelse(is.na(given), ifelse(is_bounded, round(labels$estimate, 10), labels$estimate), given)
   fit[c("model", "parameters")] <- list(model, list(table = table, index = initial_parameters(model)$index))
   replace(fit, "estimates", list(labels))
 }

@@ -199,7 +199,7 @@ print.trajmix_population <- function(x, ...) {
   classes <- sort(unique(labels$class))
   columns <- lapply(classes, function(class) {
     own <- which(labels$class == class)
-    significant(zapsmall(labels$estimate[own], 12)[match(terms, labels$short[own])], 3)
+    significant(labels$estimate[own][match(terms, labels$short[own])], 3)
   })
   names(columns) <- ifelse(classes == 0, "All", paste(class_noun(x$truth), classes))
   print_table("True values", c(list(Parameter = terms), columns), left = 1)

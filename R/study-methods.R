@@ -5,7 +5,7 @@
 #'
 #' @param x,object The result of [simulate_study()] or [read_study()].
 #' @param table String: which table.
-#' @param type String: the measure to plot. The first six are of parameters; `"found"` and `"shares"` of classes;
+#' @param type String: the measure to plot. The first seven are of parameters; `"found"` and `"shares"` of classes;
 #'   `"converged"`, `"accuracy"` and `"BIC"` of fits; and `"choices"` is how often each criterion chose each model.
 #' @param parameters Character vector: the names or parts, such as `"fixed"`, of the parameters to plot. By default all.
 #' @param models,labels,n Vectors: the models, labellings and sample sizes to plot. By default all.
@@ -51,8 +51,11 @@ print.trajmix_study <- function(x, ...) {
   invisible(x)
 }
 
-measure_text <- function(table, name, unit = 1, digits = 3) {
-  text <- function(column) decimals(unit * table[[column]], digits)
+# With so many decimal `digits`, or else two significant ones.
+measure_text <- function(table, name, unit = 1, digits = NULL) {
+  text <- function(column) {
+    if (is.null(digits)) significant(table[[column]], 2) else decimals(unit * table[[column]], digits)
+  }
   error <- paste0(name, "_mcse")
   brackets <- ifelse(is.na(table[[error]]), "", paste0(" (", text(error), ")"))
   ifelse(is.na(table[[name]]), "", paste0(text(name), brackets))
@@ -120,8 +123,8 @@ plot.trajmix_study <- function(x, ...) {
 #' @rdname trajmix_study
 #' @exportS3Method ggplot2::autoplot trajmix_study
 autoplot.trajmix_study <- function(object, type = c(
-                                     "std_bias", "bias", "rmse", "se_ratio", "coverage", "power", "found", "shares",
-                                     "converged", "accuracy", "BIC", "choices"
+                                     "std_bias", "bias", "median_bias", "rmse", "se_ratio", "coverage", "power",
+                                     "found", "shares", "converged", "accuracy", "BIC", "choices"
                                    ), ..., parameters = NULL, models = NULL, labels = NULL, n = NULL) {
   check_no_dots(...)
   measure <- plotted_measure(check_choice(type), object$level)

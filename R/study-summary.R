@@ -8,12 +8,15 @@ summarise_study <- function(study, records, level) {
   raw <- lapply(record_tables, raw_table, records, study_designs(study))
   if (all(raw$fits$fate == "error")) abort("failed", "Every fit failed. The first said: ", raw$fits$message[1])
   fits <- summarise_by(raw$fits, arm_columns, fit_measures)
-  replicates_of <- function(rows) fits$replicates[match(row_keys(rows, arm_columns), row_keys(fits, arm_columns))]
+  arm_of <- function(rows) match(row_keys(rows, arm_columns), row_keys(fits, arm_columns))
+  replicates_of <- function(rows) fits$replicates[arm_of(rows)]
+  true_names <- unlist(lapply(study$populations, function(population) population$truth$estimates$name))
+  in_order <- function(rows) if (!is.null(rows)) take_rows(rows, order(arm_of(rows), match(rows$name, true_names)))
   result <- list(
     fits = fits,
     classes = summarise_by(raw$classes, c(arm_columns, "variable", "class"), class_measures, replicates_of),
-    parameters = summarise_by(
-      raw$estimates, c(arm_columns, "name", "part", "class"), parameter_measures, replicates_of, level
+    parameters = in_order(
+      summarise_by(raw$estimates, c(arm_columns, "name", "part", "class"), parameter_measures, replicates_of, level)
     ),
     class_counts = class_count_rates(raw$fits, study), choices = choice_rates(raw$fits, study),
     replicates = raw, first_error = stats::na.omit(raw$fits$message)[1], level = level, seed = study$seed,
@@ -73,6 +76,14 @@ mean_measure <- function(name, values) {
   with_error(name, mean(values), mean_error(values))
 }
 
+# Its error comes from the width of the 95% interval that order statistics give.
+median_measure <- function(name, values) {
+  z <- stats::qnorm(0.975)
+  reach <- min(z * sqrt(0.25 / length(values)), 0.5)
+  points <- stats::quantile(values, 0.5 + c(0, -reach, reach), na.rm = TRUE, names = FALSE)
+  with_error(name, points[1], if (length(values) > 1) (points[3] - points[2]) / (2 * z) else NA)
+}
+
 rate_measure <- function(name, count, total) {
   with_error(name, count / total, sqrt(count * (total - count) / total^3))
 }
@@ -115,7 +126,8 @@ parameter_measures <- function(rows, replicates_of, level) {
   rejections <- if (rows$is_tested[1]) sum(limits$conf.low > 0 | limits$conf.high < 0, na.rm = TRUE) else NA
   c(
     list(truth = rows$truth[1], used = nrow(rows), intervals = sum(has_interval), mean = mean(rows$estimate)),
-    mean_measure("bias", error), with_error("std_bias", std_bias, mean_error(z - std_bias * z^2 / 2)),
+    mean_measure("bias", error), median_measure("median_bias", error),
+    with_error("std_bias", std_bias, mean_error(z - std_bias * z^2 / 2)),
     rmse_measure(error), with_error("sd", spread, spread * mean_error(z^2 / 2)),
     error_ratio(take_rows(rows, which(has_interval))), rate_measure("coverage", sum(covers), length(covers)),
     rate_measure("power", rejections, replicates_of(take_rows(rows, 1)))

@@ -35,7 +35,7 @@ test_that("Monte Carlo errors match the spread of the measures, even for skewed 
     data.frame(estimate = rgamma(200, 4), truth = 3, std.error = runif(200, 1, 3), link = "identity", is_tested = TRUE),
     function(rows) 200, 0.95
   ))))
-  names <- c("bias", "std_bias", "rmse", "sd", "se_ratio", "coverage", "power")
+  names <- c("bias", "median_bias", "std_bias", "rmse", "sd", "se_ratio", "coverage", "power")
   ratios <- colMeans(measures[, paste0(names, "_mcse")]) / apply(measures[, names], 2, sd)
   expect_lt(max(abs(ratios - 1)), 0.15)
 })
