@@ -32,7 +32,8 @@ declared_outcomes <- function(arguments) {
   outcomes <- if (is.list(first)) check_outcomes(first, names(arguments)[1]) else list(arguments)
   lapply(unname(outcomes), function(outcome) {
     formula <- check_formula(outcome[[1]], names(outcome)[1], sides = 2)
-    list(response = formula[[2]], family = as_family(if (is.null(outcome$family)) "gaussian" else outcome$family))
+    family <- if (is.null(outcome$family)) "gaussian" else outcome$family
+    list(response = formula[[2]], family = if (is.null(outcome$link)) as_family(family) else as_link(outcome$link))
   })
 }
 
@@ -49,20 +50,39 @@ outcome_role <- function(outcome, values) {
     )
   }
   role <- list(column = as.character(column), logarithm = if (is_log) wrapper)
+  if (is_link(outcome$family)) check_fixed_link(outcome$family, role$column)
   given <- if (is.list(values)) values[[role$column]]
   c(role, list(values = if (is.null(given)) recorded(possible_values(outcome$family, role$column), role) else given))
+}
+
+# What gives a family's parameters their meaning, and may be learnt from a sample.
+family_anchors <- function(family) {
+  list(family$ends, family$knots, family$categories[1])
+}
+
+check_fixed_link <- function(family, column) {
+  anchors <- lapply(if (!is.null(family$ends)) 1:2, function(power) {
+    values <- family$ends[1] + diff(family$ends) * (seq_len(50) / 51)^power
+    family_anchors(learn_family(family, values, list(label = column)))
+  })
+  if (length(unique(anchors)) != 1) {
+    abort(
+      "argument", "The link of `", column, "` depends on the sample, so its parameters have no true values. Give its ",
+      "`knots` or `range`, and a beta link's `margin`. For a linear link, use `gaussian()`."
+    )
+  }
 }
 
 possible_values <- function(family, column) {
   if (inherits(family, "trajmix_categories")) {
     abort("argument", "Give the categories of `", column, "`, as in `values = list(", column, " = 1:4)`.")
   }
-  bounds <- family$bounds
+  bounds <- if (is_link(family)) family$ends else family$bounds
   if (isTRUE(family$reads_labels)) {
     return(0:1)
   }
   if (all(is.finite(bounds))) {
-    return(bounds[1] + diff(bounds) * (1:9) / 10)
+    return(bounds[1] + diff(bounds) * seq_len(49) / 50)
   }
   if (is.finite(bounds[2])) bounds[2] - 0:4 else max(bounds[1], 0) + 0:4
 }

@@ -26,6 +26,7 @@ share_subjects <- 2e5
 #'
 #' Columns are matched by name if they have names. Class 1 is the reference. Terms may not take knots or centres from
 #' the sample, as `poly()` and `ns(time, df = 3)` do, since their coefficients would mean something else in each.
+#' Likewise a hazard needs its `knots` as times, and a link its `knots` or `range`.
 #'
 #' # Events, dropout and missing values
 #' In a joint model, the exit time and status are drawn, subjects are censored at the end of `follow_up`, and no visit

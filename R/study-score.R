@@ -106,12 +106,20 @@ scored_estimates <- function(fit, pairings, truth, contrasts) {
     present <- which(pairings[[i]]$classes$members > 0)
     is_scored <- is_scored | variable == i & found$class %in% present & (found$part != "membership" | 1 %in% present)
   }
-  found$truth <- true_values(found, truth$estimates)
+  is_rescaled <- found$outcome %in% rescaled_outcomes(fit$model, truth$model) & found$part != "item"
+  found$truth <- replace(true_values(found, truth$estimates), is_rescaled, NA)
   found$is_tested <- !is.na(found$source)
   columns <- c("name", "part", "class", "link", "is_tested", "truth", "estimate", "std.error")
   kept <- take_rows(found, which(is_scored & !found$hidden & !found$idle))
   of_contrasts <- Map(scored_contrast, names(contrasts), contrasts, MoreArgs = list(kept, fit$vcov))
   stack_columns(c(list(as.list(kept[columns])), Filter(length, of_contrasts)))
+}
+
+# Those whose parameters mean something else than the true ones, as when a sample lacks the lowest category.
+rescaled_outcomes <- function(model, true_model) {
+  Filter(function(name) {
+    !identical(family_anchors(model$blocks[[name]]$family), family_anchors(true_model$blocks[[name]]$family))
+  }, names(outcome_blocks(model)))
 }
 
 # What all true classes share is the truth for each fitted class.

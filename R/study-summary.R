@@ -116,6 +116,7 @@ rmse_measure <- function(errors) {
 
 # Errors of ratios come from each replicate's influence on them, since a mixture's estimates are seldom normal.
 parameter_measures <- function(rows, replicates_of, level) {
+  if (!all(is.na(rows$truth))) rows <- take_rows(rows, which(!is.na(rows$truth)))
   error <- rows$estimate - rows$truth
   spread <- stats::sd(rows$estimate)
   z <- (rows$estimate - mean(rows$estimate)) / spread

@@ -59,7 +59,7 @@ for each \code{population}, \code{n}, \code{model} and \code{labels}, and a colu
     \tab \code{share}, \code{estimate}, \code{rmse} \tab The true share, and its mean estimate and error where the class has members \cr
     \tab \code{sensitivity} \tab The share of members assigned to it \cr
    \code{parameters} \tab \code{truth}, \code{mean}, \code{bias}, \code{sd}, \code{rmse} \tab Over the replicates that could be \code{used} \cr
-    \tab \code{std_bias} \tab \code{bias / sd} \cr
+    \tab \code{std_bias}, \code{median_bias} \tab \code{bias / sd}; and the median error, which a few wild estimates do not move \cr
     \tab \code{se_ratio}, \code{coverage} \tab The mean standard error over the spread, and coverage, where there are \code{intervals} \cr
     \tab \code{power} \tab The share of all replicates whose interval excludes zero, for coefficients and contrasts \cr
    \code{class_counts} \tab \code{correct}, \code{fewer}, \code{more} \tab How often each \code{criterion} chose so, within each \code{series} of \code{ng} \cr

@@ -87,6 +87,7 @@ A later entry of \code{parameters} overrides an earlier one. Each is named in on
 
 Columns are matched by name if they have names. Class 1 is the reference. Terms may not take knots or centres from
 the sample, as \code{poly()} and \code{ns(time, df = 3)} do, since their coefficients would mean something else in each.
+Likewise a hazard needs its \code{knots} as times, and a link its \code{knots} or \code{range}.
 }
 
 \section{Events, dropout and missing values}{

@@ -20,8 +20,8 @@
 
 \method{autoplot}{trajmix_study}(
   object,
-  type = c("std_bias", "bias", "rmse", "se_ratio", "coverage", "power", "found",
-    "shares", "converged", "accuracy", "BIC", "choices"),
+  type = c("std_bias", "bias", "median_bias", "rmse", "se_ratio", "coverage", "power",
+    "found", "shares", "converged", "accuracy", "BIC", "choices"),
   ...,
   parameters = NULL,
   models = NULL,
@@ -36,7 +36,7 @@
 
 \item{...}{Not used by \code{print()} and \code{tidy()}. \code{plot()} passes them on to \code{autoplot()}.}
 
-\item{type}{String: the measure to plot. The first six are of parameters; \code{"found"} and \code{"shares"} of classes;
+\item{type}{String: the measure to plot. The first seven are of parameters; \code{"found"} and \code{"shares"} of classes;
 \code{"converged"}, \code{"accuracy"} and \code{"BIC"} of fits; and \code{"choices"} is how often each criterion chose each model.}
 
 \item{parameters}{Character vector: the names or parts, such as \code{"fixed"}, of the parameters to plot. By default all.}

@@ -107,6 +107,16 @@ test_that("every family and dropout can be drawn from", {
   drawn(gaussian(), residual = 1, "dropout:(Intercept)" = c(-2, -1), "dropout:lag1" = 0.3, dropout = dropout_model(1))
 })
 
+test_that("random effects of other families, and links, need nothing special", {
+  mixed <- function(..., parameters, values = NULL) {
+    specify_population(specify_model(fit_lcmm, y ~ time, ...), parameters, visits = 0:3, values = values)
+  }
+  expect_recovered(mixed(family = poisson(), parameters = list(fixed = c(1, 0.2), random = 0.3)), 500)
+  link <- list(fixed = c(7, 0.3), random = 1, link = c(3, 5, 4, 3))
+  expect_recovered(mixed(link = spline_link(c(0, 10, 30)), parameters = link), 500)
+  expect_error(mixed(link = "splines", parameters = link), "depends on the sample", class = "trajmix_error")
+})
+
 test_that("events follow the stated hazards, and end the visits", {
   joint <- function(survival, ..., parameters = list(), covariates = with_x, visits = 0:4, values = NULL) {
     usual <- list(fixed = rbind(c(0, 0), c(4, 1)), random = 1, residual = 1)

@@ -86,6 +86,17 @@ test_that("criteria, wrong models and failed fits are counted", {
   expect_error(simulate_study(two_lines(), 60, specify_model(fit_lcmm, y ~ age)), "`age`", class = "trajmix_error")
 })
 
+test_that("a sample without the lowest category is not held to the true intercept", {
+  population <- specify_population(
+    specify_model(fit_gbtm, y ~ 1, order = 0, family = ordinal_logit()), list(fixed = 4, threshold = 4),
+    visits = 0:1, values = list(y = 1:3)
+  )
+  study <- simulate_study(population, 20, replicates = 10, control = seeded_control())
+  intercept <- study$parameters[study$parameters$name == "(Intercept)", ]
+  expect_true(intercept$used %in% 2:9)
+  expect_lt(abs(intercept$bias), 1)
+})
+
 test_that("statuses are matched wave by wave", {
   population <- specify_population(
     specify_model(fit_lta, letters[1:4], ng = 2, stationary = TRUE),
