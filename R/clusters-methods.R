@@ -1,6 +1,6 @@
 #' Results of a cluster or sequence analysis
 #'
-#' What can be done with the result of [cluster_subjects()] or `cluster_sequences()`.
+#' What can be done with the result of [cluster_subjects()] or [cluster_sequences()].
 #'
 #' @details
 #' * `silhouette` is (b - a) / max(a, b), where a is a subject's mean distance to the rest of its cluster, and b
@@ -19,7 +19,7 @@
 #' [class_probs()] gives the assignments, with probabilities of 0 and 1. [pick_clusters()] takes another `k`, and
 #' [relabel_classes()] renumbers or names the clusters.
 #'
-#' @param x,object The result of [cluster_subjects()] or `cluster_sequences()`.
+#' @param x,object The result of [cluster_subjects()] or [cluster_sequences()].
 #' @param what String: a row for each of the `"clusters"`, each `"k"` that was tried, or each of the `"subjects"`.
 #' @param ... Not used.
 #' @return `tidy()` gives a data frame. By cluster, it has the `class`, the number of subjects `n`, their weighted

@@ -15,7 +15,7 @@
 #' sampling units are drawn. Density and grid methods keep the setting of the solution shown, and are judged on that
 #' one, with noise as a class.
 #'
-#' @param x The result of [cluster_subjects()] or `cluster_sequences()`.
+#' @param x The result of [cluster_subjects()] or [cluster_sequences()].
 #' @param replicates Whole number of bootstrap samples.
 #' @return A list of class `trajmix_stability` with two data frames. `k` has the mean `adjusted_rand` and its 10th
 #'   percentile, `low`. `clusters` has each one's mean `jaccard` and the share of samples in which it `dissolved`.

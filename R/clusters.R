@@ -62,7 +62,7 @@ with_solution <- function(x, number) {
 #' A clustering keeps its solution for every `k` that it tried, and shows the one that its rule prefers.
 #' This takes another, without clustering again. Names given by [relabel_classes()] are dropped.
 #'
-#' @param x The result of [cluster_subjects()] or `cluster_sequences()`.
+#' @param x The result of [cluster_subjects()] or [cluster_sequences()].
 #' @param k Whole number: one of those that were tried.
 #' @return `x`, with `k` clusters.
 #' @examples

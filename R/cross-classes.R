@@ -14,7 +14,7 @@
 #' clustering calls noise have their own row or column. They are left out of `adjusted_rand`, and are one more
 #' class in `with_noise`.
 #'
-#' @param first,second A fit from trajmix; the result of [cluster_subjects()] or `cluster_sequences()`; or a data
+#' @param first,second A fit from trajmix; the result of [cluster_subjects()] or [cluster_sequences()]; or a data
 #'   frame with ids in its first column and a column `class`.
 #' @param ... Not used: later arguments need their full names.
 #' @param classes_of One or two numbers or names: for a fit of [fit_dual()], the outcome whose classes are meant.

@@ -7,11 +7,12 @@
 #' | `"distribution"` | The share in each state, period by period, among those whose sequences have not ended |
 #' | `"index"` | A line for each subject, with similar ones together |
 #' | `"time"` | The mean number of periods in each state |
+#' | `"k"`, `"silhouette"`, `"tree"` | The quality of clusters and Ward's tree |
 #'
 #' All follow the weights. To choose the states' colours, add `ggplot2::scale_fill_manual()`.
 #'
 #' @param x,object The result of [state_sequences()], [pool_sequences()] or [cluster_sequences()].
-#' @param type String: see above.
+#' @param type String: see Details. `NULL` means the first.
 #' @param ... Not used by `autoplot()`, to which `plot()` passes it.
 #' @param subjects Whole number: the most lines in a panel of the index plot. A larger group is sampled at even steps.
 #' @return A ggplot object.
@@ -20,59 +21,79 @@
 #' plot(visits, "index")
 #' plot(cluster_sequences(visits, k = 2), "time")
 #' @export
-plot.trajmix_sequences <- function(x, type = "distribution", ...) {
+plot.trajmix_sequences <- function(x, type = NULL, ...) {
   autoplot.trajmix_sequences(x, type, ...)
 }
 
 #' @rdname plot.trajmix_sequences
 #' @exportS3Method ggplot2::autoplot trajmix_sequences
-autoplot.trajmix_sequences <- function(object, type = c("distribution", "index", "time"), ..., subjects = 200) {
+autoplot.trajmix_sequences <- function(object, type = NULL, ..., subjects = 200) {
   check_no_dots(...)
-  type <- check_choice(type)
-  x <- take_sequences(object, which(has_states(object)))
-  x <- take_sequences(x, order(sequence_ranks(x$codes)))
-  counts <- as.double(sequence_weights(x) > 0)
-  panels <- list(group = rep(1L, nrow(x$ids)), titles = counted(sum(counts), "subject"), sizes = sum(counts))
-  measure <- sequence_measure(x, "lcs", "none", list(costs = NULL))
-  plot_sequence_panels(x, panels, measure, type, subjects)
+  settings <- list(subjects = check_count(subjects, "subjects", most = 2000))
+  draw_cluster_plot(object, sequence_plots(whole_panel), type, settings, names(match.call()))
 }
 
 #' @rdname plot.trajmix_sequences
 #' @export
-plot.trajmix_sequence_clusters <- function(x, type = "distribution", ...) {
+plot.trajmix_sequence_clusters <- function(x, type = NULL, ...) {
   autoplot.trajmix_sequence_clusters(x, type, ...)
 }
 
 #' @rdname plot.trajmix_sequences
 #' @exportS3Method ggplot2::autoplot trajmix_sequence_clusters
-autoplot.trajmix_sequence_clusters <- function(object, type = c("distribution", "index", "time"), ...,
-                                               subjects = 200) {
+autoplot.trajmix_sequence_clusters <- function(object, type = NULL, ..., subjects = 200) {
   check_no_dots(...)
   check_clusters(object, "object")
-  type <- check_choice(type)
-  sizes <- cluster_sizes(object)
-  titles <- paste0(class_names(object), "\n", counted(sizes, "subject"), " (", percent(cluster_shares(object)), "%)")
-  panels <- list(group = object$solution$class, titles = titles, sizes = sizes)
-  plot_sequence_panels(object$points, panels, object$measure, type, subjects)
+  settings <- list(subjects = check_count(subjects, "subjects", most = 2000))
+  plots <- c(sequence_plots(cluster_sequence_panels), common_cluster_plots(object))
+  draw_cluster_plot(object, plots, type, settings, names(match.call()))
 }
 
-# `panels` has the `group` of each sequence, and the groups' `titles` and `sizes`.
-plot_sequence_panels <- function(x, panels, measure, type, subjects) {
-  drawing <- switch(type,
-    distribution = draw_state_distribution(x, panels),
-    index = draw_sequence_index(x, panels, measure, check_count(subjects, "subjects", most = 2000)),
-    time = draw_state_times(x, panels)
+#' @export
+cluster_figures.trajmix_sequence_clusters <- function(x) {
+  c(
+    distribution = "Share in each state over time, by cluster", index = "Subjects' sequences, by cluster",
+    time = "Mean time in each state, by cluster"
   )
+}
+
+# `panels_of(x)` gives the `sequences`, their `measure` and the `group` of each, and the groups' `titles` and `sizes`.
+sequence_plots <- function(panels_of) {
+  list(
+    distribution = function(x) plot_sequence_panels(panels_of(x), draw_state_distribution),
+    index = function(x, subjects) plot_sequence_panels(panels_of(x), draw_sequence_index, subjects),
+    time = function(x) plot_sequence_panels(panels_of(x), draw_state_times, scales = "free_y")
+  )
+}
+
+whole_panel <- function(x) {
+  x <- take_sequences(x, which(has_states(x)))
+  x <- take_sequences(x, order(sequence_ranks(x$codes)))
+  size <- sum(sequence_weights(x) > 0)
+  list(
+    sequences = x, measure = sequence_measure(x, "lcs", "none", list(costs = NULL)), group = rep(1L, nrow(x$ids)),
+    titles = counted(size, "subject"), sizes = size
+  )
+}
+
+cluster_sequence_panels <- function(x) {
+  sizes <- cluster_sizes(x)
+  titles <- paste0(class_titles_with_shares(x), "\n", counted(sizes, "subject"))
+  list(sequences = x$points, measure = x$measure, group = x$solution$class, titles = titles, sizes = sizes)
+}
+
+plot_sequence_panels <- function(panels, draw, ..., scales = "fixed") {
+  x <- panels$sequences
   shown <- shown_states(x)
   labeller <- ggplot2::labeller(group = function(group) panels$titles[as.integer(group)])
   facets <- if (length(x$recipe$states) > 1) {
-    ggplot2::facet_grid(channel ~ group, labeller = labeller, scales = if (type == "time") "free_y" else "fixed")
+    ggplot2::facet_grid(channel ~ group, labeller = labeller, scales = scales)
   } else {
     ggplot2::facet_wrap("group", labeller = labeller)
   }
   fills <- ggplot2::scale_fill_manual(values = state_colours(shown), limits = shown$label, name = "State")
   no_grid <- ggplot2::theme(panel.grid.major = ggplot2::element_blank())
-  drawing + facets + fills + sparse_x_axis() + plot_theme() + no_grid
+  draw(x, panels, ...) + facets + fills + sparse_x_axis() + plot_theme() + no_grid
 }
 
 # Paul Tol's muted colours for colour-blind readers. They are not the classes', since they stand for something else.
@@ -126,25 +147,25 @@ draw_state_times <- function(x, panels) {
     ggplot2::labs(y = NULL)
 }
 
-draw_sequence_index <- function(x, panels, measure, subjects) {
+draw_sequence_index <- function(x, panels, subjects) {
   shown <- shown_states(x)
   lines <- lapply(seq_along(panels$titles), function(group) {
     members <- which(panels$group == group)
     rows <- repeated_by_weight(members, sequence_weights(x), min(subjects, panels$sizes[group]))
-    rows[order(main_coordinate(take_codes(x$codes, rows), measure))]
+    rows[order(main_coordinate(take_codes(x$codes, rows), panels$measure))]
   })
   spells <- do.call(rbind, lapply(unique(shown$channel), function(channel) {
     spells <- code_spells(x$codes[[1]][[channel]][unlist(lines), , drop = FALSE])
     count <- rep(lengths(lines), lengths(lines))[spells$row]
     place <- sequence(lengths(lines))[spells$row]
-    # Lines overlap by a hair, or rounding leaves a blank row of pixels between some.
+    # Spells overlap by a hair both ways, or rounding leaves blank pixels between some.
     data.frame(
       spells, group = rep(seq_along(lines), lengths(lines))[spells$row], bottom = (place - 1) / count,
       top = pmin(1, place / count + 1e-5), channel = factor(channel, unique(shown$channel)),
       state = shown$label[shown$channel == channel][spells$code]
     )
   }))
-  corners <- ggplot2::aes(xmin = .data$first - 0.5, xmax = .data$last + 0.5, ymin = .data$bottom, ymax = .data$top)
+  corners <- ggplot2::aes(xmin = .data$first - 0.5, xmax = .data$last + 0.5001, ymin = .data$bottom, ymax = .data$top)
   ggplot2::ggplot(spells, ggplot2::aes(fill = .data$state)) +
     ggplot2::geom_rect(corners) +
     period_scale(x$axis) +

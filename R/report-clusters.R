@@ -5,7 +5,7 @@
 #' it in `answers`. The files are as for [report_grolts()], and likewise have no subject's id.
 #'
 #' @inheritParams report_grolts
-#' @param x The result of [cluster_subjects()] or `cluster_sequences()`.
+#' @param x The result of [cluster_subjects()] or [cluster_sequences()].
 #' @param answers Named list of strings, by item, such as `list("2" = "Visits were missed because ...")`.
 #' @param stability The result of [cluster_stability()] for `x`.
 #' @return A list of class `trajmix_report`, as from [report_grolts()].

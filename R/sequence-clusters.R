@@ -35,7 +35,7 @@
 #'   `vector_kernels` are used.
 #' @return A list of class `trajmix_sequence_clusters`. See [trajmix_clusters] for its methods and measures,
 #'   [plot.trajmix_sequences()] for its plots, and [representative_sequences()]. `predict()` gives a data frame like
-#'   that of [class_probs()], with a missing `class` for a subject who has no state.
+#'   that of [class_probs()], with `NA` and a warning for a subject who has no state.
 #' @examples
 #' # Six visits to a clinic, with the presence of bacteria at each.
 #' visits <- state_sequences(MASS::bacteria, "ID", "y", "week",
@@ -79,8 +79,23 @@ cluster_sequences <- function(x, k = 2:8, method = c("ward", "kmedoids"),
     title = "Clusters of state sequences", left_out = left_out,
     model = list(weights = x$recipe$weights, cluster = x$recipe$cluster),
     lines = c(sequence_lines(x), Distance = describe_measure(measure, length(x$codes))),
-    points = points, measure = measure, control = control
+    points = points, measure = measure, call = sequence_call(match.call())
   )
+}
+
+# Code that selects rows may list ids, and under do.call() the call holds the data themselves.
+sequence_call <- function(call) {
+  call[[1]] <- quote(cluster_sequences)
+  if (!is.symbol(call$x)) call$x <- quote(sequences)
+  if (is.numeric(call$weights)) call$weights <- quote(weights)
+  call$control <- NULL
+  call
+}
+
+#' @export
+reclustering.trajmix_sequence_clusters <- function(x) {
+  ruler <- sequence_ruler(x$points$codes, x$measure, x$control)
+  list(space = new_space(x$subjects$point, x$subjects, ruler$among, ruler$between), method = x$partitioner)
 }
 
 with_sequence_weights <- function(x, weights) {
@@ -99,7 +114,7 @@ with_sequence_weights <- function(x, weights) {
 }
 
 #' @rdname cluster_sequences
-#' @param object The result of `cluster_sequences()`.
+#' @param object The result of [cluster_sequences()].
 #' @param newdata A data frame like the one given to [state_sequences()], which is read in the same way, or anything
 #'   that `x` may be. `NULL` means the subjects who were clustered.
 #' @export
@@ -113,7 +128,8 @@ predict.trajmix_sequence_clusters <- function(object, newdata = NULL, ...) {
   used <- which(has_states(new))
   class <- rep(NA_integer_, nrow(new$ids))
   if (length(used) > 0) class[used] <- nearest_sequence_clusters(object, take_sequences(new, used))
-  cluster_table(object, new$ids, class)
+  raise_cautions(unassigned_caution(new$ids[[1]], ifelse(is.na(class), "no state", NA)))
+  cluster_table(object, new$ids, class, !is.na(class))
 }
 
 new_subject_sequences <- function(newdata, recipe) {

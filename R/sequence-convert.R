@@ -73,6 +73,7 @@ joined_channels <- function(parts, name) {
   lengthened <- function(codes, states) replace(codes, is_running & codes == 0L, length(states) + 1L)
   x$codes <- list(Map(lengthened, codes, states))
   x$recipe <- list(states = states, missing = x$recipe$missing, weights = x$recipe$weights, cluster = x$recipe$cluster)
+  x$changed <- Reduce(`+`, lapply(parts, `[[`, "changed"))
   x$axis <- parts[[which.max(periods)]]$axis
   x
 }

@@ -115,20 +115,24 @@ absorb_states <- function(codes, absorbing, ids) {
   })
 }
 
-# A period is dropped only if no channel has a state in it, so that channels stay in step.
+# A period is dropped only if no channel has a state in it, so that channels stay in step. `changed` counts each
+# subject's states that were `carried`, and periods `dropped` before the end.
 settle_missing_states <- function(codes, state_counts, rules) {
   if (!any(vapply(codes, anyNA, NA))) {
-    return(list(codes = codes, is_shifted = FALSE))
+    return(list(codes = codes, is_shifted = FALSE, changed = cbind(carried = integer(nrow(codes[[1]])), dropped = 0L)))
   }
+  unknown <- function(codes) Reduce(`+`, lapply(codes, function(channel) rowSums(is.na(channel))))
+  before <- unknown(codes)
   if ("carry" %in% rules) codes <- lapply(codes, carry_states, which(rules == "carry"))
   zone <- missing_zones(Reduce(`&`, lapply(codes, is.na)))
   is_dropped <- array(c(FALSE, rules == "drop")[zone + 1L], dim(zone))
-  is_shifted <- any(is_dropped & zone < 3L)
+  changed <- cbind(carried = before - unknown(codes), dropped = rowSums(is_dropped & zone < 3L))
+  is_shifted <- any(changed[, "dropped"] > 0)
   codes <- Map(function(codes, count) {
     codes[is.na(codes)] <- count + 1L
     if (is_shifted) close_up_states(codes, !is_dropped) else replace(codes, is_dropped, 0L)
   }, codes, state_counts)
-  list(codes = codes, is_shifted = is_shifted)
+  list(codes = codes, is_shifted = is_shifted, changed = changed)
 }
 
 # 0 for a period with a state; otherwise 1 at the start, 2 in the middle, and 3 at the end or if all are missing.

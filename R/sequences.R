@@ -133,7 +133,7 @@ new_sequences <- function(codes, ids, recipe, axis, sampling = NULL, left_out = 
   if (is.null(left_out)) left_out <- unused_records(ids, integer(), "subject", character())
   structure(class = "trajmix_sequences", list(
     ids = ids, codes = list(settled$codes), recipe = recipe, axis = axis, weights = sampling$weights,
-    cluster = sampling$cluster, left_out = left_out
+    cluster = sampling$cluster, changed = settled$changed, left_out = left_out
   ))
 }
 
@@ -171,6 +171,7 @@ by_channel <- function(value, name, channels) {
 take_sequences <- function(x, subjects) {
   x$ids <- take_rows(x$ids, subjects)
   x$codes <- take_codes(x$codes, subjects)
+  x$changed <- x$changed[subjects, , drop = FALSE]
   x[c("weights", "cluster")] <- list(x$weights[subjects], x$cluster[subjects])
   x
 }
@@ -201,58 +202,4 @@ state_labels <- function(x) {
 
 id_labels <- function(ids) {
   comparable_ids(subject_keys(ids[[1]], names(ids)), "")[[1]]
-}
-
-#' @export
-as.matrix.trajmix_sequences <- function(x, ...) {
-  first <- x$codes[[1]]
-  channels <- Map(function(codes, labels) c(NA, labels)[codes + 1], first, state_labels(x))
-  states <- replace(do.call(paste, c(unname(channels), sep = "+")), first[[1]] == 0, NA)
-  matrix(states, nrow(x$ids), dimnames = list(id_labels(x$ids), as.character(x$axis$values)))
-}
-
-# As in "home 3 > gp 1 > home 12".
-spell_texts <- function(x, subjects, width) {
-  texts <- apply(as.matrix(take_sequences(x, subjects)), 1, function(states) {
-    spells <- rle(states[!is.na(states)])
-    paste(spells$values, spells$lengths, collapse = " > ")
-  })
-  unname(ifelse(nchar(texts) > width, paste(sub(" >[^>]*$", " >", substr(texts, 1, width - 4)), "..."), texts))
-}
-
-sequence_lines <- function(x) {
-  lengths <- unique(range(sequence_lengths(x)))
-  states <- vapply(x$recipe$states, a_few, "", show = identity, most = 12)
-  if (length(states) > 1) states <- paste0(names(states), ": ", states, collapse = "; ")
-  c(
-    Periods = paste0(paste(lengths, collapse = " to "), sprintf(", each of %s", describe_unit(x$recipe))),
-    States = unname(states), Missing = describe_missing_states(x),
-    Imputations = if (length(x$codes) > 1) as.character(length(x$codes))
-  )
-}
-
-describe_missing_states <- function(x) {
-  first <- x$codes[[1]]
-  cells <- Reduce(`|`, Map(`>`, first, lengths(x$recipe$states)))
-  if (any(cells)) {
-    subjects <- counted(sum(rowSums(cells) > 0), "subject")
-    paste0(percent(sum(cells) / sum(first[[1]] > 0)), "% of periods, in ", subjects, ", count as a state of their own")
-  }
-}
-
-#' @export
-print.trajmix_sequences <- function(x, ...) {
-  empty <- sum(!has_states(x))
-  cat("State sequences\n\n")
-  print_labelled(c(
-    Subjects = paste0(
-      formatC(nrow(x$ids), big.mark = ","), sprintf(", weighted by %s", x$recipe$weights), ", with ",
-      counted(max(sequence_ranks(x$codes)), "distinct sequence"), if (empty > 0) paste("; no state at all for", empty)
-    ),
-    `Left out` = if (nrow(x$left_out) > 0) paste(describe_left_out(x$left_out), collapse = "; "), sequence_lines(x)
-  ))
-  shown <- seq_len(min(6, nrow(x$ids)))
-  columns <- list(Subject = id_labels(take_rows(x$ids, shown)), `States and their periods` = spell_texts(x, shown, 65))
-  print_table("First subjects", columns, left = 2)
-  invisible(x)
 }

@@ -59,7 +59,7 @@ fit in memory. For \code{NULL}, see "Many subjects".}
 \item{control}{The result of \code{\link[=trajmix_control]{trajmix_control()}}, of which \code{starts} (for k-medoids), \code{threads}, \code{seed} and
 \code{vector_kernels} are used.}
 
-\item{object}{The result of \code{cluster_sequences()}.}
+\item{object}{The result of \code{\link[=cluster_sequences]{cluster_sequences()}}.}
 
 \item{newdata}{A data frame like the one given to \code{\link[=state_sequences]{state_sequences()}}, which is read in the same way, or anything
 that \code{x} may be. \code{NULL} means the subjects who were clustered.}
@@ -67,7 +67,7 @@ that \code{x} may be. \code{NULL} means the subjects who were clustered.}
 \value{
 A list of class \code{trajmix_sequence_clusters}. See \link{trajmix_clusters} for its methods and measures,
 \code{\link[=plot.trajmix_sequences]{plot.trajmix_sequences()}} for its plots, and \code{\link[=representative_sequences]{representative_sequences()}}. \code{predict()} gives a data frame like
-that of \code{\link[=class_probs]{class_probs()}}, with a missing \code{class} for a subject who has no state.
+that of \code{\link[=class_probs]{class_probs()}}, with \code{NA} and a warning for a subject who has no state.
 }
 \description{
 Finds types of pathway from the distances between sequences, for each of several numbers of clusters, and shows

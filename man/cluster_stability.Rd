@@ -7,7 +7,7 @@
 cluster_stability(x, replicates = 50)
 }
 \arguments{
-\item{x}{The result of \code{\link[=cluster_subjects]{cluster_subjects()}} or \code{cluster_sequences()}.}
+\item{x}{The result of \code{\link[=cluster_subjects]{cluster_subjects()}} or \code{\link[=cluster_sequences]{cluster_sequences()}}.}
 
 \item{replicates}{Whole number of bootstrap samples.}
 }

@@ -7,7 +7,7 @@
 cross_classes(first, second, ..., classes_of = 1, wave = NULL)
 }
 \arguments{
-\item{first, second}{A fit from trajmix; the result of \code{\link[=cluster_subjects]{cluster_subjects()}} or \code{cluster_sequences()}; or a data
+\item{first, second}{A fit from trajmix; the result of \code{\link[=cluster_subjects]{cluster_subjects()}} or \code{\link[=cluster_sequences]{cluster_sequences()}}; or a data
 frame with ids in its first column and a column \code{class}.}
 
 \item{...}{Not used: later arguments need their full names.}

@@ -7,7 +7,7 @@
 pick_clusters(x, k)
 }
 \arguments{
-\item{x}{The result of \code{\link[=cluster_subjects]{cluster_subjects()}} or \code{cluster_sequences()}.}
+\item{x}{The result of \code{\link[=cluster_subjects]{cluster_subjects()}} or \code{\link[=cluster_sequences]{cluster_sequences()}}.}
 
 \item{k}{Whole number: one of those that were tried.}
 }

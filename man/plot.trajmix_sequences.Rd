@@ -7,28 +7,18 @@
 \alias{autoplot.trajmix_sequence_clusters}
 \title{Plot state sequences}
 \usage{
-\method{plot}{trajmix_sequences}(x, type = "distribution", ...)
+\method{plot}{trajmix_sequences}(x, type = NULL, ...)
 
-\method{autoplot}{trajmix_sequences}(
-  object,
-  type = c("distribution", "index", "time"),
-  ...,
-  subjects = 200
-)
+\method{autoplot}{trajmix_sequences}(object, type = NULL, ..., subjects = 200)
 
-\method{plot}{trajmix_sequence_clusters}(x, type = "distribution", ...)
+\method{plot}{trajmix_sequence_clusters}(x, type = NULL, ...)
 
-\method{autoplot}{trajmix_sequence_clusters}(
-  object,
-  type = c("distribution", "index", "time"),
-  ...,
-  subjects = 200
-)
+\method{autoplot}{trajmix_sequence_clusters}(object, type = NULL, ..., subjects = 200)
 }
 \arguments{
 \item{x, object}{The result of \code{\link[=state_sequences]{state_sequences()}}, \code{\link[=pool_sequences]{pool_sequences()}} or \code{\link[=cluster_sequences]{cluster_sequences()}}.}
 
-\item{type}{String: see above.}
+\item{type}{String: see Details. \code{NULL} means the first.}
 
 \item{...}{Not used by \code{autoplot()}, to which \code{plot()} passes it.}
 
@@ -46,6 +36,7 @@ Shows all sequences in one panel, or each cluster in its own, with a row of pane
    \code{"distribution"} \tab The share in each state, period by period, among those whose sequences have not ended \cr
    \code{"index"} \tab A line for each subject, with similar ones together \cr
    \code{"time"} \tab The mean number of periods in each state \cr
+   \code{"k"}, \code{"silhouette"}, \code{"tree"} \tab The quality of clusters and Ward's tree \cr
 }
 
 

@@ -16,7 +16,7 @@ report_clusters(
 )
 }
 \arguments{
-\item{x}{The result of \code{\link[=cluster_subjects]{cluster_subjects()}} or \code{cluster_sequences()}.}
+\item{x}{The result of \code{\link[=cluster_subjects]{cluster_subjects()}} or \code{\link[=cluster_sequences]{cluster_sequences()}}.}
 
 \item{file}{Character vector of paths that end in \code{.html} or \code{.md}. By default nothing is written.}
 

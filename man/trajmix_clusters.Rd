@@ -20,7 +20,7 @@
 \method{print}{trajmix_clusters}(x, ...)
 }
 \arguments{
-\item{x, object}{The result of \code{\link[=cluster_subjects]{cluster_subjects()}} or \code{cluster_sequences()}.}
+\item{x, object}{The result of \code{\link[=cluster_subjects]{cluster_subjects()}} or \code{\link[=cluster_sequences]{cluster_sequences()}}.}
 
 \item{what}{String: a row for each of the \code{"clusters"}, each \code{"k"} that was tried, or each of the \code{"subjects"}.}
 
@@ -36,7 +36,7 @@ By subject, it has the id, \code{class}, \code{silhouette} width and \code{neigh
 gives a list with the tables \code{clusters} and \code{k}, whose printout also describes each cluster.
 }
 \description{
-What can be done with the result of \code{\link[=cluster_subjects]{cluster_subjects()}} or \code{cluster_sequences()}.
+What can be done with the result of \code{\link[=cluster_subjects]{cluster_subjects()}} or \code{\link[=cluster_sequences]{cluster_sequences()}}.
 }
 \details{
 \itemize{

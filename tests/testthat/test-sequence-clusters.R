@@ -51,7 +51,8 @@ test_that("new subjects are read and measured as the first were", {
   expect_equal(predict(found, long[long$id != 7, ]), class_probs(found))
   expect_equal(predict(found, long[long$id == 9, ])$class, class_probs(found)$class[8])
   expect_equal(predict(found, x[9, , drop = FALSE])$class, class_probs(found)$class[8])
-  expect_true(is.na(predict(found, long[long$id == 7, ])$class))
+  expect_warning(empty <- predict(found, long[long$id == 7, ]), class = "trajmix_warning_unassigned")
+  expect_true(all(is.na(empty[-1])))
   expect_error(predict(found, matrix("q", 1, 3)), class = "trajmix_error_new_level")
 })
 
@@ -65,6 +66,22 @@ test_that("imputed sequences are clustered on their pooled distances", {
   expect_true(same_partition(class_probs(found)$class, stats::cutree(tree, 3)))
   expect_equal(predict(found, pooled), class_probs(found))
   expect_output(print(summary(found)), "mean over 3 imputations")
+})
+
+test_that("clusters of sequences go on to stability, later analyses and a report", {
+  set.seed(8)
+  x <- typed_states(150)
+  x[1:3, 5] <- NA
+  data <- data.frame(id = paste0("p", 1:150), x, site = 1:30, score = attr(x, "type") + stats::rnorm(150))
+  found <- cluster_sequences(state_sequences(data, "id", "X", missing_middle = "carry", cluster = "site"), 2:3)
+  expect_gt(tidy(cluster_stability(found, 3))$adjusted_rand[2], 0.9)
+  means <- tapply(data$score, class_probs(found)$class, mean)
+  expect_equal(tidy(distal_outcome(found, score ~ 1, data))$estimate[1:3], as.vector(means), tolerance = 1e-6)
+  file <- withr::local_tempfile(fileext = ".md")
+  report_clusters(found, file, figures = FALSE)
+  text <- paste(readLines(file), collapse = " ")
+  expect_match(text, "carried into 3 periods of 3 subjects")
+  expect_false(grepl("\\bp[0-9]+\\b", text))
 })
 
 test_that("representatives start with the medoid, and cover what they say", {
