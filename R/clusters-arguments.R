@@ -72,13 +72,14 @@ default_distance <- function(model) {
 
 # Fills in `missing`, the `method` and `k`. `has_gaps` says whether some subject lacks a variable.
 settle_method <- function(model, has_gaps) {
-  needs_all <- model$distance %in% correlation_distances || isTRUE(model$method %in% c("kmeans", "grid"))
-  if (is.null(model$missing)) {
-    is_pairwise <- model$is_timeless && has_gaps && !needs_all
-    model$missing <- if (is_whole_path(model)) "fill" else if (is_pairwise) "pairwise" else "omit"
-  }
+  is_correlation <- model$distance %in% correlation_distances
   if (is.null(model$method)) {
-    model$method <- if (model$distance == "euclidean" && model$missing != "pairwise") "kmeans" else "kmedoids"
+    is_pairwise <- if (is.null(model$missing)) model$is_timeless && has_gaps else model$missing == "pairwise"
+    model$method <- if (model$distance == "euclidean" && !is_pairwise) "kmeans" else "kmedoids"
+  }
+  if (is.null(model$missing)) {
+    allows_gaps <- model$is_timeless && !is_correlation && !model$method %in% c("kmeans", "grid")
+    model$missing <- if (is_whole_path(model)) "fill" else if (allows_gaps) "pairwise" else "omit"
   }
   if (is.null(model$k) && !model$method %in% c("dbscan", "grid")) model$k <- 2:6
   check_combination(model)

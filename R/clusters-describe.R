@@ -1,44 +1,60 @@
 # In words and tables: what cluster_subjects() compared, and what its clusters are like.
 
 clustering_title <- function(model) {
-  paste("Cluster analysis of", if (model$is_timeless) "subjects" else if (is_whole_path(model)) "trajectories" else "growth features")
+  what <- if (model$is_timeless) "subjects" else if (is_whole_path(model)) "trajectories" else "growth features"
+  paste("Cluster analysis of", what)
 }
 
 clustering_lines <- function(read) {
   model <- read$model
+  outside <- if (is_whole_path(model)) outside_count(model, read$visits) else 0
   c(
-    Compared = describe_compared(model), Missing = describe_gaps(read),
-    Yes = if (model$distance == "jaccard") toString(paste(names(model$variables), "=", yes_categories(model))),
-    Distance = paste0(
-      distance_names[[model$distance]], if (model$distance == "minkowski") paste(" with power", model$p),
-      if (is_scaled(model)) {
-        paste0(", with each ", if (is.null(model$features)) "variable" else "feature", " in standard deviations")
-      } else if (!model$distance %in% c(category_distances, "gower")) {
-        ", in the units of the data"
-      }
-    )
+    Compared = describe_compared(model),
+    `Outside those times` = if (outside > 0) paste0(counted(outside, "measurement"), ", used at most to interpolate"),
+    Missing = describe_gaps(read), Distance = describe_distance(model)
   )
 }
 
-yes_categories <- function(model) {
-  vapply(model$variables, function(variable) variable$categories[2], "")
+outside_count <- function(model, visits) {
+  limits <- range(model$grid) + c(-1, 1) * time_tolerance(model)
+  sum(!is.na(visits$values[visits$time < limits[1] | visits$time > limits[2], ]))
 }
 
+describe_distance <- function(model) {
+  paste0(
+    distance_names[[model$distance]], if (model$distance == "minkowski") paste(" with power", model$p),
+    if (is_scaled(model)) {
+      paste0(", with each ", if (is.null(model$features)) "variable" else "feature", " in standard deviations")
+    } else if (!model$distance %in% c(category_distances, "gower")) {
+      ", in the units of the data"
+    }
+  )
+}
+
+# The variables' names, with the "yes" of those that have two values.
+variable_labels <- function(model) {
+  unlist(Map(function(name, variable) {
+    if (variable$kind == "binary") paste(name, "=", variable$categories[2]) else name
+  }, names(model$variables), model$variables), use.names = FALSE)
+}
+
+most_listed_times <- 6
+
 describe_compared <- function(model) {
-  names <- names(model$variables)
-  if (!model$is_timeless) {
-    is_binary <- variable_kinds(model) == "binary"
-    names[is_binary] <- paste(names[is_binary], "=", yes_categories(list(variables = model$variables[is_binary])))
-  }
-  names <- in_words(names)
   if (model$is_timeless) {
-    return(names)
+    return(in_words(if (model$distance == "jaccard") variable_labels(model) else names(model$variables)))
   }
-  time <- paste0(model$time, sprintf(" (%s)", column_unit(model$time, model$codes)))
+  names <- in_words(variable_labels(model))
+  time <- paste0(model$time, sprintf(" (%s)", model$codes$units[[model$time]]))
   if (!is_whole_path(model)) {
+    time <- paste0(model$time, sprintf(" (%s)", column_unit(model$time, model$codes)))
     return(paste("the", in_words(feature_words(model$features)), "of each subject's", names, "over", time))
   }
-  paste(names, "at", length(model$grid), "values of", time, "from", span_text(model$grid[1], max(model$grid)))
+  grid <- with_dates(list(model = model), model$grid, model$time)
+  if (length(grid) <= most_listed_times) {
+    return(paste(names, "at", time, in_words(time_text(grid))))
+  }
+  paste(names, "at", length(grid), "values of", time, "from", span_text(grid[1], max(grid)))
 }
 
 feature_words <- function(features) {
@@ -63,7 +79,7 @@ describe_gaps <- function(read) {
       paste(share(sum(is.na(read$values))), "were missing, so each pair was compared on the values that both had")
     },
     if (!is.null(model$features)) "features came from the visits that each subject had, with nothing filled in",
-    if (model$missing == "omit" && is.null(model$features) && "subject" %in% read$left_out$unit) "subjects who lacked a value were left out"
+    if (model$missing == "omit" && is.null(model$features) && read$has_gaps) "subjects who lacked a value were left out"
   )
   if (length(gaps) > 0) paste(gaps, collapse = "; ")
 }

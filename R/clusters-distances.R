@@ -17,6 +17,9 @@ column_scaling <- function(model, values, weights, kind, name) {
   if (length(values) == 0 || diff(range(values)) <= 1e-13 * max(abs(values))) {
     abort("constant_outcome", "`", name, "` does not vary among the subjects who can be used. Leave it out.")
   }
+  if (max(2, model$p) * log10(max(abs(values))) > 250) {
+    abort("limit", "`", name, "` reaches ", signif(max(abs(values)), 2), ", too large for a distance. Rescale it.")
+  }
   if (model$distance == "gower" && kind %in% c("number", "ordinal")) {
     return(c(min(values), diff(range(values))))
   }

@@ -7,9 +7,8 @@ declare_clustering <- function(variables, data, subject, time, weights, cluster)
     subject = check_column_name(subject, "subject"), weights = check_column_name(weights, "weights"),
     cluster = check_column_name(cluster, "cluster")
   )
-  time <- tryCatch(time, error = function(error) {
-    abort("argument", "`time` must name columns of `data`, in quotes: ", conditionMessage(error), ".")
-  })
+  variables <- quoted_columns(variables, "variables")
+  time <- quoted_columns(time, "time")
   model$is_timeless <- is.null(time)
   if (is_wide_time(time, names(data))) {
     return(declare_wide(model, variables, time, data))
@@ -22,6 +21,12 @@ declare_clustering <- function(variables, data, subject, time, weights, cluster)
   if (is.null(subject)) model$subject <- utils::tail(make.unique(c(names(data), "row")), 1)
   model$columns <- model$design$columns
   model
+}
+
+quoted_columns <- function(value, name) {
+  tryCatch(value, error = function(error) {
+    abort("argument", "`", name, "` must name columns of `data`, in quotes: ", conditionMessage(error), ".")
+  })
 }
 
 clustering_formula <- function(variables) {
@@ -136,7 +141,7 @@ learn_variable <- function(model, values, rows, name, labels) {
     abort("limit", "`", name, "` has ", length(distinct), " different labels; the limit is ", most_categories, ".")
   }
   check_no_missing_marks(values, name)
-  found <- find_categories(values, list(label = name, value_labels = if (!is.null(names(labels))) c(unclass(labels))))
+  found <- find_categories(values, list(label = name, value_labels = c(unclass(labels))))
   check_no_missing_codes(found$levels, values, rows, name)
   if (length(distinct) > 2) {
     return(c(found, kind = if (is.ordered(values)) "ordinal" else "nominal"))
@@ -176,14 +181,16 @@ read_clustering <- function(model, data, settings) {
   reason <- table$reason
   for (name in names(records$sampling)) reason[is.na(records$sampling[[name]])] <- paste0("no value of `", name, "`")
   reason[is.na(reason)] <- unshared_values(table$values[is.na(reason), , drop = FALSE])
-  model$scaling <- learn_scaling(model, table$values[usable(reason), , drop = FALSE], kept_sampling(model, records, reason))
+  sampling <- kept_sampling(model, records, reason)
+  model$scaling <- learn_scaling(model, table$values[usable(reason), , drop = FALSE], sampling)
   reason <- ifelse(is.na(reason), undefined_distances(model, table$values), reason)
   kept <- usable(reason)
   subjects <- list(ids = take_rows(records$ids, kept), first = records$first[kept], ends = table$ends[kept])
   list(
     model = model, data = data, subjects = c(subjects, kept_sampling(model, records, reason)),
     values = table$values[kept, , drop = FALSE], filled = table$filled[kept, , drop = FALSE],
-    visits = kept_visits(records, kept), left_out = clustering_left_out(model, records, reason),
+    has_gaps = anyNA(table$values), visits = kept_visits(records, kept),
+    left_out = clustering_left_out(model, records, reason),
     cautions = c(twin_label_cautions(records$columns), averaged_caution(model, records))
   )
 }

@@ -140,12 +140,11 @@ cluster_subjects <- function(variables, data, k = NULL, ..., subject = NULL, tim
   )
 }
 
-# Code that selects rows may list ids, and under do.call() the call holds the data themselves.
+# Under do.call() the call holds the data themselves, and a formula its environment.
 clustering_call <- function(call) {
   call[[1]] <- quote(cluster_subjects)
-  if (!is.symbol(call$data)) call$data <- quote(data)
+  call$data <- shown_argument("data", call$data, NULL)
   if (inherits(call$variables, "formula")) attributes(call$variables) <- NULL
-  call$control <- NULL
   call
 }
 
@@ -180,7 +179,10 @@ predict.trajmix_subject_clusters <- function(object, newdata = NULL, ...) {
     return(class_probs(object))
   }
   model <- without_sampling(object$model)
-  records <- coded_records(model, read_records(model, clustering_columns(model, newdata, "newdata")))
+  check_rowwise(list(model$design))
+  newdata <- clustering_columns(model, newdata, "newdata")
+  records <- read_records(model, newdata)
+  records <- coded_records(model, records)
   table <- subject_table(model, records)
   reason <- ifelse(is.na(table$reason), undefined_distances(model, table$values), table$reason)
   coordinates <- subject_coordinates(model, table$values[is.na(reason), , drop = FALSE])

@@ -17,8 +17,9 @@ settle_times <- function(model, records) {
   if (length(used) == 0) abort("no_data", "No measurement has a value of `", model$time, "`.")
   time <- records$time[used]
   model$grid <- if (is.null(model$times)) usual_grid(time, records$subject[used]) else given_grid(model, model$times)
+  if (length(model$grid) < 2 && !is_whole_path(model)) model$grid <- unique(range(time))
   if (length(model$grid) < 2) {
-    abort("time", "Trajectories need two or more `times`, and most subjects have one visit. Give `times`, or no `time`.")
+    abort("time", "Most subjects have a single visit, at one time. Give `times`, or leave `time` out.")
   }
   nearest <- findInterval(time + time_tolerance(model), model$grid)
   is_inside <- nearest > 0 & nearest < length(model$grid)

@@ -55,9 +55,7 @@ cluster_figures.trajmix_subject_clusters <- function(x) {
 }
 
 variable_factor <- function(x, j) {
-  names <- names(x$model$variables)
-  is_binary <- variable_kinds(x$model) == "binary"
-  names[is_binary] <- paste(names[is_binary], "=", yes_categories(list(variables = x$model$variables[is_binary])))
+  names <- variable_labels(x$model)
   factor(names[j], names)
 }
 
@@ -118,7 +116,8 @@ plot_cluster_members <- function(x, subjects) {
     if (length(chosen) < length(class)) {
       paste0("A panel shows an evenly spaced sample of at most ", counted(subjects, "subject"), ".")
     },
-    "Thin lines: subjects' measurements. Thick lines: the means of those followed at each time."
+    "Thin lines: subjects' measurements. Thick lines: the means of those followed at each time.",
+    if (is_whole_path(x$model) && outside_count(x$model, visits) > 0) "Only the times compared are shown."
   )
   panels <- if (is.null(variable_title(x))) {
     ggplot2::facet_grid(variable ~ class, scales = "free_y", switch = "y")
@@ -128,6 +127,7 @@ plot_cluster_members <- function(x, subjects) {
   ggplot2::ggplot(cluster_mean_paths(x), ggplot2::aes(x = .data$time)) + path_layers(paths) +
     ggplot2::geom_line(ggplot2::aes(y = .data$mean, colour = .data$class), linewidth = 1.3) +
     cluster_colour_scale(x, guide = "none") + panels + sparse_x_axis() +
+    ggplot2::coord_cartesian(if (is_whole_path(x$model)) with_dates(x, range(x$model$grid), x$model$time)) +
     finish_comparison(cluster_time_title(x), variable_title(x), sentences)
 }
 
@@ -138,7 +138,7 @@ plot_cluster_profiles <- function(x) {
   spread <- sqrt(c(cluster_column_means(x, sweep(profile$values, 2, centre)^2, everyone, 1)))
   means <- cluster_column_means(x, profile$values)
   column <- c(col(means))
-  kinds <- c("Mean, in SDs from the overall mean", "Share, %")
+  kinds <- c("Mean, in SDs from\nthe overall mean", "Share, %")
   table <- data.frame(
     class = cluster_factor(x, row(means)), label = factor(profile$label[column], rev(unique(profile$label))),
     kind = factor(kinds[1 + profile$is_share[column]], kinds),

@@ -193,6 +193,8 @@ item_cluster_syntax <- function(study) {
   x <- study$x
   call <- x[["call"]]
   code <- if (!is.null(call)) {
+    # Code that selects rows may list ids.
+    if (!is.null(call$data) && !is.symbol(call$data)) call$data <- quote(data)
     call$control <- control_call(list(control = x$control, seed = x$control$seed))
     is_picked <- solution_table(x)$k[preferred_solution(x)] != x$model$ng
     picked <- if (is_picked) paste0("clusters <- pick_clusters(clusters, ", x$model$ng, ")")

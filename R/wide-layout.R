@@ -17,9 +17,7 @@ wide_layout <- function(outcome, time, covariates, present) {
 }
 
 series_list <- function(value, argument, present, single_name = NULL) {
-  value <- tryCatch(value, error = function(error) {
-    abort("argument", "`", argument, "` must name columns of `data`, in quotes: ", conditionMessage(error), ".")
-  })
+  value <- quoted_columns(value, argument)
   if (is.data.frame(value) || length(value) == 0) abort_argument(argument, "names of columns", value)
   is_single <- !is.list(value)
   if (is_single) value <- stats::setNames(list(value), c(if (length(value) == 1) names(value), single_name, "")[1])
