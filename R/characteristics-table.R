@@ -64,7 +64,9 @@ characteristics_notes <- function(classes, estimates, settings, left_out) {
       )
     ),
     if (!is.null(weights)) paste0("Counts are weighted by ", weights, "."),
-    if (length(settings$formed) > 0) paste0("Not tested, since they formed the clusters: ", toString(settings$formed), "."),
+    if (length(settings$formed) > 0) {
+      paste0("Not tested, since they formed the clusters: ", toString(settings$formed), ".")
+    },
     if (length(untested) > 0) paste0("Too few subjects in some class or level to test: ", toString(untested), "."),
     if (length(left_out) > 0) paste0("Not matched: ", paste(left_out, collapse = "; "), "."),
     if (!is.null(classes$fit) && !is_converged(classes$fit)) "The fit did NOT CONVERGE."

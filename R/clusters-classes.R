@@ -10,7 +10,8 @@ cluster_classes <- function(x) {
   sampling <- lapply(x$subjects[intersect(c("weights", "counts", "cluster"), names(x$subjects))], `[`, kept)
   sampling$weights <- sampling$weights * sum(sampling$counts) / sum(sampling$weights)
   units <- list(subject = seq_along(kept), assigned = assigned[kept], is_measured = rep(TRUE, length(kept)))
-  classes <- given_classes(take_rows(x$subjects$ids, kept), sampling, units, x$model$ng, x$model$labels, x$model$reference)
+  ids <- take_rows(x$subjects$ids, kept)
+  classes <- given_classes(ids, sampling, units, x$model$ng, x$model$labels, x$model$reference)
   classes$model$noun <- x$model$noun
   classes[c("noun", "names")] <- list(class_noun(x), class_names(x))
   c(classes, list(clusters = x, kept = kept, noise = x$subjects$ids[[1]][is.na(assigned)]))
@@ -37,8 +38,10 @@ given_clusters_note <- paste(
   "and ignore that another sample would give others"
 )
 
-# As formative_values(), for the subjects who are `kept`: the columns that were clustered.
-cluster_formative <- function(x, kept) {
+# As formative_values(): the columns that were clustered.
+cluster_formative <- function(classes) {
+  x <- classes$clusters
+  kept <- classes$kept
   if (is.null(x$visits)) {
     return(list())
   }
@@ -54,7 +57,7 @@ cluster_formative <- function(x, kept) {
 
 # Which of the `variables` of a table of characteristics formed the clusters, and so must not be tested.
 formed_clusters <- function(classes, design, values) {
-  formative <- cluster_formative(classes$clusters, classes$kept)
+  formative <- cluster_formative(classes)
   unlist(Map(function(variable, value) {
     own <- subject_summaries(value, seq_along(value), length(value))[, "mean"]
     any(columns_in(variable, design$columns) %in% names(formative)) || !is.na(formative_twin(formative, own))

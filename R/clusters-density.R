@@ -8,44 +8,53 @@ density_multiples <- 2^seq(-0.25, 3, 0.25)
 # As medoid_partitions().
 density_partitions <- function(model) {
   function(space, sample, k, control) {
-    points <- which(space$weights > 0)
-    x <- space$coordinates[points, , drop = FALSE]
-    has_tree <- model$distance == "euclidean" && !anyNA(x)
-    if (!has_tree && !sample$is_whole) {
-      abort(
-        "limit", "With this distance or with missing values, \"dbscan\" needs the distances between all ",
-        counted(length(points), "distinct subject"), ". Give `sample = Inf`, or use the Euclidean distance."
-      )
-    }
-    least <- c(model$min_points, usual_density(space))[1]
-    eps <- if (is.null(model$eps)) usual_radii(space, sample, least) else model$eps
+    # Each subject of a sample stands for so many. It will do if a neighbourhood still takes several.
+    fraction <- if (sample$is_whole) 1 else length(sample$points) / sum(space$counts)
+    least <- c(model$min_points, round(usual_density(fraction * sum(space$counts)) / fraction))[1]
+    is_sampled <- !sample$is_whole && least * fraction >= least_sampled_density
+    everyone <- which(space$weights > 0)
+    drawn <- if (is_sampled) sample else list(points = everyone, weights = space$weights[everyone])
+    has_tree <- model$distance == "euclidean" && !anyNA(space$coordinates)
+    if (!has_tree && !sample$is_whole && !is_sampled) abort_sparse_sample(length(drawn$points))
+    eps <- if (is.null(model$eps)) usual_radii(space, drawn, least) else model$eps
     neighbours <- if (!has_tree) dbscan::frNN(sample$dist, max(eps), sort = FALSE)
     partitions <- lapply(eps, function(eps) {
-      near <- if (has_tree) x else dbscan::frNN(neighbours, eps)
-      core <- dbscan::dbscan(near, eps, least, space$weights[points], borderPoints = FALSE)$cluster
-      if (any(core > 0)) with_borders(space, points[core > 0], core[core > 0], eps, has_tree)
+      near <- if (has_tree) space$coordinates[drawn$points, , drop = FALSE] else dbscan::frNN(neighbours, eps)
+      core <- dbscan::dbscan(near, eps, least, drawn$weights, borderPoints = FALSE)$cluster
+      if (any(core > 0)) with_borders(space, drawn$points[core > 0], core[core > 0], eps, has_tree)
     })
     list(
       partitions = acceptable_partitions(partitions, k, "Raise `eps`, or lower `min_points`."),
-      method = paste("density-based (DBSCAN), with", least, "subjects to a dense neighbourhood")
+      method = paste("density-based (DBSCAN), with", counted(least, "subject"), "to a dense neighbourhood"),
+      assignment = if (is_sampled) "the nearest core subject within eps"
     )
   }
 }
 
-usual_density <- function(space) {
-  min(50, max(4, round(sqrt(sum(space$counts)) / 2)))
+least_sampled_density <- 3.5
+
+abort_sparse_sample <- function(points) {
+  abort(
+    "limit", "A sample is too sparse for so low a `min_points`, and with this distance or with missing values ",
+    "\"dbscan\" then needs the distances between all ", counted(points, "distinct subject"), ". Give ",
+    "`sample = Inf`, or raise `min_points`."
+  )
 }
 
-usual_radii <- function(space, sample, least) {
-  points <- which(space$weights > 0)
+usual_density <- function(subjects) {
+  min(50, max(4, round(sqrt(subjects) / 2)))
+}
+
+usual_radii <- function(space, drawn, least) {
+  points <- drawn$points
   wanted <- least * density_multiples
-  most <- min(length(points), ceiling(max(wanted) / min(space$weights[points])))
-  probes <- sample$points[findInterval((1:200 - 0.5) / 200, cumsum(proportions(sample$weights))) + 1]
+  most <- min(length(points), ceiling(max(wanted) / min(drawn$weights)))
+  probes <- points[findInterval((1:200 - 0.5) / 200, cumsum(proportions(drawn$weights))) + 1]
   reach <- vapply(probes, function(point) {
     distances <- drop(space$between(points, point))
     close <- which(distances <= sort(distances, partial = most)[most])
     close <- close[order(distances[close])]
-    distances[close[pmin(length(close), findInterval(wanted - 1e-9, cumsum(space$weights[points[close]])) + 1)]]
+    distances[close[pmin(length(close), findInterval(wanted - 1e-9, cumsum(drawn$weights[close])) + 1)]]
   }, wanted)
   radii <- apply(reach, 1, stats::median)
   # Three digits can be typed again. Rounding up keeps distances that are exactly a radius inside it.
@@ -56,7 +65,7 @@ usual_radii <- function(space, sample, least) {
 # DBSCAN gives a border point to whichever cluster reaches it first. The nearest does not depend on any order.
 with_borders <- function(space, core, class, eps, has_tree) {
   rest <- setdiff(seq_along(space$weights), core)
-  found <- if (has_tree && !anyNA(space$coordinates)) {
+  found <- if (has_tree) {
     nearest_rows(space$coordinates[rest, , drop = FALSE], space$coordinates[core, , drop = FALSE])
   } else {
     nearest_in_sets(space$between, rest, list(core))[[1]]
@@ -161,12 +170,13 @@ dense_cells <- function(space, grid, members, totals, least) {
   x <- space$coordinates[members, , drop = FALSE]
   dense <- which(totals >= least - 1e-9)
   class <- if (length(dense) > 0) dbscan::dbscan(cell_places(grid, x[dense, , drop = FALSE]), touching, 1)$cluster
-  is_large <- stats::ave(totals[dense], as.integer(class), FUN = sum) >= usual_density(space) - 1e-9
+  is_large <- stats::ave(totals[dense], as.integer(class), FUN = sum) >= usual_density(sum(totals)) - 1e-9
   if (!any(is_large)) {
     return(NULL)
   }
   class <- match(class[is_large], unique(class[is_large]))
-  partition <- list(exemplars = members[dense[is_large]], grid = grid, setting = c(cells = grid$cells, min_points = least))
+  setting <- c(cells = grid$cells, min_points = least)
+  partition <- list(exemplars = members[dense[is_large]], grid = grid, setting = setting)
   c(list(class = class[match(nearest_cell(partition, space$coordinates, x), partition$exemplars)]), partition)
 }
 

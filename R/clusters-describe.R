@@ -121,7 +121,9 @@ profile_values <- function(x) {
     )
   }, unname(model$variables), names(model$variables), seq_along(model$variables))
   gather <- function(name) lapply(parts, `[[`, name)
-  list(values = do.call(cbind, gather("values")), label = unlist(gather("label")), is_share = unlist(gather("is_share")))
+  c(list(values = do.call(cbind, gather("values"))), lapply(c(label = "label", is_share = "is_share"), function(name) {
+    unlist(gather(name))
+  }))
 }
 
 # For the variable `j`, matrices by cluster and time: the `means` of those who are `followed` then, and their share.
@@ -153,5 +155,6 @@ cluster_profiles.trajmix_subject_clusters <- function(x) {
   spreads <- significant(sqrt(squares * known / ifelse(known > 1, known - 1, NA)), 3)
   numbers <- paste0(significant(means, 3), ifelse(nzchar(spreads), paste0(" (", spreads, ")"), ""))
   cells <- ifelse(is.na(means), "", ifelse(profile$is_share[col(means)], paste0(percent(means), "%"), numbers))
-  list(list(title = "Mean (SD) or percentage", columns = c(list(Variable = profile$label), by_cluster(cells)), left = 1))
+  columns <- c(list(Variable = profile$label), by_cluster(cells))
+  list(list(title = "Mean (SD) or percentage", columns = columns, left = 1))
 }

@@ -57,7 +57,8 @@ tidy.trajmix_clusters <- function(x, what = c("clusters", "k", "subjects"), ...)
 #' @rdname trajmix_clusters
 #' @export
 glance.trajmix_clusters <- function(x, ...) {
-  as_frame(c(list(ng = x$model$ng, nobs = nobs(x)), x$solution$quality[!names(x$solution$quality) %in% c("k", "found")]))
+  quality <- x$solution$quality
+  as_frame(c(list(ng = x$model$ng, nobs = nobs(x)), quality[!names(quality) %in% c("k", "found")]))
 }
 
 #' @rdname trajmix_clusters
@@ -126,9 +127,10 @@ separation_note <- function(x) {
 
 structure_notes <- function(x) {
   tried <- solution_table(x)$k
+  shown <- c(x$model$ng, tried[preferred_solution(x)])
   c(
     separation_note(x),
-    if (is.null(x$solution$setting) && sum(tried > 1) > 1 && preferred_solution(x) == length(tried) && x$model$ng == max(tried)) {
+    if (is.null(x$solution$setting) && sum(tried > 1) > 1 && all(shown == max(tried))) {
       "The largest k that was tried has the highest silhouette width. Try larger ones too."
     }
   )
@@ -193,6 +195,7 @@ sizes_table <- function(overview) {
     noise <- c("None (noise)", formatC(overview$noise[1], format = "d", big.mark = ","), percent(overview$noise[2]))
     columns <- Map(c, columns, c(noise, "", ""))
   }
-  measures <- sprintf(" (silhouette %.2f; %s%% of discrepancy explained)", quality$silhouette, percent(quality$explained))
+  explained <- percent(quality$explained)
+  measures <- sprintf(" (silhouette %.2f; %s%% of discrepancy explained)", quality$silhouette, explained)
   list(title = paste0("Clusters", if (!is.na(quality$silhouette)) measures), columns = columns, left = 1)
 }

@@ -42,8 +42,8 @@ partition_space <- function(space, k, method, sample = NULL, control = trajmix_c
 # Where several settings give one number of clusters, the best stands for them all, and counts them as `found`.
 best_of_each_count <- function(solutions) {
   lapply(unname(split(solutions, vapply(solutions, `[[`, 0L, "k"))), function(rivals) {
-    scores <- vapply(rivals, function(one) (1 - one$quality$noise) * if (one$k > 1) 1 + one$quality$silhouette else 1, 0)
-    best <- rivals[[c(which.max(scores), 1)[1]]]
+    scores <- vapply(rivals, function(one) (1 - one$quality$noise) * sum(1, one$quality$silhouette, na.rm = TRUE), 0)
+    best <- rivals[[which.max(scores)]]
     if (!is.null(best$setting)) best$quality$found <- length(rivals)
     best
   })

@@ -21,7 +21,8 @@ assess_partition <- function(partition, space, sample) {
       k = k, silhouette = stats::weighted.mean(widths$width[!is.na(class)], sample$weights[!is.na(class)]),
       explained = explained,
       pseudo_f = if (k > 1 && subjects > k) explained / (k - 1) / ((1 - explained) / (subjects - k)) else NA_real_,
-      smallest = min(sizes) / sum(space$weights), noise = sum(space$weights[is.na(partition$class)]) / sum(space$weights)
+      smallest = min(sizes) / sum(space$weights),
+      noise = sum(space$weights[is.na(partition$class)]) / sum(space$weights)
     )
   ))
 }

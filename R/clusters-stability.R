@@ -34,7 +34,8 @@ cluster_stability <- function(x, replicates = 50) {
   again <- reclustering(x)
   tables <- lapply(seq_len(replicates), function(i) resampled_tables(x, again, solutions, k))
   rand <- matrix(vapply(unlist(tables, FALSE), stable_rand, 0), length(k))
-  jaccard <- matrix(vapply(lapply(tables, `[[`, match(x$model$ng, k)), closest_jaccard, numeric(x$model$ng)), x$model$ng)
+  shown <- lapply(tables, `[[`, match(x$model$ng, k))
+  jaccard <- matrix(vapply(shown, closest_jaccard, numeric(x$model$ng)), x$model$ng)
   structure(class = "trajmix_stability", list(
     k = data.frame(k = k, adjusted_rand = rowMeans(rand), low = apply(rand, 1, stats::quantile, 0.1, names = FALSE)),
     clusters = data.frame(
@@ -60,7 +61,8 @@ reclustering.trajmix_subject_clusters <- function(x) {
 # For each solution, the drawn subjects by their original and new clusters. The last row and column are noise.
 resampled_tables <- function(x, again, solutions, k) {
   subjects <- x$subjects
-  unit <- if (is.null(subjects$cluster)) seq_along(subjects$point) else match(subjects$cluster, unique(subjects$cluster))
+  unit <- if (is.null(subjects$cluster)) seq_along(subjects$point) else subjects$cluster
+  unit <- match(unit, unique(unit))
   sizes <- if (is.null(subjects$cluster)) subjects$counts else 1 * (c(rowsum(subjects$counts, unit)) > 0)
   copies <- (c(stats::rmultinom(1, sum(sizes), sizes)) / pmax(sizes, 1))[unit]
   space <- again$space

@@ -75,9 +75,11 @@
 #' over the first two principal components. A grid often breaks a thin cluster into pieces, so look at the map.
 #'
 #' # Many subjects
-#' Subjects with equal values are handled as one. Beyond 10,000 distinct ones, k-medoids and trees cluster samples
-#' of 4,000 and assign the rest. The other methods cluster everyone, and use a sample only for the silhouettes,
-#' discrepancy and medoids. A matrix of distances may take 4 GB, which `options(trajmix.distance_gb = )` changes.
+#' Subjects with equal values are handled as one. Beyond 10,000 distinct ones, k-medoids, trees and DBSCAN cluster
+#' samples of 4,000 and assign the rest. The default `min_points` is then the sample's, scaled up to all subjects;
+#' with one too low for a sample, DBSCAN takes everyone. k-means and grids always do, and use a sample only for the
+#' silhouettes, discrepancy and medoids. A matrix of distances may take 4 GB, which
+#' `options(trajmix.distance_gb = )` changes.
 #'
 #' @param variables Character vector of columns, or a one-sided formula such as `~ log(bili) + albumin`.
 #' @param data Data frame.

@@ -90,7 +90,8 @@ lacking_reasons <- function(model, is_missing) {
     return(ifelse(rowSums(!is_missing) == 0, "no value to compare", NA_character_))
   }
   names <- names(model$variables)[value_variables(model)][max.col(is_missing, "first")]
-  ifelse(rowSums(is_missing) > 0, paste0(if (model$is_timeless) "no value" else "a gap in the values", " of `", names, "`"), NA)
+  lack <- if (model$is_timeless) "no value" else "a gap in the values"
+  ifelse(rowSums(is_missing) > 0, paste0(lack, " of `", names, "`"), NA)
 }
 
 # The variable behind each column of the values.

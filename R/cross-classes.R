@@ -99,7 +99,7 @@ matched_subjects <- function(sides) {
       abort("id", "Neither result has ids, and their data differ. Give both a `subject`.")
     }
   } else if (sum(lengths(rows)) > 0 && names[1] != names[2]) {
-    abort("id", "One result has ids and the other has none, so their subjects cannot be matched. Give both a `subject`.")
+    abort("id", "One result has ids and the other has none, so subjects cannot be matched. Give both a `subject`.")
   }
   ids <- lapply(sides, function(side) stats::setNames(side$ids, names[1]))
   check_shared_ids(ids[[1]], ids[[2]], names[1], c("`first`", "`second`"))
@@ -131,7 +131,7 @@ print.trajmix_cross <- function(x, ...) {
     stats::setNames(paste0(names, " (", x$titles, ")"), c("Rows", "Columns")),
     `Left out` = if (any(is_partial)) toString(paste(count(x$unmatched), "only in", names)[is_partial]),
     `Adjusted Rand index` = paste0(trimws(decimals(x$adjusted_rand, 3)), if (!is.na(x$with_noise)) {
-      paste0(" among the ", count(x$classified), " who are not noise; ", decimals(x$with_noise, 3), " with noise as a class")
+      sprintf(" among the %s who are not noise; %.3f with noise as a class", count(x$classified), x$with_noise)
     }),
     Agreement = paste0(percent(x$agreement), "%, with classes matched one to one")
   ))

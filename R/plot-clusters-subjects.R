@@ -5,7 +5,7 @@
 #' |---|---|
 #' | `"trajectories"` | Each cluster's mean over time, among those followed then. The default with a `time` |
 #' | `"individuals"` | Subjects' own measurements, in a panel for each cluster and one for noise |
-#' | `"profiles"` | Each cluster's mean of every variable or feature, and share of every category. The default otherwise |
+#' | `"profiles"` | Each cluster's means, and its shares of categories. The default otherwise |
 #' | `"map"` | Subjects in two dimensions, which shows whether the clusters are apart |
 #' | `"k"` | The [measures of quality][trajmix_clusters] against the number of clusters |
 #' | `"silhouette"` | Each subject's silhouette width |

@@ -51,7 +51,8 @@ cluster_report_head <- function(study, checklist, answers) {
     warning_pieces(cluster_cautions(x)), heading_piece("Methods paragraph (draft)"),
     paragraph(
       cluster_method_sentences(x), own("1", "Why this distance suits the question (item 1)."),
-      cluster_gap_sentences(x), if (has_cluster_gaps(x)) own("2", "Why values were missing (item 2).") else answers[["2"]],
+      cluster_gap_sentences(x),
+      if (has_cluster_gaps(x)) own("2", "Why values were missing (item 2).") else answers[["2"]],
       cluster_count_sentence(x), own("3", "Other reasons for this number (item 3)."),
       cluster_quality_sentences(x), stability_sentence(study), answers[["5"]],
       "Any later analysis took these assignments as given.", paste0("We used ", software_names(), ".")
@@ -110,7 +111,7 @@ cluster_quality_sentences <- function(x) {
       )
     },
     if (noise_count(x) > 0) {
-      paste0("No cluster took ", counted(noise_count(x), "subject"), " (", percent(quality$noise), "%), who were noise.")
+      paste0(counted(noise_count(x), "subject"), " (", percent(quality$noise), "%) fell in no cluster, as noise.")
     }
   )
 }

@@ -92,7 +92,7 @@ outsider_reasons <- function(classes, ids) {
 check_not_formative <- function(classes, related, outcome = NULL) {
   model <- class_source(classes)$model
   has_fit <- !is.null(classes$fit)
-  formative <- if (has_fit) formative_values(model, classes$frame) else cluster_formative(classes$clusters, classes$kept)
+  formative <- if (has_fit) formative_values(model, classes$frame) else cluster_formative(classes)
   refuse <- function(name, ...) {
     abort(
       "formed_classes", "`", name, "` ", ..., "already formed the classes, so relating it to them would count it ",

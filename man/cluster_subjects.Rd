@@ -164,9 +164,11 @@ over the first two principal components. A grid often breaks a thin cluster into
 }
 
 \section{Many subjects}{
-Subjects with equal values are handled as one. Beyond 10,000 distinct ones, k-medoids and trees cluster samples
-of 4,000 and assign the rest. The other methods cluster everyone, and use a sample only for the silhouettes,
-discrepancy and medoids. A matrix of distances may take 4 GB, which \code{options(trajmix.distance_gb = )} changes.
+Subjects with equal values are handled as one. Beyond 10,000 distinct ones, k-medoids, trees and DBSCAN cluster
+samples of 4,000 and assign the rest. The default \code{min_points} is then the sample's, scaled up to all subjects;
+with one too low for a sample, DBSCAN takes everyone. k-means and grids always do, and use a sample only for the
+silhouettes, discrepancy and medoids. A matrix of distances may take 4 GB, which
+\code{options(trajmix.distance_gb = )} changes.
 }
 
 \examples{

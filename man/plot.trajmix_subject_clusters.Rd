@@ -29,7 +29,7 @@ Plot clusters of subjects
    \code{type} \tab Shows \cr
    \code{"trajectories"} \tab Each cluster's mean over time, among those followed then. The default with a \code{time} \cr
    \code{"individuals"} \tab Subjects' own measurements, in a panel for each cluster and one for noise \cr
-   \code{"profiles"} \tab Each cluster's mean of every variable or feature, and share of every category. The default otherwise \cr
+   \code{"profiles"} \tab Each cluster's means, and its shares of categories. The default otherwise \cr
    \code{"map"} \tab Subjects in two dimensions, which shows whether the clusters are apart \cr
    \code{"k"} \tab The \link[=trajmix_clusters]{measures of quality} against the number of clusters \cr
    \code{"silhouette"} \tab Each subject's silhouette width \cr

@@ -81,7 +81,10 @@ test_that("density methods follow rings, agree with dbscan(), and keep their noi
     expect_output(print(found), "None \\(noise\\) +1 ")
   }
   for (distance in c("euclidean", "manhattan")) {
-    found <- cluster_subjects(names(faithful), faithful, method = "dbscan", distance = distance, eps = 0.22, min_points = 8)
+    found <- cluster_subjects(
+      names(faithful), faithful,
+      method = "dbscan", distance = distance, eps = 0.22, min_points = 8
+    )
     distances <- dist(scale(faithful), distance)
     peer <- dbscan::dbscan(distances, 0.22, 8)$cluster
     is_core <- rowSums(as.matrix(distances) <= 0.22) >= 8
@@ -91,6 +94,16 @@ test_that("density methods follow rings, agree with dbscan(), and keep their noi
   cloud <- data.frame(x = rnorm(500), y = rnorm(500))
   expect_identical(glance(cluster_subjects(c("x", "y"), cloud, method = "dbscan"))$ng, 1L)
   expect_error(cluster_subjects("x", cloud, method = "dbscan", eps = 1e-6), class = "trajmix_error_no_clusters")
+})
+
+test_that("every method assigns everyone from a sample", {
+  skip_if_not_installed("dbscan")
+  many <- typed_paths(600)
+  for (method in c("kmeans", "average", "dbscan", "grid")) {
+    found <- cluster_paths(many, method = method, sample = 150, distance = if (method == "dbscan") "manhattan")
+    expect_gt(mean((class_probs(found)$class == many$type[many$time == 0]) %in% TRUE), 0.98)
+  }
+  expect_error(cluster_paths(many, method = "dbscan", sample = 150, distance = "manhattan", min_points = 5), "sparse")
 })
 
 test_that("missed visits are filled, skipped or left out, as the printout says", {
@@ -122,7 +135,8 @@ test_that("irregular visits are interpolated, and features are those of lm()", {
   own <- irregular[irregular$id == 2, ]
   found <- cluster_paths(irregular, 3)
   expect_equal(found$values[2, ], approx(own$time, own$y, found$model$grid, rule = 2)$y)
-  features <- suppressWarnings(cluster_paths(transform(irregular, time = time + 2020), 3, features = names(feature_visits)))
+  in_years <- transform(irregular, time = time + 2020)
+  features <- suppressWarnings(cluster_paths(in_years, 3, features = names(feature_visits)))
   line <- lm(y ~ time, own)
   expect_equal(features$values[1, ], with(own, c(
     mean(y), y[1], y[5], min(y), max(y), y[5] - y[1], sd(y), coef(line)[[2]], coef(lm(y ~ time + I(time^2)))[[3]],
@@ -145,7 +159,7 @@ test_that("row order, units, ids, dates and layout change nothing", {
     expect_identical(predict(found, wide)$class, classes)
   }
   expect_identical(left_out(found)$row, c(1L, 2L, 1L, 2L))
-  classes <- function(data) class_probs(cluster_subjects(names(data), data, 4, control = trajmix_control(seed = 1)))$class
+  classes <- function(data) withr::with_seed(1, class_probs(cluster_subjects(names(data), data, 4))$class)
   expect_identical(rev(classes(mixed[40:1, -1])), classes(mixed[-1]))
 })
 
@@ -175,7 +189,8 @@ test_that("what makes no sense is refused, with the reason", {
 test_that("plots show the numbers of the summary", {
   found <- cluster_paths(paths, method = "ward")
   expect_equal(plot(found)$data$mean, c(tapply(paths$y, paths[c("type", "time")], mean)))
-  expect_output(print(summary(found)), paste(significant(mean(paths$y[paths$type == 3 & paths$time == 0]), 3), "\\(100"))
+  start <- mean(paths$y[paths$type == 3 & paths$time == 0])
+  expect_output(print(summary(found)), sprintf("%.2f (100)", start), fixed = TRUE)
   for (type in c("individuals", "map", "k", "silhouette", "tree")) {
     expect_gt(nrow(ggplot2::layer_data(plot(found, type))), 0)
   }
