@@ -69,6 +69,10 @@ design_factor <- function(design, tolerance) {
     .Call(`_trajmix_design_factor`, design, tolerance)
 }
 
+average_survival <- function(rates, levels, loads, nodes, weights, integrals) {
+    .Call(`_trajmix_average_survival`, rates, levels, loads, nodes, weights, integrals)
+}
+
 engine_prior <- function(parameters) {
     .Call(`_trajmix_engine_prior`, parameters)
 }

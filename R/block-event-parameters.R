@@ -2,7 +2,10 @@
 # predictor's constant is then held at zero, or, between proportional classes, in one of them.
 
 event_rows <- function(block) {
-  rows <- consecutive(c(predictor = length(block$predictor$kept), extras = length(block$baseline$extras)))
+  rows <- consecutive(c(
+    predictor = length(block$predictor$kept), extras = length(block$baseline$extras),
+    association = sum(block$association$size)
+  ))
   c(rows, list(constant = match(1, block$predictor$kept)))
 }
 
@@ -39,7 +42,7 @@ baseline_profile <- function(block, x) {
 # The log hazard ratio that each class has at that profile.
 hazard_levels <- function(block, table) {
   cells <- table[seq_along(block$profile), , drop = FALSE]
-  drop(block$profile %*% original_coefficients(block$predictor, cells))
+  drop(block$profile %*% original_coefficients(block$predictor, cells)) + association_levels(block, table)
 }
 
 with_hazard_levels <- function(block, table, levels) {

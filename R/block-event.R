@@ -1,6 +1,13 @@
 # The block for one cause of an event. Its rows of the table are those of the linear predictor, and
 # then those of the baseline. All causes read the same spells.
 
+# The designs that a hazard depends on: its covariates, and perhaps those of the marker's curve.
+hazard_roles <- c("covariates", "marker")
+
+hazard_designs <- function(block) {
+  block$designs[intersect(hazard_roles, names(block$designs))]
+}
+
 is_event <- function(block) {
   inherits(block, "trajmix_event")
 }
@@ -18,7 +25,8 @@ check_values.trajmix_event <- function(part, values) {
 restrict_block.trajmix_event <- function(part, given) {
   is_read <- given == "history" && (!is.null(part$clock) || isTRUE(part$has_entry))
   needs_entry <- part$start_stop || is.null(part$clock)
-  part$designs <- part$designs[intersect(names(part$designs), if (is_read) c("covariates", if (needs_entry) "entry"))]
+  kept <- if (is_read) c(hazard_roles, if (needs_entry) "entry")
+  part$designs <- part$designs[intersect(names(part$designs), kept)]
   part$subject_level <- intersect(part$subject_level, c(part_columns(part), part$joined))
   part$given <- given
   if (!is_read) part$clock <- NULL
@@ -27,7 +35,7 @@ restrict_block.trajmix_event <- function(part, given) {
 
 #' @export
 freeze_part.trajmix_event <- function(part, units, counts) {
-  part$designs$covariates <- freeze_design(part$designs$covariates, units$data, counts)
+  part$designs[names(hazard_designs(part))] <- lapply(hazard_designs(part), freeze_design, units$data, counts)
   part
 }
 

@@ -15,6 +15,9 @@ class_probs_by_visit <- function(fit, newdata, given) {
 # Returns the `rows` of the data that hold a measurement, by subject and time, and the `posterior` of each.
 visit_posteriors <- function(fit, frame) {
   model <- fit$model
+  if (is_associated(model)) {
+    return(posteriors_after_visits(fit, frame))
+  }
   outcomes <- seq_along(outcome_blocks(model))
   if (length(unique(lapply(model$blocks[outcomes], `[[`, "time"))) > 1) {
     abort("argument", "`by_visit` needs outcomes that share one column of times.")

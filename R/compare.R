@@ -147,8 +147,9 @@ has_nested_families <- function(smaller, larger) {
     blocks <- outcome_blocks(fit$model)
     lapply(blocks[comparison_order(fit$model, blocks)], `[[`, "family")
   }
+  name <- function(family) c(family$stands_for, family$name, "gaussian")[1]
   all(unlist(Map(function(inner, outer) {
-    identical(inner$name, outer$name) || isTRUE(inner$name %in% outer$nests)
+    name(inner) == name(outer) || isTRUE(inner$name %in% outer$nests)
   }, families(smaller), families(larger))))
 }
 

@@ -47,13 +47,9 @@ event_contrast <- function(fit, estimand) {
 # is NA outside the knots, which in a refit may not cover the estimand's times.
 event_class_values <- function(fit, estimand) {
   curve <- event_contrasts[[estimand$type]]
-  x <- design_matrix(event_designs(fit)$covariates, plain_columns(estimand$profile, fit$model$codes), 1L)
+  profile <- event_profiles(fit, plain_columns(estimand$profile, fit$model$codes), 1L)
   times <- estimand$times
-  curves <- if (curve == "rmst") {
-    restricted_means(fit, x, estimand$from, times)
-  } else {
-    class_event_curves(fit, curve, x, estimand$from, times)
-  }
+  curves <- class_event_curves(fit, curve, profile, estimand$from, times)
   causes <- 1L
   if (!is.null(estimand$series)) causes <- series_numbers(estimand$series$cause, cause_blocks(fit)[[1]]$coding$names)
   is_unknown <- is_past_knots(fit, times) | (if (curve == "hazard") times else estimand$from) < hazard_span(fit)[1]
@@ -62,21 +58,10 @@ event_class_values <- function(fit, estimand) {
   }
 }
 
-# The area under survival since `from`, in the form of class_event_curves().
-restricted_means <- function(fit, x, from, times) {
-  ratios <- hazard_ratios(fit, x)
-  nodes <- event_nodes(fit, ratios, from, times)
-  function(table, k) {
-    # Risk starts at zero, so the rule integrates it better than survival.
-    risk <- -expm1(-nodes$passed(table, k) %*% ratios(table, k))
-    list(times - from - cumsum(rowsum(risk * nodes$weights, nodes$step)))
-  }
-}
-
 # A hazard or risk that has run to zero has no interval. These rows are ratios with one, or differences of two.
 rests_on_zero <- function(fit, estimand) {
   values <- event_class_values(fit, estimand)
-  found <- propagate(fit$parameters, function(table) c(values(table)), unlist(cause_rows(fit)))
+  found <- propagate(fit$parameters, function(table) c(values(table)), hazard_rows(fit))
   is_zero <- is.na(event_limits(found$estimate, found$std.error, "hazard", 0.95)$conf.low)
   c(pair_values(matrix(is_zero, ncol = fit$model$ng), estimand$pairs, if (estimand$link == "log") `|` else `&`))
 }

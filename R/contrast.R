@@ -122,7 +122,7 @@ contrast_classes <- function(fit, times = NULL, newdata = NULL, type = "mean", .
 estimand_errors <- function(fit, estimand) {
   is_event <- is_event_contrast(estimand$type)
   estimates <- estimand_function(fit, estimand)
-  rows <- if (is_event) unlist(cause_rows(fit)) else mean_rows(focus_on(fit, estimand$outcome))
+  rows <- if (is_event) hazard_rows(fit) else mean_rows(focus_on(fit, estimand$outcome))
   linked <- function(table) links[[estimand$link]]$to(estimates(table))
   found <- propagate(fit$parameters, linked, rows, keep_loadings = TRUE)
   is_zero <- if (is_event) rests_on_zero(fit, estimand) else FALSE

@@ -117,7 +117,7 @@ window_ends <- function(model, frame) {
 event_quantities <- function(fit, population, settings) {
   blocks <- fit$model$blocks
   times <- risk_times(settings$times, population$follow_up)
-  curves <- class_event_curves(fit, "incidence", population$x, 0, times)
+  curves <- class_event_curves(fit, "incidence", population["x"], 0, times)
   causes <- seq_along(blocks)
   levels <- Map(function(block, rows) {
     mean_predictor(block$predictor, rows[event_rows(block)$predictor], population)

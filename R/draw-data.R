@@ -33,7 +33,7 @@ drawn_model <- function(model, plan) {
       block$designs$response <- column_design(plan$outcomes[[i]], block$designs$response$label)
     } else if (is_event(block)) {
       roles <- c("entry", "exit", if (is.null(block$designs$right)) "status" else "right")
-      block$designs <- c(lapply(plan$columns[roles], column_design), block$designs["covariates"])
+      block$designs <- c(lapply(plan$columns[roles], column_design), hazard_designs(block))
       block$coding[c("causes", "censored")] <- list(seq_along(block$coding$causes), 0)
       block[c("start_stop", "after_event", "clock", "subject_level")] <- list(TRUE, "keep", NULL, NULL)
     } else if (inherits(block, "trajmix_dropout")) {

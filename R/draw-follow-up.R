@@ -17,7 +17,7 @@ plan_events <- function(plan, fit, frame) {
   is_interval <- !is.null(block$designs$right)
   kept <- if (is_interval) spells$offsets[-1] else seq_along(spells$subject)
   entry <- observed$entry[spells$subject]
-  columns <- unique(c(block$designs$covariates$columns, subject_level_columns(plan$model)))
+  columns <- unique(c(design_columns(hazard_designs(block)), subject_level_columns(plan$model)))
   plan$spells <- take_rows(spells$data[columns], kept)
   plan$spells[c(plan$subject, plan$columns[c("entry", "exit", "right", "status")])] <- list(
     spells$subject[kept], if (is_interval) entry[kept] else pmax(spells$start, entry), spells$stop[kept], NA_real_, 0L

@@ -128,7 +128,7 @@ mean_link <- function(block) {
     gaussian = "identity", bernoulli = "logit", binomial = "logit", beta = "logit",
     poisson = "log", neg_binomial = "log"
   )
-  name <- c(block$family$name, "gaussian")[1]
+  name <- c(block$family$stands_for, block$family$name, "gaussian")[1]
   if (name %in% names(links) && is.null(block$category) && !is.null(block$fixed)) links[[name]]
 }
 

@@ -37,6 +37,7 @@ engine_spec <- function(model, frame) {
   units <- if (chain > 0) length(frame$visits[[chain]]$rows) else length(frame$ids)
   blocks <- merge_items(merge_responses(unlist(unname(blocks), recursive = FALSE)), units)
   spec <- list(structure = specs[[1]], blocks = blocks, weights = frame$weights, links = model_links(model))
+  if (is_associated(model)) spec$complete_draws <- association_draws(model, frame)
   if (chain > 0) spec$chain <- specs[[chain + 1]]
   spec
 }
@@ -66,6 +67,7 @@ with_search_engine <- function(engine, spec, control, action) {
 # The core's draws, with `values` for each of the model's blocks.
 block_draws <- function(engine, spec, parameters, seed, replicate) {
   drawn <- engine_simulate(engine$pointer, parameters, seed, replicate, engine$threads)
+  if (!is.null(spec$complete_draws)) drawn <- spec$complete_draws(drawn, spec, parameters, seed, replicate)
   values <- Map(split_responses, drawn$values, Filter(function(block) !block$selects, spec$blocks))
   drawn$values <- unmerge_items(unlist(values, recursive = FALSE), spec)
   for (link in spec$links) {

@@ -6,6 +6,10 @@ cause_blocks <- function(fit) {
   Filter(is_event, fit$model$blocks)
 }
 
+event_numbers <- function(model) {
+  which(vapply(model$blocks, is_event, NA))
+}
+
 check_joint_fit <- function(fit, name = "fit") {
   check_fit(fit, name)
   if (!inherits(fit, "trajmix_joint")) abort("argument", "`", name, "` must come from `fit_joint()`.")
@@ -14,6 +18,16 @@ check_joint_fit <- function(fit, name = "fit") {
 # For each cause, its rows of the table.
 cause_rows <- function(fit) {
   table_rows(fit$model)[-1][vapply(fit$model$blocks, is_event, NA)]
+}
+
+# All rows on which a class's curves depend.
+hazard_rows <- function(fit) {
+  unlist(if (is_associated(fit$model)) table_rows(fit$model)[-1] else cause_rows(fit))
+}
+
+# The subjects of some curves: their plain `data`, the user's `rows`, and the hazard's model matrix `x`.
+event_profiles <- function(fit, data, rows) {
+  list(x = design_matrix(event_designs(fit)$covariates, data, rows), data = data, rows = rows)
 }
 
 # A result has the column `cause` only where there are several.
@@ -80,13 +94,17 @@ cause_curves <- function(baselines, ratios) {
   lapply(seq_len(nrow(ratios)), function(cause) outer(baselines[, cause], ratios[cause, ]))
 }
 
-# Gives a list of curves, one for each cause or, for "survival", one in all. `times` must increase.
-class_event_curves <- function(fit, type, x, from, times) {
-  ratios <- hazard_ratios(fit, x)
+# Gives a list of curves, one for each cause or, for "survival" and "rmst", one in all. `times` must increase.
+class_event_curves <- function(fit, type, profiles, from, times) {
+  if (is_associated(fit$model)) {
+    return(averaged_curves(fit, type, profiles, from, times))
+  }
+  ratios <- hazard_ratios(fit, profiles$x)
   baselines <- baseline_curves(fit, times, if (type != "hazard") from)
   switch(type,
     survival = function(table, k) list(exp(-baselines(table, k) %*% ratios(table, k))),
     incidence = incidence_curves(fit, ratios, baselines, from, times),
+    rmst = restricted_means(fit, ratios, from, times),
     function(table, k) cause_curves(baselines(table, k), ratios(table, k))
   )
 }
@@ -97,6 +115,16 @@ incidence_curves <- function(fit, ratios, passed, from, times) {
     own <- ratios(table, k)
     risk <- -expm1(-passed(table, k) %*% own)
     if (is.null(nodes)) list(risk) else share_out(risk, node_integrals(nodes, table, k, own))
+  }
+}
+
+# The area under survival since `from`.
+restricted_means <- function(fit, ratios, from, times) {
+  nodes <- event_nodes(fit, ratios, from, times)
+  function(table, k) {
+    # Risk starts at zero, so the rule integrates it better than survival.
+    risk <- -expm1(-nodes$passed(table, k) %*% ratios(table, k))
+    list(times - from - cumsum(rowsum(risk * nodes$weights, nodes$step)))
   }
 }
 
@@ -114,7 +142,7 @@ share_out <- function(total, integrals) {
 # parameter of the model.
 linearised <- function(fit, curves) {
   fitted <- fit$parameters$table
-  rows <- unlist(cause_rows(fit))
+  rows <- hazard_rows(fit)
   step <- 1e-6
   lines <- lapply(seq_len(fit$model$ng), function(k) {
     at <- curves(fitted, k)
@@ -130,40 +158,51 @@ linearised <- function(fit, curves) {
 
 # The same as class_event_curves() for a population, as a function of the table alone. `prior_of` gives
 # the class probabilities at the origin, of which those who are still event-free have their own.
-population_event_curves <- function(fit, type, x, from, times, prior_of) {
-  ratios <- hazard_ratios(fit, x)
+population_event_curves <- function(fit, type, profiles, from, times, prior_of) {
   if (type == "hazard") {
-    return(population_hazards(fit, ratios, times, prior_of))
+    return(population_hazards(fit, profiles, times, prior_of))
   }
-  at_start <- survivors(fit, ratios, from, prior_of)
+  at_start <- survivors(fit, profiles, from, prior_of)
   if (type != "cumulative_hazard") {
-    curves <- linearised(fit, class_event_curves(fit, type, x, from, times))
+    curves <- linearised(fit, class_event_curves(fit, type, profiles, from, times))
     return(function(table) mix_curves(at_start(table)$shares, function(k) curves(table, k)))
   }
-  at_times <- survivors(fit, ratios, times, prior_of)
-  nodes <- event_nodes(fit, ratios, from, times)
-  hazards <- population_hazards(fit, ratios, nodes$times, prior_of)
+  at_times <- survivors(fit, profiles, times, prior_of)
+  causes <- length(cause_blocks(fit))
+  nodes <- if (causes > 1) event_nodes(fit, hazard_ratios(fit, profiles$x), from, times)
+  hazards <- if (causes > 1) population_hazards(fit, profiles, nodes$times, prior_of)
   function(table) {
     total <- pmax(rep(at_start(table)$log_share, each = length(times)) - at_times(table)$log_share, 0)
-    integrals <- lapply(hazards(table), function(hazard) rowsum(hazard * nodes$weights, nodes$step))
-    share_out(matrix(total, length(times)), integrals)
+    total <- matrix(total, length(times))
+    if (causes == 1) {
+      return(list(total))
+    }
+    share_out(total, lapply(hazards(table), function(hazard) rowsum(hazard * nodes$weights, nodes$step)))
   }
 }
 
-population_hazards <- function(fit, ratios, times, prior_of) {
-  rates <- baseline_curves(fit, times)
-  at_times <- survivors(fit, ratios, times, prior_of)
-  function(table) mix_curves(at_times(table)$shares, function(k) cause_curves(rates(table, k), ratios(table, k)))
+# As class_event_curves() since the origin, at `times` in any order.
+curves_since_origin <- function(fit, type, profiles, times) {
+  distinct <- sort(unique(times))
+  curves <- class_event_curves(fit, type, profiles, 0, distinct)
+  if (is_associated(fit$model)) curves <- linearised(fit, curves)
+  function(table, k) lapply(curves(table, k), repeat_rows, match(times, distinct))
+}
+
+population_hazards <- function(fit, profiles, times, prior_of) {
+  hazards <- curves_since_origin(fit, "hazard", profiles, times)
+  at_times <- survivors(fit, profiles, times, prior_of)
+  function(table) mix_curves(at_times(table)$shares, function(k) hazards(table, k))
 }
 
 # For each time within each subject: the `log_share` of the population that is event-free, and, in a
 # column for each class, the `shares` of those who are.
-survivors <- function(fit, ratios, times, prior_of) {
-  passed <- baseline_curves(fit, times, from = 0)
+survivors <- function(fit, profiles, times, prior_of) {
+  passed <- curves_since_origin(fit, "cumulative_hazard", profiles, times)
   function(table) {
     prior <- log(prior_of(table))
     logs <- do.call(cbind, lapply(seq_len(ncol(prior)), function(k) {
-      rep(prior[, k], each = length(times)) - c(passed(table, k) %*% ratios(table, k))
+      rep(prior[, k], each = length(times)) - c(Reduce(`+`, passed(table, k)))
     }))
     shares <- normalise_logs(logs)
     largest <- cbind(seq_len(nrow(logs)), max.col(logs, "first"))

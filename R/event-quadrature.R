@@ -16,6 +16,9 @@ most_halvings <- 60
 # `times` in which each lies, and the functions that node_integrals() needs.
 event_nodes <- function(fit, ratios, from, times) {
   power <- smoothing_power(fit)
+  if (is_associated(fit$model)) {
+    return(panel_nodes(fit, even_panels(fit, from, times), power, from))
+  }
   knots <- unlist(lapply(cause_blocks(fit), function(block) block$baseline$knots))
   ends <- sort(c(times, unique(knots[knots > from & knots < max(times) & !knots %in% times])))
   steps <- findInterval(ends, times, left.open = TRUE) + 1L

@@ -20,7 +20,7 @@ model_data <- function(model, data, event_data) {
 # These faults are found before the rows are stacked, while they still have the user's numbers.
 check_event_data <- function(model, event_data) {
   block <- Find(is_event, model$blocks)
-  timing <- design_columns(block$designs[names(block$designs) != "covariates"])
+  timing <- design_columns(block$designs[!names(block$designs) %in% hazard_roles])
   for (name in intersect(intersect(timing, time_columns(model)), names(event_data))) {
     abort("column", "`", name, "` is the time of visits in `data` and of events in `event_data`. Rename one of them.")
   }

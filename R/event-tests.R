@@ -3,7 +3,7 @@
 #' A joint latent class model assumes that the classes explain all the association between the marker and
 #' the event. This is the score test of that assumption by Jacqmin-Gadda, Proust-Lima, Taylor and Commenges
 #' (2010), against the alternative that the marker's random effects also act on the hazard. A small p-value
-#' suggests more classes, or that classes are too coarse for the association.
+#' means that the classes are too coarse for the association: add classes, or an `association` in [fit_joint()].
 #'
 #' @details
 #' A subject's score is their martingale residual times their predicted random effects, averaged over
@@ -26,6 +26,12 @@
 #' @export
 test_independence <- function(fit) {
   check_testable(fit)
+  if (is_associated(fit$model)) {
+    abort(
+      "argument", "This model does not assume conditional independence. To test its `association`, compare it by ",
+      "`anova()` with the fit that has none."
+    )
+  }
   frame <- fit_frame(fit)
   by_cause <- association_scores(fit, frame)
   scores <- do.call(cbind, by_cause)
@@ -36,7 +42,11 @@ test_independence <- function(fit) {
     chi_squared(total[own], spread[, own, drop = FALSE])
   })
   if (tests$df[1] == 0) abort("no_random_effects", "The random effects have no variance: there is nothing to test.")
-  event_test(tests, "Score test of conditional independence between marker and event")
+  remedy <- c(
+    "A small p-value means that the marker also predicts the event within classes. Allow for that with",
+    "`association = \"effects\"` or `\"value\"` in `fit_joint()`, or add classes."
+  )
+  event_test(tests, "Score test of conditional independence between marker and event", remedy)
 }
 
 check_testable <- function(fit) {
@@ -74,7 +84,7 @@ association_scores <- function(fit, frame) {
       state$effects[, (k - 1) * size + seq_len(size), drop = FALSE]
     }))
   })
-  lapply(which(vapply(fit$model$blocks, is_event, NA)), function(number) {
+  lapply(event_numbers(fit$model), function(number) {
     weights <- states[[1]]$posterior * martingale_residuals(fit, frame, number)
     Reduce(`+`, lapply(classes, function(k) weights[, k] * effects[[k]]))
   })
@@ -114,15 +124,18 @@ chi_squared <- function(total, spread) {
 #' Test that classes differ in their event process
 #'
 #' Likelihood ratio tests of the hypothesis that all classes have the same hazard, in its baseline and in
-#' any effects inside `mixture()`.
+#' any effects inside `mixture()`; or, with `test_association()`, the same `association` with the marker.
 #'
 #' @details
 #' The smaller model is maximised from the fit, without a new search, so that its classes are the same ones.
 #' The test supposes that the marker alone tells them apart. With weights or clusters the statistic is scaled,
 #' as in [anova.trajmix_fit()]. It is conservative where a piece of a baseline is estimated at zero.
 #'
+#' With an association, `test_hazards()` compares subjects who have the same random effects or current value.
+#' `test_association()` needs a fit with `association_by_class = TRUE`.
+#'
 #' @inheritParams test_independence
-#' @return As for [test_independence()]. A cause whose hazard is common to the classes has no row.
+#' @return As for [test_independence()]. A cause that has nothing to test has no row.
 #' @examples
 #' pbc <- transform(survival::pbcseq, year = day / 365.25, exit = futime / 365.25)
 #' set.seed(1)
@@ -131,11 +144,28 @@ chi_squared <- function(total, spread) {
 #' @export
 test_hazards <- function(fit) {
   check_testable(fit)
-  check_not_penalised(fit, "Use `contrast_classes()`.")
-  rows <- cause_rows(fit)
+  test_common_rows(fit, cause_rows(fit), "hazard", "Use `contrast_classes()`.")
+}
+
+#' @rdname test_hazards
+#' @export
+test_association <- function(fit) {
+  check_testable(fit)
+  if (!is_associated(fit$model)) {
+    abort("argument", "This model has no association. Fit one with `association` and `association_by_class = TRUE`.")
+  }
+  rows <- Map(function(block, rows) rows[event_rows(block)$association], cause_blocks(fit), cause_rows(fit))
+  test_common_rows(fit, unname(rows), "association", "Compare the classes' intervals, or use `sample_posterior()`.")
+}
+
+# `rows` has, for each cause, those of the table that hold `what` is tested.
+test_common_rows <- function(fit, rows, what, if_penalised) {
+  check_not_penalised(fit, if_penalised)
   index <- fit$parameters$index
   causes <- which(vapply(rows, function(own) any(index[own, ] != index[own, 1]), NA))
-  if (length(causes) == 0) abort("argument", "This model gives all classes the same hazard: there is nothing to test.")
+  if (length(causes) == 0) {
+    abort("argument", "This model gives all classes the same ", what, ": there is nothing to test.")
+  }
   if (fit$evaluated_only) abort("not_comparable", "A model that was only evaluated cannot be tested.")
   frame <- fit_frame(fit)
   spec <- engine_spec(fit$model, frame)
@@ -143,7 +173,7 @@ test_hazards <- function(fit) {
     for_each_cause(fit, causes, function(own) common_hazard_test(fit, engine, frame, spec, unlist(rows[own])))
   })
   notes <- if (fit$robust) "Scaled for the sampling design."
-  event_test(tests, "Likelihood ratio test that all classes have the same hazard", notes)
+  event_test(tests, paste("Likelihood ratio test that all classes have the same", what), notes)
 }
 
 common_hazard_test <- function(fit, engine, frame, spec, rows) {
@@ -158,7 +188,7 @@ common_hazard_test <- function(fit, engine, frame, spec, rows) {
   }
   is_sound <- end$converged && isTRUE(statistic > -0.02)
   if (!is_sound) {
-    raise_cautions(caution("test", "With a common hazard there is no maximum near the fit, so a test is NA."))
+    raise_cautions(caution("test", "The smaller model has no maximum near the fit, so a test is NA."))
   }
   list(statistic = if (is_sound) max(statistic, 0) else NA_real_, df = diff(sizes))
 }

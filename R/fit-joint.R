@@ -76,7 +76,8 @@
 #' summary(fit)
 #' @export
 fit_joint <- function(fixed, data, subject, time = NULL, ng = 1, ..., survival, hazard = "weibull", baseline = "class",
-                      knots = NULL, censored = NULL, start_stop = FALSE, entry = NULL, event_data = NULL,
+                      knots = NULL, association = "none", association_by_class = FALSE,
+                      censored = NULL, start_stop = FALSE, entry = NULL, event_data = NULL,
                       clock = NULL, after_event = c("keep", "drop"), classmb = ~1, weights = NULL, cluster = NULL,
                       prior = NULL, start = NULL, control = trajmix_control()) {
   check_data_frame(data, "data")
@@ -92,14 +93,18 @@ fit_joint <- function(fixed, data, subject, time = NULL, ng = 1, ..., survival, 
   event <- list(
     survival = check_formula(survival, "survival", sides = 2), hazard = hazard, baseline = baseline, knots = knots,
     censored = censored, start_stop = check_flag(start_stop, "start_stop"), entry = check_column_name(entry, "entry"),
-    clock = check_column_name(clock, "clock"), after_event = check_choice(after_event)
+    clock = check_column_name(clock, "clock"), after_event = check_choice(after_event),
+    association = association, association_by_class = association_by_class
   )
   classmb <- check_formula(classmb, "classmb", sides = 1)
   declared <- with_event_columns(data, event_data)
-  blocks <- blocks_of(outcomes, declared, settings$time, settings$ng)
+  is_shared <- wants_association(event)
+  blocks <- blocks_of(if (is_shared) shared_markers(outcomes) else outcomes, declared, settings$time, settings$ng)
+  causes <- event_blocks(event, data, event_data, blocks)
+  if (is_shared) causes <- with_associations(causes, event, blocks[[1]], declared, subject, environment(outcomes[[1]]$fixed))
   model <- c(settings, list(
     title = "Joint latent class model", class = "trajmix_joint", structure = new_mixture(classmb, declared),
-    blocks = c(blocks, event_blocks(event, data, event_data, blocks)),
+    blocks = c(blocks, causes),
     if_varying = "For time-dependent covariates of the event, use `start_stop = TRUE`."
   ))
   model$time <- first_time(settings, outcomes)

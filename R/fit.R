@@ -119,9 +119,10 @@ freeze_model <- function(model, frame) {
 }
 
 condition_model <- function(model, frame) {
-  with_parts(model, Map(function(part, matrices, units) {
+  model <- with_parts(model, Map(function(part, matrices, units) {
     condition_part(part, matrices, units, frame$weights[units$subject] > 0)
   }, model_parts(model), frame$matrices, part_units(frame)))
+  replace(model, "blocks", list(lapply(model$blocks, join_part, model$blocks)))
 }
 
 report_fit <- function(fit) {

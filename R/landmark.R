@@ -145,11 +145,9 @@ visit_clocks <- function(fit, visits) {
 # For the subjects of a landmark_frame(): the `estimate` of each risk and, if asked, its `std.error`,
 # as arrays by horizon, subject and cause.
 landmark_risks <- function(fit, frame, landmark, horizon, with_errors = TRUE) {
-  x <- design_matrix(event_designs(fit)$covariates, frame$current$data, frame$current$rows)
-  curves <- class_event_curves(fit, "incidence", x, landmark, landmark + horizon)
-  if (with_errors) curves <- linearised(fit, curves)
-  found <- with_posterior(fit, frame, function(posterior_at) {
-    risks <- function(table) unlist(mix_curves(posterior_at(table), function(k) curves(table, k)))
+  profiles <- event_profiles(fit, frame$current$data, frame$current$rows)
+  with_risks <- if (is_associated(fit$model)) with_averaged_risks else with_class_risks
+  found <- with_risks(fit, frame, profiles, landmark, landmark + horizon, with_errors, function(risks) {
     if (!with_errors) {
       return(list(estimate = risks(fit$parameters$table)))
     }
@@ -157,4 +155,47 @@ landmark_risks <- function(fit, frame, landmark, horizon, with_errors = TRUE) {
   })
   shape <- c(length(horizon), length(frame$ids), length(cause_blocks(fit)))
   lapply(found, function(values) replace(array(values, shape), is_past_knots(fit, landmark + horizon), NA))
+}
+
+# These call `action` with the risks as a function of the table.
+with_class_risks <- function(fit, frame, profiles, landmark, times, with_errors, action) {
+  curves <- class_event_curves(fit, "incidence", profiles, landmark, times)
+  if (with_errors) curves <- linearised(fit, curves)
+  with_posterior(fit, frame, function(posterior_at) {
+    action(function(table) unlist(mix_curves(posterior_at(table), function(k) curves(table, k))))
+  })
+}
+
+# The history says something about the random effects too.
+with_averaged_risks <- function(fit, frame, profiles, landmark, times, with_errors, action) {
+  curves <- averaged_curves(fit, "incidence", profiles, landmark, times, is_given = TRUE)
+  with_posterior_effects(fit, frame, function(state_at) {
+    action(function(table) {
+      state <- state_at(table)
+      unlist(mix_curves(state$posterior, function(k) curves(table, k, state$effects[[k]])))
+    })
+  })
+}
+
+# As visit_posteriors(), where the marker and the event are one integral: the frame is cut at each subject's first
+# visit, then at their second, and so on.
+posteriors_after_visits <- function(fit, frame) {
+  visits <- frame$visits[[1]]
+  is_new <- differs_from_last(visits$subject) | differs_from_last(visits$data[[fit$model$blocks[[1]]$time]])
+  place <- running_sums(cbind(is_new + 0), visits$subject)[, 1]
+  clock <- if (is.null(cause_blocks(fit)[[1]]$clock)) rep(Inf, length(place)) else visit_clocks(fit, visits)
+  posterior <- matrix(0, length(place), fit$model$ng)
+  for (last in unique(place)) {
+    now <- which(place == last)
+    until <- replace(numeric(length(frame$ids)), visits$subject[now], clock[now])
+    cut <- frame
+    cut$visits[-1] <- lapply(frame$visits[-1], function(spells) {
+      spells$stop <- pmin(spells$stop, until[spells$subject])
+      kept_units(spells, spells$stop > spells$start)
+    })
+    cut$visits[[1]] <- kept_units(visits, place <= last & visits$subject %in% visits$subject[now])
+    found <- with_posterior(fit, with_matrices(cut, fit$model), function(at) at(fit$parameters$table))
+    posterior[now, ] <- found[visits$subject[now], ]
+  }
+  list(rows = visits$rows, posterior = posterior)
 }

@@ -51,6 +51,7 @@ check_lcmm_can_fit <- function(fit) {
   any_event <- function(test) any(vapply(events, test, NA))
   lacking <- c(
     "items" = has_items(fit$model),
+    "an `association`" = is_associated(fit$model),
     "a family that is neither `gaussian()` nor a link" = !is.null(marker$family) && is.null(link),
     "thresholds with an event or an offset" = identical(link$kind, "thresholds") &&
       (length(events) > 0 || !is.null(attr(marker$designs$fixed$terms, "offset"))),

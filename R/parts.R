@@ -44,6 +44,14 @@ part_matrices <- function(part, units) UseMethod("part_matrices")
 # Returns the part with its bases and scales set, from the matrices of the units that `counts` marks.
 condition_part <- function(part, matrices, units, counts) UseMethod("condition_part")
 
+# Returns the conditioned block with what it needs to know of the model's other conditioned `blocks`.
+join_part <- function(part, blocks) UseMethod("join_part")
+
+#' @export
+join_part.default <- function(part, blocks) {
+  part
+}
+
 # Warnings about the data, made by caution().
 part_cautions <- function(part, matrices, units, ids) UseMethod("part_cautions")
 

@@ -16,10 +16,10 @@ observed_event_panels <- function(fit, from, level) {
   times <- event_grid(fit, "incidence", from, NULL)
   weights <- subject_class_weights(fit, frame)
   last <- last_at_risk(fit, frame)
-  expected <- expected_curves(fit, event_spells(fit, frame), times)
+  expected <- expected_curves(fit, frame, times)
   observed <- observed_curves(fit, follow_up, from)
   tables <- lapply(seq_len(fit$model$ng), function(k) {
-    found <- propagate(fit$parameters, expected(k, weights[, k]), unlist(cause_rows(fit)), k)
+    found <- propagate(fit$parameters, expected(k, weights[, k]), hazard_rows(fit), k)
     fitted <- c(found["estimate"], event_limits(found$estimate, found$std.error, "incidence", level))
     list(curves = class_course(fit, k, times, fitted, last[k]), steps = observed(k, weights[, k], last[k]))
   })
@@ -75,20 +75,63 @@ product_limit <- function(chances) {
 }
 
 # A function of a class and its subjects' weights, which gives the function of the table.
-expected_curves <- function(fit, spells, times) {
+expected_curves <- function(fit, frame, times) {
+  spells <- event_spells(fit, frame)
   middles <- times[-1] - diff(times) / 2
   at_risk <- at_risk_function(pmax(spells$start, spells$entry), spells$stop, middles)
-  ratios <- hazard_ratios(fit, design_matrix(event_designs(fit)$covariates, spells$data, spells$rows))
+  ratio_sums <- if (is_associated(fit$model)) associated_ratio_sums(fit, frame, middles)
+  ratios <- hazard_ratios(fit, event_profiles(fit, spells$data, spells$rows)$x)
   passed <- baseline_curves(fit, times, times[1])
   function(k, weight) {
     weight <- weight[spells$subject]
     total <- enough_at_risk(at_risk(weight))
+    sums <- if (is.null(ratio_sums)) {
+      function(table) apply(ratios(table, k), 1, function(ratio) at_risk(weight * ratio))
+    } else {
+      ratio_sums(k, weight)
+    }
     function(table) {
-      hazards <- diff(passed(table, k)) * apply(ratios(table, k), 1, function(ratio) at_risk(weight * ratio)) / total
+      hazards <- diff(passed(table, k)) * sums(table) / total
       overall <- pmax(rowSums(hazards), .Machine$double.xmin)
       product_limit(hazards * -expm1(-overall) / overall)
     }
   }
+}
+
+# A function of a class and the spells' weights, which gives a function of the table: by time and cause, the sum of
+# the hazard ratios of those at risk. Each is averaged over the subject's fitted posterior of the random effects,
+# and other tables move it as they do its value at the posterior mean.
+associated_ratio_sums <- function(fit, frame, times) {
+  spells <- event_spells(fit, frame)
+  first <- findInterval(pmax(spells$start, spells$entry), times) + 1L
+  sizes <- findInterval(spells$stop, times) - first + 1L
+  spell <- rep(seq_along(sizes), sizes)
+  time <- sequence(sizes, first)
+  subject <- spells$subject[spell]
+  profiles <- event_profiles(fit, spells$data, spells$rows)
+  terms <- lapply(event_numbers(fit$model), hazard_terms, fit$model, profiles, spell, times[time])
+  fitted <- fit$parameters$table
+  posteriors <- with_posterior_effects(fit, with_matrices(frame, fit$model), function(at) at(fitted)$effects)
+  function(k, weight) {
+    own <- posteriors[[k]]
+    mean <- own$effects[subject, , drop = FALSE]
+    factors <- lapply(terms, function(of) weight[spell] * spread_factors(of(fitted[, k])$loads, own, subject))
+    function(table) {
+      do.call(cbind, Map(function(of, factor) {
+        found <- of(table[, k])
+        sums_by(factor * exp(found$level + rowSums(found$loads * mean)), time, length(times))
+      }, terms, factors))
+    }
+  }
+}
+
+# The mean of exp(loads times the effects) over each row's `subject`'s nodes, over its value at their mean.
+spread_factors <- function(loads, posterior, subject) {
+  size <- ncol(posterior$weights)
+  Reduce(function(sum, node) {
+    deviations <- posterior$nodes[, node + size * (seq_len(ncol(loads)) - 1), drop = FALSE] - posterior$effects
+    sum + exp(log(posterior$weights[subject, node]) + rowSums(loads * deviations[subject, , drop = FALSE]))
+  }, seq_len(size), 0)
 }
 
 most_steps <- 600

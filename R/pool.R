@@ -146,6 +146,7 @@ aligned_fit <- function(fit, number, first) {
   for (i in which(vapply(fit$model$blocks, is_event, NA))) {
     profile <- first$model$blocks[[i]]$profile
     if (identical(names(profile), names(fit$model$blocks[[i]]$profile))) fit$model$blocks[[i]]$profile <- profile
+    fit$model$blocks[[i]] <- reported_like(fit$model$blocks[[i]], first$model$blocks[[i]])
   }
   fit <- report_fit(fit)
   check_same_parameters(first, fit, number)

@@ -156,6 +156,12 @@ check_fixed_baseline <- function(block) {
     abort("argument", "In a population, give the hazard's `knots` as times, with both ends.")
   }
   moved <- names(block$profile)[block$profile != 0 & block$predictor$kept != 1]
+  if (any(block$association$reported_at != 0)) {
+    abort(
+      "design", "The baseline hazard of a population is that at a marker of zero. Centre the marker and, with an ",
+      "association for each class, do not make the baseline common."
+    )
+  }
   if (length(moved) > 0) {
     abort("design", "Centre ", ticked(moved), ": the baseline hazard of a population is that at covariates of zero.")
   }

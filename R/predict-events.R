@@ -75,7 +75,7 @@ event_limits <- function(estimate, error, type, level) {
 }
 
 event_designs <- function(fit, population = FALSE) {
-  c(cause_blocks(fit)[[1]]$designs["covariates"], if (population) fit$model$structure$designs)
+  c(hazard_designs(cause_blocks(fit)[[1]]), if (population) fit$model$structure$designs)
 }
 
 follow_up_range <- function(fit) {
@@ -149,13 +149,13 @@ event_predictions <- function(fit, type, rows, size, from, times, population, le
 
 # By time, within row, within cause, within class.
 event_estimates <- function(fit, type, rows, from, times, population) {
-  x <- design_matrix(event_designs(fit)$covariates, rows$data, rows$rows)
-  used <- unlist(cause_rows(fit))
+  profiles <- event_profiles(fit, rows$data, rows$rows)
+  used <- hazard_rows(fit)
   if (population) {
-    curves <- population_event_curves(fit, type, x, from, times, prior_function(fit, rows$data, rows$rows))
+    curves <- population_event_curves(fit, type, profiles, from, times, prior_function(fit, rows$data, rows$rows))
     return(propagate(fit$parameters, function(table) unlist(curves(table)), c(table_rows(fit$model)[[1]], used)))
   }
-  curves <- class_event_curves(fit, type, x, from, times)
+  curves <- class_event_curves(fit, type, profiles, from, times)
   stack_columns(lapply(seq_len(fit$model$ng), function(k) {
     propagate(fit$parameters, function(table) unlist(curves(table, k)), used, k)[c("estimate", "std.error")]
   }))

@@ -33,7 +33,12 @@ hermite_rule <- function(count, effects) {
   )
 }
 
+# A response that has a rule of its own, over time, gives its observations `at_count`.
 with_rule <- function(spec, count) {
+  spec$responses <- lapply(spec$responses, function(response) {
+    own <- if (!is.null(response$at_count)) response$at_count(count)
+    replace(response, names(own), own)
+  })
   replace(spec, c("count", "rule"), list(count, hermite_rule(count, spec$effects)))
 }
 

@@ -41,8 +41,9 @@ simulate.trajmix_joint <- function(object, nsim = 1, seed = NULL, ..., type = c(
   follow_up <- follow_up_of(object, frame)
   end_of <- censoring_rule(censoring, follow_up, frame)
   appearance <- order(frame$first)
-  table <- stack_columns(with_engine(engine_spec(object$model, frame), object$control, function(engine) {
-    draw <- function(replicate) engine_simulate(engine$pointer, object$parameters, seed, replicate, engine$threads)
+  spec <- engine_spec(object$model, frame)
+  table <- stack_columns(with_engine(spec, object$control, function(engine) {
+    draw <- function(replicate) block_draws(engine, spec, object$parameters, seed, replicate)
     lapply(seq_len(nsim), function(i) {
       # No data set has the second replicate's number, so its draws are independent of all.
       end <- end_of(uniform_draws(object, frame, draw(as.double(i) + .Machine$integer.max)))
@@ -72,6 +73,9 @@ censoring_rule <- function(censoring, follow_up, frame) {
 uniform_draws <- function(fit, frame, drawn) {
   number <- Position(is_event, fit$model$blocks)
   last <- frame$visits[[number]]$offsets[-1]
+  if (is_associated(fit$model)) {
+    return(exp(-drawn$amounts[last, 1]))
+  }
   ratios <- hazard_ratios(fit, frame$matrices[[number + 1]]$x)
   by_class <- lapply(seq_len(fit$model$ng), function(k) ratios(fit$parameters$table, k)[1, last])
   exp(-drawn$values[[number]][last] * do.call(cbind, by_class)[cbind(seq_along(last), drawn$class + 1L)])
@@ -85,16 +89,23 @@ drawn_events <- function(fit, frame, drawn, end) {
   stop <- replace(spells$stop, spells$offsets[-1], Inf)
   exit <- rep_len(end, length(class))
   status <- integer(length(class))
-  for (number in which(vapply(fit$model$blocks, is_event, NA))) {
-    block <- fit$model$blocks[[number]]
-    cells <- fit$parameters$table[table_rows(fit$model)[[number + 1]][event_rows(block)$extras], , drop = FALSE]
-    time <- time_to_pass(block$baseline, cells, class[spells$subject], start, drawn$values[[number]])
+  times_of <- if (is_associated(fit$model)) associated_times else baseline_times
+  for (number in event_numbers(fit$model)) {
+    time <- times_of(fit, frame, number, drawn, start, pmin(stop, exit[spells$subject]))
     # In reverse, so that a subject's earliest spell is assigned last.
     ended <- rev(which(time <= stop & time < exit[spells$subject]))
     exit[spells$subject[ended]] <- time[ended]
-    status[spells$subject[ended]] <- block$cause
+    status[spells$subject[ended]] <- fit$model$blocks[[number]]$cause
   }
   list(class = class, exit = exit, status = status)
+}
+
+# For each spell, the time of an event of block `number`, which may be after `stop`.
+baseline_times <- function(fit, frame, number, drawn, start, stop) {
+  block <- fit$model$blocks[[number]]
+  cells <- fit$parameters$table[table_rows(fit$model)[[number + 1]][event_rows(block)$extras], , drop = FALSE]
+  class <- drawn$class[frame$visits[[number]]$subject] + 1L
+  time_to_pass(block$baseline, cells, class, start, drawn$values[[number]])
 }
 
 # So many points in each interval between knots invert a spline's cumulative hazard to about 1e-7.

@@ -15,6 +15,8 @@ fit_joint(
   hazard = "weibull",
   baseline = "class",
   knots = NULL,
+  association = "none",
+  association_by_class = FALSE,
   censored = NULL,
   start_stop = FALSE,
   entry = NULL,

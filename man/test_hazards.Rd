@@ -2,24 +2,30 @@
 % Please edit documentation in R/event-tests.R
 \name{test_hazards}
 \alias{test_hazards}
+\alias{test_association}
 \title{Test that classes differ in their event process}
 \usage{
 test_hazards(fit)
+
+test_association(fit)
 }
 \arguments{
 \item{fit}{A fit from \code{\link[=fit_joint]{fit_joint()}}.}
 }
 \value{
-As for \code{\link[=test_independence]{test_independence()}}. A cause whose hazard is common to the classes has no row.
+As for \code{\link[=test_independence]{test_independence()}}. A cause that has nothing to test has no row.
 }
 \description{
 Likelihood ratio tests of the hypothesis that all classes have the same hazard, in its baseline and in
-any effects inside \code{mixture()}.
+any effects inside \code{mixture()}; or, with \code{test_association()}, the same \code{association} with the marker.
 }
 \details{
 The smaller model is maximised from the fit, without a new search, so that its classes are the same ones.
 The test supposes that the marker alone tells them apart. With weights or clusters the statistic is scaled,
 as in \code{\link[=anova.trajmix_fit]{anova.trajmix_fit()}}. It is conservative where a piece of a baseline is estimated at zero.
+
+With an association, \code{test_hazards()} compares subjects who have the same random effects or current value.
+\code{test_association()} needs a fit with \code{association_by_class = TRUE}.
 }
 \examples{
 pbc <- transform(survival::pbcseq, year = day / 365.25, exit = futime / 365.25)

@@ -17,7 +17,7 @@ A data frame of class \code{trajmix_event_test}, with \code{print()} and \code{t
 A joint latent class model assumes that the classes explain all the association between the marker and
 the event. This is the score test of that assumption by Jacqmin-Gadda, Proust-Lima, Taylor and Commenges
 (2010), against the alternative that the marker's random effects also act on the hazard. A small p-value
-suggests more classes, or that classes are too coarse for the association.
+means that the classes are too coarse for the association: add classes, or an \code{association} in \code{\link[=fit_joint]{fit_joint()}}.
 }
 \details{
 A subject's score is their martingale residual times their predicted random effects, averaged over

@@ -227,6 +227,21 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// average_survival
+Rcpp::List average_survival(const Rcpp::NumericMatrix& rates, const Rcpp::NumericVector& levels, const Rcpp::NumericVector& loads, const Rcpp::NumericVector& nodes, const Rcpp::NumericMatrix& weights, const Rcpp::NumericMatrix& integrals);
+RcppExport SEXP _trajmix_average_survival(SEXP ratesSEXP, SEXP levelsSEXP, SEXP loadsSEXP, SEXP nodesSEXP, SEXP weightsSEXP, SEXP integralsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type rates(ratesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type levels(levelsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type loads(loadsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type nodes(nodesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type weights(weightsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type integrals(integralsSEXP);
+    rcpp_result_gen = Rcpp::wrap(average_survival(rates, levels, loads, nodes, weights, integrals));
+    return rcpp_result_gen;
+END_RCPP
+}
 // engine_prior
 Rcpp::List engine_prior(const Rcpp::List& parameters);
 RcppExport SEXP _trajmix_engine_prior(SEXP parametersSEXP) {
@@ -307,6 +322,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_trajmix_engine_effects", (DL_FUNC) &_trajmix_engine_effects, 5},
     {"_trajmix_normal_steps", (DL_FUNC) &_trajmix_normal_steps, 4},
     {"_trajmix_design_factor", (DL_FUNC) &_trajmix_design_factor, 2},
+    {"_trajmix_average_survival", (DL_FUNC) &_trajmix_average_survival, 6},
     {"_trajmix_engine_prior", (DL_FUNC) &_trajmix_engine_prior, 1},
     {"_trajmix_engine_sample", (DL_FUNC) &_trajmix_engine_sample, 5},
     {"_trajmix_engine_sequence_ranks", (DL_FUNC) &_trajmix_engine_sequence_ranks, 1},
