@@ -44,7 +44,7 @@ settings <- list(checkpoint = arguments[2], control = trajmix_control(seed = 201
 if (length(arguments) > 2) settings$replicates <- as.integer(arguments[3])
 if (length(arguments) > 3) future::plan("multisession", workers = as.integer(arguments[4]))
 study <- if (identical(settings$replicates, 0L)) read_study(arguments[2]) else do.call(studies[[number]], settings)
-print(study)
 study$replicates <- NULL
 study$parameters[] <- lapply(study$parameters, function(column) if (is.double(column)) signif(column, 4) else column)
 saveRDS(study, sprintf("inst/studies/lennon-%d.rds", number), compress = "xz")
+print(study)

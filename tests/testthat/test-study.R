@@ -113,12 +113,16 @@ test_that("the search for a sample size agrees with the formula for a slope", {
     specify_model(fit_lcmm, y ~ time, random = ~ -1), list(fixed = c(1, 0.2), residual = 1),
     visits = 0:3
   )
-  needed <- (qnorm(0.975) + qnorm(0.8))^2 / (0.2^2 * 5)
-  found <- find_sample_size(line, "time", range = c(25, 50), replicates = 40, sound = FALSE, control = seeded_control())
-  exact <- pnorm(0.2 * sqrt(5 * found$table$n) - qnorm(0.975))
-  expect_lt(max(abs(found$table$power - exact) / sqrt(exact * (1 - exact) / 40)), 3)
-  expect_equal(found$n, needed, tolerance = 0.3)
-  expect_output(print(found), "subjects are enough")
+  exact <- function(n) pnorm(0.2 * sqrt(5 * n) - qnorm(0.975))
+  found <- find_sample_size(line, "time", 0.99, range = c(20, 40), replicates = 40, control = seeded_control())
+  expect_lt(max(abs(found$table$power - exact(c(20, 40))) / found$table$power_mcse), 3)
+  expect_output(print(found), "No size up to 40")
+  ample <- find_sample_size(line, "time", range = 200:201, replicates = 3, sound = FALSE, control = seeded_control())
+  expect_output(print(ample), "200 subjects are enough")
+  tried <- NULL
+  while (!is.na(n <- next_size(tried, c(5L, 1000L)))) tried <- rbind(tried, data.frame(n, enough = exact(n) >= 0.8))
+  expect_equal(min(tried$n[tried$enough]), (qnorm(0.975) + qnorm(0.8))^2 / (0.2^2 * 5), tolerance = 0.05)
+  expect_lt(nrow(tried), 10)
   expect_s3_class(ggplot2::ggplot_build(plot(found)), "ggplot_built")
   expect_error(find_sample_size(line, "var(residual)"), "among the coefficients", class = "trajmix_error")
 })
