@@ -3,15 +3,21 @@
 # The overlap of each class of `first` (rows) with each of `second`, from the probabilities of the same
 # subjects: what they share over what either has. It is 1 only for the same class.
 class_overlap <- function(first, second, weights) {
-  with_class <- function(k) drop(crossprod(pmin(first, second[, k]), weights))
-  shared <- vapply(seq_len(ncol(second)), with_class, numeric(ncol(first)))
-  shared / pmax(outer(colSums(first * weights), colSums(second * weights), `+`) - shared, 1e-300)
+  # The lesser and the greater of two numbers are half their sum, less or plus half their distance.
+  distances <- vapply(seq_len(ncol(second)), function(k) c(weights %*% abs(first - second[, k])), numeric(ncol(first)))
+  sums <- c(weights %*% first) + rep(c(weights %*% second), each = ncol(first))
+  matrix(pmax.int(sums - distances, 0) / pmax.int(sums + distances, 1e-300), ncol(first))
 }
 
 # The `order` of the second's classes that overlaps most with the first's, moving classes only among those
 # of one kind; each class's `overlap` then; and whether some class has a better match than its own.
 match_classes <- function(first, second, weights, kinds = rep(1, ncol(first))) {
-  overlap <- matrix(class_overlap(first, second, weights), ncol(first))
+  overlap <- class_overlap(first, second, weights)
+  own <- overlap[row(overlap) == col(overlap)]
+  # As in most of the thousands of posterior draws.
+  if (all(overlap <= own, overlap <= own[col(overlap)])) {
+    return(list(order = seq_along(own), overlap = own, is_ambiguous = FALSE))
+  }
   order <- as.integer(clue::solve_LSAP(overlap + ncol(first) * outer(kinds, kinds, `==`), maximum = TRUE))
   matched <- overlap[cbind(seq_along(order), order)]
   best <- pmax(apply(overlap, 1, max), apply(overlap, 2, max)[order])

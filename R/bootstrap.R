@@ -86,9 +86,7 @@ bootstrap_task <- function(fit, search) {
   function(i, control) {
     weights <- resampled_weights(frame)
     refit <- aligned_refit(original, replace(spec, "weights", list(weights)), frame$subjects, search, control)
-    design <- spec$structure$design
-    prior <- prior_probabilities(design, refit$table[seq_len(ncol(design)), , drop = FALSE])
-    c(refit, list(shares = drop(crossprod(prior, weights)) / sum(weights)))
+    c(refit, list(shares = share_function(spec, weights)(refit$table)))
   }
 }
 

@@ -34,7 +34,13 @@ wave_posteriors <- function(fit, newdata, given) {
 
 chain_results <- function(fit, frame, wanted) {
   with_engine(engine_spec(fit$model, frame), fit$control, function(engine) {
-    subject_results(engine, fit$parameters, wanted)
+    if (is.null(fit$parameters$draws)) {
+      return(subject_results(engine, fit$parameters, wanted))
+    }
+    lapply(stats::setNames(nm = wanted), function(name) {
+      at <- function(table) subject_results(engine, list(table = table, index = fit$parameters$index), name)[[name]]
+      mean_over_draws(fit$parameters, at)
+    })
   })
 }
 

@@ -2,7 +2,8 @@
 #'
 #' The probability of each class, given a subject's measurements and membership covariates.
 #'
-#' @param fit A fit from trajmix, or [clusters][trajmix_clusters], whose probabilities are 0 and 1.
+#' @param fit A fit from trajmix, or [clusters][trajmix_clusters], whose probabilities are 0 and 1. For the
+#'   result of [sample_posterior()] or [bootstrap_fit()], they are averaged over the draws.
 #' @param newdata Data frame of visits, laid out like the fitted data. By default, the fitted subjects.
 #'   A new subject without any outcome gets the probabilities that the covariates give, and one who
 #'   lacks a membership covariate gets `NA`. Of several outcomes, some may be absent.
@@ -34,22 +35,25 @@ class_probs <- function(fit, newdata = NULL, ..., given = NULL, by_visit = FALSE
     if (!is.null(given) || !isFALSE(by_visit)) abort("argument", "`given` and `by_visit` are not for clusters.")
     return(cluster_probs(fit, newdata))
   }
+  fit <- fit_with_draws(fit)
   check_fit(fit)
+  has_draws <- !is.null(fit$parameters$draws)
   if (is.null(newdata)) check_has_data(fit)
   note_absent_outcomes(fit, newdata)
   if (check_flag(by_visit, "by_visit")) {
+    if (has_draws) abort("argument", "`by_visit` needs a fit, such as the `$fit` of these draws.")
     return(class_probs_by_visit(fit, newdata, given))
   }
   if (has_chain(fit)) {
     return(class_probs_by_wave(fit, newdata, given))
   }
-  if (is.null(newdata) && is.null(given)) {
+  if (is.null(newdata) && is.null(given) && !has_draws) {
     return(beside(take_rows(fitted_ids(fit), fit$subjects$first), class_table(fit, fit$subjects$posterior)))
   }
   fit <- restrict_fit(fit, given, is_new = !is.null(newdata))
   frame <- fit_frame(fit, newdata)
   listed <- listed_subjects(fit, frame, newdata)
-  posterior <- with_posterior(fit, frame, function(at) at(fit$parameters$table))
+  posterior <- with_posterior(fit, frame, function(at) mean_over_draws(fit$parameters, at))
   beside(listed$subjects, class_table(fit, posterior[listed$number, , drop = FALSE]))
 }
 

@@ -1,4 +1,4 @@
-# A contrast's errors, limits and tests from replicates of the fit.
+# A contrast's errors, limits and tests from replicates of the fit, or from posterior draws.
 
 # `found` has the fit's own estimates and errors, on the scale of the link. A row that the fit does not
 # determine gets no interval from its replicates either.
@@ -6,6 +6,7 @@ replicated_contrast <- function(draws, estimand, found, level) {
   link <- links[[estimand$link]]
   contrast <- estimand_function(draws$fit, estimand)
   values <- do.call(rbind, lapply(draws$tables, function(table) link$to(contrast(table))))
+  if (is_posterior(draws)) found[c("estimate", "error")] <- list(column_medians(values), 0 * column_medians(values))
   limits <- lapply(quantile_limits(values, level), replace, is.na(found$error), NA)
   # A class without events in a few replicates would take a standard deviation anywhere.
   found$error <- (limits$conf.high - limits$conf.low) / (2 * stats::qnorm((1 + level) / 2))
@@ -14,7 +15,19 @@ replicated_contrast <- function(draws, estimand, found, level) {
   estimates[names(limits)] <- lapply(limits, link$from)
   estimates$band.low <- pmin(estimates$band.low, estimates$conf.low)
   estimates$band.high <- pmax(estimates$band.high, estimates$conf.high)
+  if (is_posterior(draws)) {
+    estimates$above <- unname(colMeans(values > 0))
+    tests <- cbind(do.call(rbind, lapply(estimand_curves(estimand), posterior_signs, values)), tests["critical"])
+  }
   list(estimates = estimates, tests = tests)
+}
+
+# The probabilities that a contrast is above, or below, no difference in all the `rows` where the model lets it differ.
+posterior_signs <- function(rows, values) {
+  signs <- sign(values[, rows, drop = FALSE])
+  signs <- signs[, which(colSums(signs != 0) > 0), drop = FALSE]
+  share <- function(side) if (ncol(signs) > 0) mean(rowSums(signs != side) == 0) else NA_real_
+  data.frame(above = share(1), below = share(-1))
 }
 
 replicated_test <- function(rows, found, values, level) {

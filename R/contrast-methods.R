@@ -89,6 +89,9 @@ leading_columns <- function(contrast, rows) {
 
 describe_test <- function(contrast, curve) {
   test <- contrast$tests[curve, ]
+  if (contrast$is_posterior) {
+    return(describe_signs(contrast, test))
+  }
   if (is.na(test$p.value)) {
     is_fixed <- !anyNA(contrast$estimates$std.error[estimand_curves(contrast$estimand)[[curve]]])
     return(paste("No test:", if (is_fixed) "the model fixes this contrast." else "there is no standard error."))
@@ -96,6 +99,17 @@ describe_test <- function(contrast, curve) {
   p <- if (test$p.value < 1e-4) "p < 0.0001" else paste("p =", significant(test$p.value, 2))
   lead <- if (length(contrast$estimand$times) > 1) " at any time: largest" else ":"
   paste0("Test of no difference", lead, " |z| = ", decimals(test$statistic, 2), ", ", p)
+}
+
+describe_signs <- function(contrast, test) {
+  if (is.na(test$above)) {
+    return("The model fixes this contrast.")
+  }
+  none <- as.integer(contrast$estimand$link == "log")
+  paste0(
+    "Posterior probability of being above ", none, if (length(contrast$estimand$times) > 1) " at every time", ": ",
+    decimals(test$above, 3), "; below: ", decimals(test$below, 3)
+  )
 }
 
 describe_crossings <- function(contrast, times) {
@@ -106,7 +120,12 @@ describe_crossings <- function(contrast, times) {
 contrast_notes <- function(contrast) {
   count <- length(contrast$estimand$times)
   c(
-    if (!is.null(contrast$replicates)) {
+    if (contrast$is_posterior) {
+      paste0(
+        "Medians, credible intervals and band are from ", counted(contrast$replicates, "draw"), ".",
+        if (NROW(contrast$crossings) > 0) " Crossings are at the posterior mode."
+      )
+    } else if (!is.null(contrast$replicates)) {
       paste0("Intervals, band and test are from ", contrast$replicates, " replicates.")
     },
     if (count > most_printed_times) paste0("Band and test are over ", count, " times, which tidy() lists."),
@@ -114,7 +133,7 @@ contrast_notes <- function(contrast) {
       paste0("* Extrapolated: ", describe_lack("one class"), ". See class_support().")
     },
     describe_early_start(contrast), describe_missing_interval(contrast), describe_held_baseline(contrast),
-    describe_unconverged(contrast$view)
+    if (!contrast$is_posterior) describe_unconverged(contrast$view)
   )
 }
 

@@ -54,7 +54,7 @@
 #' | Hazard ratio | 94.9% | 94.4% to 95.4% | 95.8% |
 #'
 #' @param fit A fit from [fit_lcmm()], [fit_gbtm()], [fit_multi()], [fit_dual()] or [fit_joint()], or the result
-#'   of [bootstrap_fit()] for one.
+#'   of [bootstrap_fit()] or [sample_posterior()] for one.
 #' @param times Vector of times, of the same kind as the time column or, for the event, on the event's scale. By
 #'   default, a fine grid over the whole follow-up.
 #' @param newdata Data frame with one row, or a named list: the covariate profile. It may hold a path or a function
@@ -74,8 +74,10 @@
 #' \describe{
 #'   \item{`estimates`}{For each `time`, with `from` where it ends a range: `estimate`, `std.error` (on the same
 #'     scale), `conf.low`, `conf.high`, `band.low`, `band.high`, and whether both classes are `supported` then, by
-#'     the rule of [class_support()].}
-#'   \item{`tests`}{The global test's `statistic` and `p.value`, and the band's `critical` value.}
+#'     the rule of [class_support()]. From a posterior sample, estimates are medians, and `above` is the probability
+#'     of lying above no difference.}
+#'   \item{`tests`}{The global test's `statistic` and `p.value`, and the band's `critical` value. A posterior
+#'     sample has no test, but the probabilities of lying `above` and `below` no difference at every time.}
 #'   \item{`crossings`}{Each `time` within the range of `times` at which the two classes' curves cross, and whether
 #'     it is `supported`. There are none for `"average"` and `"change"`.}
 #' }
@@ -113,7 +115,7 @@ contrast_classes <- function(fit, times = NULL, newdata = NULL, type = "mean", .
     estimates = as_frame(c(estimand$rows, estimates, list(supported = supported))),
     tests = as_frame(c(curve_keys(estimand), found$tests)), crossings = crossing_table(fit, plan, view, support),
     estimand = estimand, level = level, support = support, view = strip_data(view),
-    replicates = if (!is.null(draws)) length(draws$tables),
+    replicates = if (!is.null(draws)) length(draws$tables), is_posterior = is_posterior(draws),
     wording = contrast_wording(plan$view, estimand, plan$profile)
   ))
 }

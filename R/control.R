@@ -76,6 +76,23 @@ shows_progress <- function(control) {
   control$progress && !isTRUE(getOption("knitr.in.progress"))
 }
 
+# A function(done, planned) for the core to call. Its bar ends with the caller's `frame`, and is made late, so that a
+# quick job never loads cli, which waits before showing it.
+progress_reporter <- function(control, format, frame = parent.frame()) {
+  force(frame)
+  began <- proc.time()[["elapsed"]]
+  bar <- NULL
+  function(done, planned) {
+    if (!shows_progress(control) || proc.time()[["elapsed"]] - began < 0.5) {
+      return()
+    }
+    if (is.null(bar)) {
+      bar <<- cli::cli_progress_bar(format = format, total = planned + 1, auto_terminate = FALSE, .envir = frame)
+    }
+    cli::cli_progress_update(id = bar, set = done, total = max(planned, done + 1))
+  }
+}
+
 draw_seed <- function() {
   sample.int(.Machine$integer.max, 1)
 }

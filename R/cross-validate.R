@@ -98,7 +98,11 @@ fold_task <- function(model, spec, subjects, plan) {
 # Unweighted, and with every constant.
 subject_logliks <- function(spec, parameters, control) {
   scaled <- with_engine(spec, control, function(engine) subject_results(engine, parameters, "loglik")$loglik)
-  Reduce(`+`, Filter(length, lapply(spec$blocks, `[[`, "log_jacobian")), drop(scaled))
+  drop(scaled) + subject_constants(spec)
+}
+
+subject_constants <- function(spec) {
+  Reduce(`+`, Filter(length, lapply(spec$blocks, `[[`, "log_jacobian")), 0 * spec$weights)
 }
 
 held_out_totals <- function(loglik, plan, eligible) {

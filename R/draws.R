@@ -1,9 +1,9 @@
-#' Intervals from replicates
+#' Intervals from replicates or posterior draws
 #'
-#' Each method gives the fit's own estimates, with intervals that are quantiles over the replicates.
-#' [contrast_classes()] takes replicates too.
+#' Intervals are quantiles over the draws. Estimates are the fit's own for a bootstrap, and medians for a posterior
+#' sample. [contrast_classes()], [item_profiles()] and [class_probs()] take draws too, the last to average over them.
 #'
-#' @param x,object The result of [bootstrap_fit()].
+#' @param x,object The result of [bootstrap_fit()] or [sample_posterior()].
 #' @param level,conf.level Number: the confidence level.
 #' @param parm Character or numeric vector: the parameters wanted; by default all.
 #' @param ... For `predict()`, the arguments of the fit's method, such as `newdata` and `type`. For `tidy()`,
@@ -11,22 +11,32 @@
 #' @return As for the fit. In `tidy()`, `std.error` is the standard deviation over the replicates, and there
 #'   are no Wald tests. `predict()` adds `band.low` and `band.high`, within which that share of the
 #'   replicates lies at all the rows of a class at once. `as.matrix()` has the [coef()] of each replicate.
-#'   `summary()` is the table of `tidy()`, printed with the counts of the replicates.
+#'   `summary()` is the table of `tidy()`, printed with the counts of the replicates. For a posterior sample `tidy()`
+#'   adds `rhat`, and the effective sample sizes `ess_bulk` and `ess_tail`.
 #' @inherit bootstrap_fit examples
 #' @export
 tidy.trajmix_draws <- function(x, conf.level = 0.95, ...) {
-  is_shown <- !x$fit$estimates$hidden
-  table <- tidy(x$fit, ...)
-  values <- estimate_draws(x)[, is_shown, drop = FALSE]
+  fit <- central_fit(x)
+  table <- tidy(fit, ...)
+  values <- shown_draws(x)
   table$std.error <- replace(apply(values, 2, stats::sd), is.na(table$estimate), NA)
-  is_ratio <- table$estimate != x$fit$estimates$estimate[is_shown]
+  is_ratio <- table$estimate != fit$estimates$estimate[!fit$estimates$hidden]
   limits <- lapply(quantile_limits(values, conf.level), function(limit) ifelse(is_ratio, exp(limit), limit))
   table[names(limits)] <- limits
   table[setdiff(names(table), c("statistic", "p.value"))]
 }
 
-# A row for each replicate, and a column for each of the fit's estimates.
+# The fit, with the estimates that the draws report.
+central_fit <- function(draws) {
+  if (is_posterior(draws)) draws$fit$estimates[c("estimate", "idle")] <- list(column_medians(draws$values), FALSE)
+  draws$fit
+}
+
+# A row for each replicate, and a column for each of the fit's estimates. A posterior sample keeps them.
 estimate_draws <- function(draws) {
+  if (!is.null(draws$values)) {
+    return(draws$values)
+  }
   fit <- draws$fit
   groups <- model_groups(fit$model, fit$parameters$table)
   values <- do.call(rbind, lapply(draws$tables, group_values, groups = groups))
@@ -35,6 +45,24 @@ estimate_draws <- function(draws) {
   values[, fit$estimates$part == "share"] <- do.call(cbind, shares)
   colnames(values) <- fit$estimates$name
   values
+}
+
+# A column for each row of tidy().
+shown_draws <- function(draws) {
+  estimate_draws(draws)[, !draws$fit$estimates$hidden, drop = FALSE]
+}
+
+# A function of a table that gives the shares of its columns, among subjects with these `weights`.
+share_function <- function(spec, weights = spec$weights) {
+  design <- spec$structure$design
+  # Without covariates, one subject stands for all.
+  if (ncol(design) == 1 && all(design == design[1])) {
+    design <- design[1, , drop = FALSE]
+    weights <- 1
+  }
+  function(table) {
+    drop(crossprod(prior_probabilities(design, table[seq_len(ncol(design)), , drop = FALSE]), weights)) / sum(weights)
+  }
 }
 
 quantile_limits <- function(values, level) {
@@ -69,7 +97,7 @@ as.matrix.trajmix_draws <- function(x, ...) {
 #' @rdname tidy.trajmix_draws
 #' @export
 coef.trajmix_draws <- function(object, ...) {
-  stats::coef(object$fit, ...)
+  stats::coef(central_fit(object), ...)
 }
 
 #' @rdname tidy.trajmix_draws
@@ -89,23 +117,50 @@ confint.trajmix_draws <- function(object, parm, level = 0.95, ...) {
 #' @rdname tidy.trajmix_draws
 #' @export
 predict.trajmix_draws <- function(object, ..., level = 0.95) {
-  table <- stats::predict(object$fit, ..., level = level)
   if ("subject" %in% list(...)[vapply(list(...), is.character, NA)]) {
-    abort("argument", "Replicates give no interval for a subject's own curve, whose random effects are unknown too.")
+    abort("argument", "Draws give no interval for a subject's own curve, whose random effects are unknown too.")
   }
-  values <- do.call(rbind, Map(function(table, shares) {
-    stats::predict(fit_at(object$fit, table, shares), ...)$estimate
-  }, object$tables, object$shares))
-  curves <- table[intersect(c("outcome", "category", "cause", "class"), names(table))]
-  table[c("conf.low", "conf.high")] <- quantile_limits(values, level)
-  beside(table, quantile_band(values, do.call(paste, c(list(character(nrow(table))), curves)), level))
+  stats::predict(fit_with_draws(object), ..., level = level)
 }
 
-# The fit at other parameters, which it takes as certain.
-fit_at <- function(fit, table, shares) {
-  fit$parameters$table <- table
-  fit$model$structure$shares <- shares
-  directions <- c("root", "information_root", "undetermined", "saturated")
-  fit$parameters[directions] <- list(fit$parameters$root[, 0, drop = FALSE])
-  fit
+# The fit itself, or that of some draws. propagate() then works from their `tables`, in place of the curvature.
+fit_with_draws <- function(x) {
+  if (!inherits(x, "trajmix_draws")) {
+    return(x)
+  }
+  x$fit$parameters$draws <- list(tables = x$tables, is_posterior = is_posterior(x))
+  x$fit
+}
+
+# As propagate(), with the values of all the `draws`, which vary fastest.
+propagate_draws <- function(parameters, f) {
+  values <- do.call(rbind, lapply(parameters$draws$tables, function(table) c(f(table))))
+  estimate <- f(parameters$table)
+  if (parameters$draws$is_posterior) estimate[] <- column_medians(values)
+  spread <- sqrt(colSums(centred_columns(values)^2) / (nrow(values) - 1))
+  list(estimate = estimate, spread = spread, std.error = spread, is_saturated = FALSE, draws = c(values))
+}
+
+column_medians <- function(values) {
+  unname(apply(values, 2, stats::median, na.rm = TRUE))
+}
+
+# The limits of the estimates in some `places` of what propagate() has `found`: from its draws, with a band for each
+# of any `curves`, and `otherwise` those given.
+found_limits <- function(found, places, level, otherwise, curves = NULL) {
+  if (is.null(found$draws)) {
+    return(otherwise)
+  }
+  values <- matrix(found$draws, ncol = length(found$estimate))[, places, drop = FALSE]
+  c(quantile_limits(values, level), if (!is.null(curves)) quantile_band(values, curves, level))
+}
+
+# A function of the table, or its mean over any draws.
+mean_over_draws <- function(parameters, f) {
+  tables <- if (is.null(parameters$draws)) list(parameters$table) else parameters$draws$tables
+  Reduce(function(total, table) total + f(table), tables, 0) / length(tables)
+}
+
+interval_adjective <- function(fit) {
+  if (isTRUE(fit$parameters$draws$is_posterior)) "credible" else "confidence"
 }

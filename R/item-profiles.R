@@ -3,7 +3,7 @@
 #' The profile of each class or status over the items, as [summary()] tables it and [plot()] draws it. With a
 #' random intercept, probabilities are averaged over it.
 #'
-#' @param fit A fit from [fit_lca()] or [fit_lta()].
+#' @param fit A fit from [fit_lca()] or [fit_lta()], or its [bootstrap_fit()] or [sample_posterior()].
 #' @param level Number: the confidence level.
 #' @param by_category Logical: give every category of binary items and of numbered ordinal ones too? By
 #'   default they have one row, for the "yes" or the mean.
@@ -16,7 +16,7 @@
 #' item_profiles(fit_lca(c("ascites", "hepato", "spiders", "edema"), entry, ng = 2))
 #' @export
 item_profiles <- function(fit, level = 0.95, by_category = FALSE) {
-  profiles <- profile_table(fit, level, check_flag(by_category, "by_category"))
+  profiles <- profile_table(fit_with_draws(fit), level, check_flag(by_category, "by_category"))
   beside(profiles$sets, profiles$values)
 }
 
@@ -49,10 +49,11 @@ item_profile <- function(block, rows, parameters, level, by_category) {
   found <- mark_bounds(propagate(parameters, values_at, rows), bounds)
   cells <- expand.grid(class = seq_len(block$ng), set = seq_len(nrow(block$set_values)), category = categories)
   found <- blank_estimates(found, is.na(values_at(blanked_table(parameters))) | cells$class %in% block$observed$silent)
+  normal <- bounded_limits(found$estimate, found$std.error, bounds, level)
   values <- c(
     list(item = rep(block$name, nrow(cells)), category = as.character(block$family$categories)[cells$category]),
     cells["class"], found[c("estimate", "std.error")],
-    bounded_limits(found$estimate, found$std.error, bounds, level), found["boundary"]
+    lapply(found_limits(found, TRUE, level, normal), replace, is.na(found$estimate), NA), found["boundary"]
   )
   list(sets = lapply(block$set_values, `[`, cells$set), values = values)
 }

@@ -73,7 +73,7 @@ drawn_ratios <- function(table) {
 describe_contrast_layers <- function(contrast) {
   level <- paste0(100 * contrast$level, "%")
   if (length(contrast$estimand$times) == 1) {
-    return(paste("The estimate with its", level, "confidence interval."))
+    return(paste("The estimate with its", level, if (contrast$is_posterior) "credible" else "confidence", "interval."))
   }
   paste("Dark band:", level, "pointwise intervals. Light band:", level, "simultaneous band.")
 }

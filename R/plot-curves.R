@@ -120,7 +120,7 @@ planned_curves <- function(fit, plan, level) {
     list(
       class = class_factor(fit, col(plan$drawn)), time = plan$times[row(plan$drawn)], estimate = found$estimate
     ),
-    bounded_limits(found$estimate, found$std.error, found$bounds, level)
+    found_limits(found, TRUE, level, bounded_limits(found$estimate, found$std.error, found$bounds, level))
   ))
   with_fading(take_rows(curves, which(plan$drawn)), plan$support)
 }

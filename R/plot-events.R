@@ -47,8 +47,9 @@ event_panels <- function(fit, type, frame, at, from, span, level) {
   last <- if (is.null(span) && !is.null(frame)) last_at_risk(fit, frame) else rep(Inf, fit$model$ng)
   curves <- curves[is.finite(curves$estimate) & curves$time <= last[class], ]
   curves <- with_fading(curves, if (!is.null(frame)) supported_ranges(at_risk_spans(fit, frame)))
+  bands <- paste0(100 * level, "% pointwise ", interval_adjective(fit), " bands")
   sentences <- c(
-    paste0("Lines: fitted curves with ", 100 * level, "% pointwise confidence bands", describe_start(from), "."),
+    paste0("Lines: fitted curves with ", bands, describe_start(from), "."),
     describe_missing_band(curves),
     if (any(last < max(times))) "Curves are drawn while their class has subjects at risk.",
     if (any(curves$faded)) describe_fading(),

@@ -8,7 +8,7 @@ part_plots.trajmix_indicator <- function(part) {
 plot_item_profiles <- function(fit, outcome, by_category, level) {
   points <- profile_points(fit, outcome, by_category, level)
   caption <- c(
-    paste0("Bars: ", 100 * level, "% confidence intervals."),
+    paste0("Bars: ", 100 * level, "% ", interval_adjective(fit), " intervals."),
     if (any(points$boundary)) "Open points are at a boundary, and have none."
   )
   measures <- c("Probability", "Mean", "Probability or mean")[sum(unique(1 + is.na(points$category)))]

@@ -134,7 +134,9 @@ plot_finish <- function(fit, x, y, sentences) {
 }
 
 describe_unconverged <- function(fit) {
-  if (!is_clusters(fit) && !fit$evaluated_only && !is_converged(fit)) "The fit did NOT CONVERGE."
+  if (!is_clusters(fit) && !fit$evaluated_only && !is_converged(fit) && is.null(fit$parameters$draws)) {
+    "The fit did NOT CONVERGE."
+  }
 }
 
 wrapped <- function(texts, width) {

@@ -16,7 +16,7 @@ trajectory_panels <- function(views, at, times, level, adjust, bins, ...) {
     lapply(own, function(view) {
       curves <- class_curves(view, plan, level)
       sentences <- c(
-        paste0("Lines: class means with ", 100 * level, "% pointwise confidence bands."),
+        paste0("Lines: class means with ", 100 * level, "% pointwise ", interval_adjective(view), " bands."),
         if (!is.null(visits)) describe_observed(view, groups, if (has_covariates) adjust),
         describe_missing_band(curves), describe_plan(view, plan)
       )

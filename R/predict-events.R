@@ -139,11 +139,12 @@ event_predictions <- function(fit, type, rows, size, from, times, population, le
   spread <- function(values) c(array(values, shape)[place, match(seq_len(size), rows$rows), , ])
   keys <- expand.grid(time = times, row = seq_len(size), cause = seq_len(causes), class = seq_len(shape[4]))
   estimate <- spread(found$estimate)
+  normal <- event_limits(estimate, spread(found$std.error), type, level)
   as_frame(c(
     list(row = keys$row, from = rep(from, nrow(keys)), time = keys$time),
     if (type != "survival") cause_column(fit, keys$cause),
     if (!population) list(class = class_column(fit, keys$class)), list(estimate = estimate),
-    event_limits(estimate, spread(found$std.error), type, level)
+    found_limits(found, spread(seq_along(found$estimate)), level, normal, paste(keys$cause, keys$class))
   ))
 }
 
@@ -157,6 +158,7 @@ event_estimates <- function(fit, type, rows, from, times, population) {
   }
   curves <- class_event_curves(fit, type, profiles, from, times)
   stack_columns(lapply(seq_len(fit$model$ng), function(k) {
-    propagate(fit$parameters, function(table) unlist(curves(table, k)), used, k)[c("estimate", "std.error")]
+    found <- propagate(fit$parameters, function(table) unlist(curves(table, k)), used, k)
+    found[names(found) %in% c("estimate", "std.error", "draws")]
   }))
 }

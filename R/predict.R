@@ -159,10 +159,12 @@ prediction_table <- function(views, found, level) {
     spread <- function(values) c(matrix(values, ncol = classes)[found$number, ])
     estimate <- spread(found$estimate)
     limits <- if (isTRUE(found$mixes_classes)) cut_limits else bounded_limits
+    normal <- limits(estimate, spread(found$std.error), found$bounds, level)
     c(
       lapply(view$tags, rep, size * classes),
       if (found$by_class) list(class = class_column(view, rep(seq_len(classes), each = size))),
-      list(estimate = estimate), limits(estimate, spread(found$std.error), found$bounds, level)
+      list(estimate = estimate),
+      found_limits(found, spread(seq_along(found$estimate)), level, normal, rep(seq_len(classes), each = size))
     )
   }, views, found)
   ours <- stack_columns(pieces)
@@ -189,7 +191,10 @@ predict_means <- function(fit, data, rows) {
     found
   })
   gather <- function(name) unlist(lapply(by_class, `[[`, name))
-  list(estimate = gather("estimate"), std.error = gather("std.error"), bounds = mean_bounds(fit), by_class = TRUE)
+  list(
+    estimate = gather("estimate"), std.error = gather("std.error"), draws = gather("draws"),
+    bounds = mean_bounds(fit), by_class = TRUE
+  )
 }
 
 # Rounding hides the slope of a mean at the end of its range, so propagate() would call it certain.

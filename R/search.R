@@ -107,22 +107,7 @@ starts_table <- function(runs, best) {
 }
 
 search_with_progress <- function(engine, parameters, supplied, control, is_nearby = FALSE) {
-  frame <- environment()
-  began <- proc.time()[["elapsed"]]
-  bar <- NULL
-  # The bar is made late, so that a quick fit never loads cli, which waits before showing it.
-  report <- function(started, planned) {
-    if (!shows_progress(control) || proc.time()[["elapsed"]] - began < 0.5) {
-      return()
-    }
-    if (is.null(bar)) {
-      bar <<- cli::cli_progress_bar(
-        format = "Searching {cli::pb_bar} start {cli::pb_current} of at least {cli::pb_total}",
-        total = planned + 1, auto_terminate = FALSE, .envir = frame
-      )
-    }
-    cli::cli_progress_update(id = bar, set = started, total = max(planned, started + 1))
-  }
+  report <- progress_reporter(control, "Searching {cli::pb_bar} start {cli::pb_current} of at least {cli::pb_total}")
   if (control$max_iterations > 0) supplied <- lapply(supplied, off_boundaries, parameters)
   engine_search(engine$pointer, parameters, supplied, c(control, is_nearby = is_nearby), report)
 }

@@ -2,10 +2,11 @@
 # its own item parameters, the sign of a random intercept, and the order of the types of movers.
 
 # `subjects` has the subject-level values. The classes of a start that `is_supplied` keep their places.
-settle_labels <- function(engine, model, spec, subjects, parameters, is_supplied) {
+# The `sets` are only made if they are needed.
+settle_labels <- function(engine, model, spec, subjects, parameters, is_supplied,
+                          sets = item_sets(model, spec, subjects)) {
   has_sets <- !is.null(model$blocks[[1]]$by)
   chain <- if (chain_number(model) > 0) model$blocks[[chain_number(model)]]
-  if (has_sets || !is.null(chain$nodes)) sets <- item_sets(model, spec, subjects)
   if (all(has_sets, model$ng > 1, !is_supplied)) {
     # Stationary transitions let a whole group be relabelled, but not one of its waves.
     for (batch in unique(list(sets$group, seq_along(sets$group)))) {

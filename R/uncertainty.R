@@ -5,6 +5,9 @@
 
 # `rows` and `classes` may name the only cells that `f` reads, which saves evaluations.
 propagate <- function(parameters, f, rows = TRUE, classes = TRUE, keep_loadings = FALSE) {
+  if (!is.null(parameters$draws)) {
+    return(propagate_draws(parameters, f))
+  }
   used <- setdiff(parameters$index[rows, classes], 0L)
   slope <- function(direction) {
     change <- replace(numeric(nrow(parameters$root)), used, direction)

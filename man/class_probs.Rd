@@ -7,7 +7,8 @@
 class_probs(fit, newdata = NULL, ..., given = NULL, by_visit = FALSE)
 }
 \arguments{
-\item{fit}{A fit from trajmix, or \link[=trajmix_clusters]{clusters}, whose probabilities are 0 and 1.}
+\item{fit}{A fit from trajmix, or \link[=trajmix_clusters]{clusters}, whose probabilities are 0 and 1. For the
+result of \code{\link[=sample_posterior]{sample_posterior()}} or \code{\link[=bootstrap_fit]{bootstrap_fit()}}, they are averaged over the draws.}
 
 \item{newdata}{Data frame of visits, laid out like the fitted data. By default, the fitted subjects.
 A new subject without any outcome gets the probabilities that the covariates give, and one who

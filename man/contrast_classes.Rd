@@ -61,8 +61,10 @@ A list of class \code{trajmix_contrast}, with these data frames. Each begins wit
 \describe{
 \item{\code{estimates}}{For each \code{time}, with \code{from} where it ends a range: \code{estimate}, \code{std.error} (on the same
 scale), \code{conf.low}, \code{conf.high}, \code{band.low}, \code{band.high}, and whether both classes are \code{supported} then, by
-the rule of \code{\link[=class_support]{class_support()}}.}
-\item{\code{tests}}{The global test's \code{statistic} and \code{p.value}, and the band's \code{critical} value.}
+the rule of \code{\link[=class_support]{class_support()}}. From a posterior sample, estimates are medians, and \code{above} is the probability
+of lying above no difference.}
+\item{\code{tests}}{The global test's \code{statistic} and \code{p.value}, and the band's \code{critical} value. A posterior
+sample has no test, but the probabilities of lying \code{above} and \code{below} no difference at every time.}
 \item{\code{crossings}}{Each \code{time} within the range of \code{times} at which the two classes' curves cross, and whether
 it is \code{supported}. There are none for \code{"average"} and \code{"change"}.}
 }

@@ -7,7 +7,7 @@
 item_profiles(fit, level = 0.95, by_category = FALSE)
 }
 \arguments{
-\item{fit}{A fit from \code{\link[=fit_lca]{fit_lca()}} or \code{\link[=fit_lta]{fit_lta()}}.}
+\item{fit}{A fit from \code{\link[=fit_lca]{fit_lca()}} or \code{\link[=fit_lta]{fit_lta()}}, or its \code{\link[=bootstrap_fit]{bootstrap_fit()}} or \code{\link[=sample_posterior]{sample_posterior()}}.}
 
 \item{level}{Number: the confidence level.}
 

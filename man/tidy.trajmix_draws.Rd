@@ -8,7 +8,7 @@
 \alias{vcov.trajmix_draws}
 \alias{confint.trajmix_draws}
 \alias{predict.trajmix_draws}
-\title{Intervals from replicates}
+\title{Intervals from replicates or posterior draws}
 \usage{
 \method{summary}{trajmix_bootstrap}(object, level = 0.95, ...)
 
@@ -30,7 +30,7 @@
 \item{...}{For \code{predict()}, the arguments of the fit's method, such as \code{newdata} and \code{type}. For \code{tidy()},
 \code{exponentiate}.}
 
-\item{x, object}{The result of \code{\link[=bootstrap_fit]{bootstrap_fit()}}.}
+\item{x, object}{The result of \code{\link[=bootstrap_fit]{bootstrap_fit()}} or \code{\link[=sample_posterior]{sample_posterior()}}.}
 
 \item{parm}{Character or numeric vector: the parameters wanted; by default all.}
 }
@@ -38,11 +38,12 @@
 As for the fit. In \code{tidy()}, \code{std.error} is the standard deviation over the replicates, and there
 are no Wald tests. \code{predict()} adds \code{band.low} and \code{band.high}, within which that share of the
 replicates lies at all the rows of a class at once. \code{as.matrix()} has the \code{\link[=coef]{coef()}} of each replicate.
-\code{summary()} is the table of \code{tidy()}, printed with the counts of the replicates.
+\code{summary()} is the table of \code{tidy()}, printed with the counts of the replicates. For a posterior sample \code{tidy()}
+adds \code{rhat}, and the effective sample sizes \code{ess_bulk} and \code{ess_tail}.
 }
 \description{
-Each method gives the fit's own estimates, with intervals that are quantiles over the replicates.
-\code{\link[=contrast_classes]{contrast_classes()}} takes replicates too.
+Intervals are quantiles over the draws. Estimates are the fit's own for a bootstrap, and medians for a posterior
+sample. \code{\link[=contrast_classes]{contrast_classes()}}, \code{\link[=item_profiles]{item_profiles()}} and \code{\link[=class_probs]{class_probs()}} take draws too, the last to average over them.
 }
 \examples{
 pbc <- transform(survival::pbcseq, year = day / 365.25)

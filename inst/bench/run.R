@@ -1,6 +1,6 @@
 # Rscript run.R [--no-peers] [name ...]
 # A name is a workload, or one of the studies: reliability, reliability-joint, threads, scaling, million,
-# width, workflow, sequence-shapes, many-sequences.
+# width, workflow, sequence-shapes, many-sequences, posterior.
 # With none, all workloads run. A peer that is not installed is skipped.
 here <- dirname(sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)))
 workloads <- list()

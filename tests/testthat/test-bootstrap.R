@@ -34,10 +34,8 @@ test_that("a replicate is the fit of the resampled subjects", {
   resampled <- growth_data(n = 60)[rep(1:300, rep(copies, each = 5)), ]
   resampled$id <- paste(resampled$id, sequence(rep(copies, each = 5)))
   times <- data.frame(time = 0:1)
-  expect_equal(
-    predict(fit_at(small, table, NULL), times)$estimate, predict(fit_growth(resampled), times)$estimate,
-    tolerance = 1e-3
-  )
+  small$parameters$table <- table
+  expect_equal(predict(small, times)$estimate, predict(fit_growth(resampled), times)$estimate, tolerance = 1e-3)
 })
 
 test_that("clusters are resampled whole, and counted patterns subject by subject", {
