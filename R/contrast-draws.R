@@ -6,7 +6,9 @@ replicated_contrast <- function(draws, estimand, found, level) {
   link <- links[[estimand$link]]
   contrast <- estimand_function(draws$fit, estimand)
   values <- do.call(rbind, lapply(draws$tables, function(table) link$to(contrast(table))))
-  if (is_posterior(draws)) found[c("estimate", "error")] <- list(column_medians(values), 0 * column_medians(values))
+  if (is_posterior(draws)) {
+    return(posterior_contrast(values, estimand, level))
+  }
   limits <- lapply(quantile_limits(values, level), replace, is.na(found$error), NA)
   # A class without events in a few replicates would take a standard deviation anywhere.
   found$error <- (limits$conf.high - limits$conf.low) / (2 * stats::qnorm((1 + level) / 2))
@@ -15,11 +17,20 @@ replicated_contrast <- function(draws, estimand, found, level) {
   estimates[names(limits)] <- lapply(limits, link$from)
   estimates$band.low <- pmin(estimates$band.low, estimates$conf.low)
   estimates$band.high <- pmax(estimates$band.high, estimates$conf.high)
-  if (is_posterior(draws)) {
-    estimates$above <- unname(colMeans(values > 0))
-    tests <- cbind(do.call(rbind, lapply(estimand_curves(estimand), posterior_signs, values)), tests["critical"])
-  }
   list(estimates = estimates, tests = tests)
+}
+
+# `values` are on the scale of the link, where 0 is no difference. A posterior may be far from symmetric.
+posterior_contrast <- function(values, estimand, level) {
+  from <- links[[estimand$link]]$from
+  curves <- estimand_curves(estimand)
+  curve <- rep(seq_along(curves), lengths(curves))[order(unlist(curves))]
+  estimates <- c(
+    list(estimate = from(column_medians(values)), std.error = column_spreads(from(values))),
+    lapply(c(quantile_limits(values, level), quantile_band(values, curve, level)), from),
+    list(above = unname(colMeans(values > 0)))
+  )
+  list(estimates = estimates, tests = do.call(rbind, lapply(curves, posterior_signs, values)))
 }
 
 # The probabilities that a contrast is above, or below, no difference in all the `rows` where the model lets it differ.

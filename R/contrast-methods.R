@@ -74,7 +74,8 @@ print_contrast_rows <- function(contrast, title, rows) {
     interval_text(rows, number), interval_text(list(conf.low = rows$band.low, conf.high = rows$band.high), number),
     ifelse(rows$supported %in% FALSE, "*", "")
   ))
-  names(columns) <- c(time_title(contrast$view), "Estimate", interval_title(contrast$level), "Simultaneous band", "")
+  interval <- sub("CI", if (contrast$is_posterior) "CrI" else "CI", interval_title(contrast$level))
+  names(columns) <- c(time_title(contrast$view), "Estimate", interval, "Simultaneous band", "")
   print_table(title, if (length(contrast$estimand$times) > 1) columns else columns[-4], left = 1)
 }
 
@@ -128,7 +129,10 @@ contrast_notes <- function(contrast) {
     } else if (!is.null(contrast$replicates)) {
       paste0("Intervals, band and test are from ", contrast$replicates, " replicates.")
     },
-    if (count > most_printed_times) paste0("Band and test are over ", count, " times, which tidy() lists."),
+    if (count > most_printed_times) {
+      what <- if (contrast$is_posterior) "The band is" else "Band and test are"
+      paste0(what, " over ", count, " times, which tidy() lists.")
+    },
     if (any(!contrast$estimates$supported, na.rm = TRUE)) {
       paste0("* Extrapolated: ", describe_lack("one class"), ". See class_support().")
     },

@@ -77,7 +77,7 @@
 #'     the rule of [class_support()]. From a posterior sample, estimates are medians, and `above` is the probability
 #'     of lying above no difference.}
 #'   \item{`tests`}{The global test's `statistic` and `p.value`, and the band's `critical` value. A posterior
-#'     sample has no test, but the probabilities of lying `above` and `below` no difference at every time.}
+#'     sample has instead the probabilities of lying `above` and `below` no difference at every time.}
 #'   \item{`crossings`}{Each `time` within the range of `times` at which the two classes' curves cross, and whether
 #'     it is `supported`. There are none for `"average"` and `"change"`.}
 #' }

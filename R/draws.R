@@ -19,7 +19,7 @@ tidy.trajmix_draws <- function(x, conf.level = 0.95, ...) {
   fit <- central_fit(x)
   table <- tidy(fit, ...)
   values <- shown_draws(x)
-  table$std.error <- replace(apply(values, 2, stats::sd), is.na(table$estimate), NA)
+  table$std.error <- replace(column_spreads(values), is.na(table$estimate), NA)
   is_ratio <- table$estimate != fit$estimates$estimate[!fit$estimates$hidden]
   limits <- lapply(quantile_limits(values, conf.level), function(limit) ifelse(is_ratio, exp(limit), limit))
   table[names(limits)] <- limits
@@ -137,8 +137,12 @@ propagate_draws <- function(parameters, f) {
   values <- do.call(rbind, lapply(parameters$draws$tables, function(table) c(f(table))))
   estimate <- f(parameters$table)
   if (parameters$draws$is_posterior) estimate[] <- column_medians(values)
-  spread <- sqrt(colSums(centred_columns(values)^2) / (nrow(values) - 1))
+  spread <- column_spreads(values)
   list(estimate = estimate, spread = spread, std.error = spread, is_saturated = FALSE, draws = c(values))
+}
+
+column_spreads <- function(values) {
+  unname(apply(values, 2, stats::sd))
 }
 
 column_medians <- function(values) {

@@ -110,8 +110,8 @@ describe_sampler <- function(posterior) {
       settings$warmup, if (settings$thin > 1) paste("; one kept in", settings$thin)
     ),
     Mixing = paste0(
-      "R-hat at most ", decimals(max(posterior$diagnostics$rhat, 1, na.rm = TRUE), 3), "; effective sample size at least ",
-      decimals(least_size(posterior$diagnostics), 0), "; ", sum(iterations$divergent), " divergent",
+      "R-hat up to ", decimals(max(posterior$diagnostics$rhat, 1, na.rm = TRUE), 3), "; effective size from ",
+      decimals(least_size(posterior$diagnostics), 0), "; ", counted(sum(iterations$divergent), "divergence"),
       if (longest > 0) paste0("; ", longest, " cut short by `max_depth`")
     ),
     Labels = if (posterior$fit$model$ng > 1) {

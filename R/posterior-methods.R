@@ -58,7 +58,8 @@ print.trajmix_posterior <- function(x, ...) {
   shares <- tidy(x)
   shares <- shares[shares$part == "share", ]
   if (nrow(shares) > 0) {
-    columns <- list(trimws(paste(shares$outcome, shares$class)), percent(shares$estimate), interval_text(shares, percent))
+    classes <- do.call(paste, all_classes(x$fit))
+    columns <- list(classes, percent(shares$estimate), interval_text(shares, percent))
     names(columns) <- c(class_noun(x$fit), "Median", "95% CrI")
     print_table(if (has_chain(x$fit)) "Shares at the first wave, %" else "Shares, %", columns, left = 1)
   }

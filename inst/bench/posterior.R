@@ -62,8 +62,8 @@ jags_models <- list(
     }"
 )
 
-# JAGS is given the estimates and classes of `fit` to start from, at no cost in time.
-jags_posterior <- function(likelihood, data, fit, iterations = 2500) {
+# As timed(). JAGS starts from the estimates and classes of `fit`, and neither that nor its compilation is counted.
+jags_posterior <- function(likelihood, data, fit, clock) {
   values <- stats::coef(fit)
   y <- matrix(data$y, ncol = 5, byrow = TRUE)
   lines <- stats::lm.fit(cbind(1, 0:4), t(y))
@@ -79,10 +79,12 @@ jags_posterior <- function(likelihood, data, fit, iterations = 2500) {
   )
   starts <- lapply(1:4, function(chain) c(start, .RNG.seed = chain))
   code <- textConnection(paste("model {", jags_priors, likelihood, "}"))
-  model <- rjags::jags.model(code, given, starts, n.chains = 4, n.adapt = 250, quiet = TRUE)
-  draws <- rjags::coda.samples(model, c("share", "curve", "variances"), iterations, progress.bar = "none")
-  draws <- posterior::as_draws_array(draws)[, , c(7:9, 1:6, 10:13)]
-  posterior::`variables<-`(draws, posterior_names)
+  model <- rjags::jags.model(code, given, starts, n.chains = 4, n.adapt = 0, quiet = TRUE)
+  timed(repeats = 1, clock = clock, function(seed) {
+    rjags::adapt(model, 200, end.adaptation = TRUE, progress.bar = "none")
+    draws <- rjags::coda.samples(model, c("share", "curve", "variances"), 1500, progress.bar = "none")
+    posterior::`variables<-`(posterior::as_draws_array(draws)[, , c(7:9, 1:6, 10:13)], posterior_names)
+  })
 }
 
 # Times are processor seconds on one thread, with warm-up; ours includes the search for the maximum.
@@ -92,7 +94,7 @@ studies$posterior <- function() {
   fit <- our_posterior(data)$fit
   runs <- list(trajmix = timed(function(seed) our_posterior(data), repeats = 3, clock))
   for (name in names(jags_models)[installed("rjags")]) {
-    runs[[paste("JAGS,", name)]] <- timed(function(seed) jags_posterior(jags_models[[name]], data, fit), 1, clock)
+    runs[[paste("JAGS,", name)]] <- jags_posterior(jags_models[[name]], data, fit, clock)
   }
   summaries <- lapply(runs, function(run) {
     draws <- posterior::as_draws_array(run$results[[1]])[, , posterior_names]

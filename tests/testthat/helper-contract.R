@@ -7,6 +7,8 @@ test_contract <- function(name, fit, data) {
     "its coefficients give back its likelihood" = expect_restartable,
     "relabelling changes only the labels" = expect_relabelled_alike,
     "every method gives a result for each row" = expect_results_by_row,
+    "its default prior is sound" = expect_sound_prior,
+    "its posterior can be sampled" = expect_sampled,
     "it is a plain list that survives saving" = expect_plain_list
   )
   for (promise in names(promises)) {

@@ -18,3 +18,15 @@ expect_sound_prior <- function(fit, data) {
   moved <- permute_fit(fit, c(seq_len(fit$model$ng)[-1], 1L))
   expect_equal(prior_density(moved$model)(moved$parameters$table)$log_density, at(0 * slopes[1, ])[1])
 }
+
+# A short chain stays near the estimates, where those are well determined.
+expect_sampled <- function(fit, data) {
+  sample <- function() sample_posterior(fit, chains = 1, iterations = 10, warmup = 20, max_depth = 4)
+  if (fit$robust) {
+    return(expect_error(sample(), class = "trajmix_error_pseudo_likelihood"))
+  }
+  posterior <- suppressWarnings(sample())
+  expect_named(coef(posterior), names(coef(fit)))
+  expect_true(all(is.finite(posterior$values)))
+  expect_lt(median(abs(coef(posterior) - coef(fit)) / sqrt(diag(vcov(fit))), na.rm = TRUE), 1.5)
+}

@@ -161,3 +161,9 @@ test_contract(
   ),
   small
 )
+
+test_that("mover types are ordered where the search collapses equal answers", {
+  fit <- suppressWarnings(fit_statuses(status_panel(400, waves = 2), ng = 2, chains = 2))
+  expect_false(is.null(collapsed_spec(engine_spec(fit$model, fit_frame(fit)))))
+  expect_gte(mean(class_probs(fit)$type_prob1), 0.5)
+})
