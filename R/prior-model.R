@@ -14,6 +14,10 @@ model_priors <- function(model) {
     places <- own(numbers)
     lapply(c(groups, list(with_prior_terms(rest, choose))), function(group) {
       group$terms <- lapply(group$terms, function(term) replace(term, "cells", list(places[term$cells])))
+      if (!is.null(group$arbitrary_unit)) {
+        fields <- c("cells", "counted")
+        group$arbitrary_unit[fields] <- lapply(group$arbitrary_unit[fields], function(cells) places[cells])
+      }
       c(group, list(outcome = c(part$name, NA_character_)[1]))
     })
   }, model_parts(model), table_rows(model))
@@ -147,12 +151,15 @@ check_not_penalised <- function(fit, remedy) {
   }
 }
 
-# The `parameters` with the model's `prior`, if it has one: its `terms`, and the `cells` that these call those of
-# the table, which may change places.
+# The `parameters` with the model's `prior`, if it has one: its `terms` and arbitrary `units`, and the
+# numbers by which these know the table's `cells`, which may change places.
 with_prior <- function(model, parameters, is_sampled = FALSE) {
   if (!is.null(model$prior)) {
-    terms <- Filter(function(term) is_sampled || !term$is_of_holding, prior_terms(model_priors(model)))
-    parameters$prior <- list(terms = terms, cells = cell_numbers(parameters$table))
+    groups <- model_priors(model)
+    parameters$prior <- list(
+      terms = Filter(function(term) is_sampled || !term$is_of_holding, prior_terms(groups)),
+      units = Filter(length, lapply(groups, `[[`, "arbitrary_unit")), cells = cell_numbers(parameters$table)
+    )
   }
   parameters
 }

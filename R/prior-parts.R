@@ -33,21 +33,59 @@ part_priors.trajmix_linked <- function(part, index) {
 #' @export
 part_priors.trajmix_mixed <- function(part, index) {
   rows <- mixed_rows(part)
-  cells <- cell_numbers(index)
-  is_proportional <- part$covariance == "proportional"
-  triangles <- lapply(if (part$covariance == "free") seq_len(part$ng) else 1, function(k) cells[rows$cholesky, k])
-  multipliers <- cells[rows$scale, if (is_proportional) TRUE else 1]
   process_unit <- part$scale / if (part$cor == "brownian") sqrt(part$gap) else 1
   c(
-    list(predictor_priors("fixed", part$fixed, rows$fixed, index)),
-    if (length(rows$cholesky) > 0) covariance_priors(part$random, part$scale, triangles, multipliers, part$diagonal),
+    list(predictor_priors("fixed", part$fixed, rows$fixed, index)), effects_priors(part, rows, index),
     list(
-      if (is_proportional) ratio_priors("ratio", multipliers, power = 2, is_logged = TRUE),
       positive_priors("process", distinct_cells(index, rows$process), process_unit),
       positive_priors("decay", distinct_cells(index, rows$decay), 1 / part$gap, power = 2),
       positive_priors("residual", distinct_cells(index, rows$residual), part$scale)
     )
   )
+}
+
+# For the `cholesky` and `scale` rows of any block with random effects.
+effects_priors <- function(block, rows, index) {
+  cells <- cell_numbers(index)
+  is_proportional <- block$covariance == "proportional"
+  triangles <- lapply(if (block$covariance == "free") seq_len(block$ng) else 1, function(k) cells[rows$cholesky, k])
+  multipliers <- cells[rows$scale, if (is_proportional) TRUE else 1]
+  c(
+    if (length(rows$cholesky) > 0) covariance_priors(block$random, block$scale, triangles, multipliers, block$diagonal),
+    if (is_proportional) list(ratio_priors("ratio", multipliers, power = 2, is_logged = TRUE))
+  )
+}
+
+#' @export
+part_priors.trajmix_integrated <- function(part, index) {
+  c(NextMethod(), effects_priors(part, integrated_rows(part), index))
+}
+
+# The unit of the latent process is arbitrary. The priors take that in which the link rises as far as its first
+# guess does, under which the process has a standard deviation of 1.
+#' @export
+part_priors.trajmix_latent <- function(part, index) {
+  rows <- mixed_rows(part)
+  link <- distinct_cells(index, rows$link)
+  is_beta <- part$family$name == "beta_link"
+  groups <- Filter(length, NextMethod())
+  fixed <- distinct_cells(index, rows$fixed)
+  groups[[1]] <- normal_priors("fixed", fixed, part$first_guess[row(index)[fixed]])
+  is_counted <- vapply(groups, `[[`, "", "name") %in% c("fixed", "random", "process", "residual")
+  groups[is_counted] <- lapply(groups[is_counted], standardised_only)
+  shape <- if (is_beta) {
+    positive_priors("link_shape", link[-1], is_logged = FALSE)
+  } else {
+    probability_priors("link", list(link), power = 2, is_logged = TRUE)
+  }
+  entries <- triangle_cells(length(part$random$kept))
+  unlogged <- distinct_cells(index, c(rows$fixed, rows$cholesky[entries[, 1] != entries[, 2]]))
+  unit <- list(
+    cells = if (is_beta) link[1] else link, is_exponential = is_beta,
+    factor = 1 / if (is_beta) exp(part$extras[1]) else sum(part$extras^2),
+    counted = which(row(index) %in% unlist(rows[c("fixed", "cholesky", "process", "residual")]))
+  )
+  c(groups, list(with_unit(shape, unit, length(unlogged))))
 }
 
 #' @export

@@ -23,6 +23,32 @@ prior_group <- function(name, terms_of, unit = 1, labels = NULL) {
   list(name = name, make = terms_of, unit = unit, labels = labels)
 }
 
+# For a group whose cells have no fixed relation to the units that are reported.
+standardised_only <- function(group) {
+  make <- group$make
+  group$make <- function(distribution) {
+    if (!distribution$standardised) {
+      abort("prior", "With a link, the prior for `", group$name, "` needs `standardised = TRUE`.")
+    }
+    make(distribution)
+  }
+  replace(group, "unit", NA)
+}
+
+# The group, with a unit in which the terms count some of the part's cells: see PriorUnit in the core. Each of so
+# many free parameters that it counts and that are `unlogged` has its inverse for a Jacobian.
+with_unit <- function(group, unit, unlogged) {
+  jacobian <- if (unit$is_exponential) {
+    prior_term("power", unit$cells, -unlogged, is_of_holding = TRUE)
+  } else {
+    weights <- rbind(0, diag(length(unit$cells)))
+    prior_term("lognormal", unit$cells, weights, shape = -2 * unlogged, spread = Inf, is_of_holding = TRUE)
+  }
+  make <- group$make
+  group$make <- function(distribution) c(make(distribution), list(jacobian))
+  c(group, list(arbitrary_unit = unit))
+}
+
 cell_numbers <- function(index) {
   array(seq_along(index), dim(index))
 }
@@ -61,11 +87,13 @@ positive_priors <- function(name, cells, unit = 1, power = 1, is_logged = TRUE) 
   })
 }
 
-# For each of some sets of logits. With `has_zero`, a further category has the logit 0.
-probability_priors <- function(name, sets, has_zero = FALSE) {
+# For each of some sets of logits, which are `power` times the cells, or their logs. With `has_zero`, a further
+# category has the logit 0.
+probability_priors <- function(name, sets, has_zero = FALSE, power = 1, is_logged = FALSE) {
   prior_group(name, function(distribution) {
     lapply(Filter(length, sets), function(cells) {
-      prior_term("dirichlet", cells, rbind(if (has_zero) 0, diag(length(cells))), shape = distribution$concentration)
+      weights <- rbind(if (has_zero) 0, diag(power, length(cells)))
+      prior_term("dirichlet", cells, weights, is_logged = is_logged, shape = distribution$concentration)
     })
   })
 }

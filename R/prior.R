@@ -20,6 +20,8 @@
 #' | `dispersion` | That of a negative binomial | `prior_lognormal(0.5, 1.5)` |
 #' | `precision` | That of a beta distribution | `prior_lognormal(10, 2)` |
 #' | `threshold` | Gaps between an ordinal outcome's thresholds | `prior_lognormal(1, 1.5)` |
+#' | `link` | The shares of a spline link's rise that its terms have | `prior_dirichlet(1)` |
+#' | `link_shape` | The shapes of a beta link | `prior_lognormal(1, 1)` |
 #' | `inflation`, `dropout` | Coefficients of extra zeros, and of dropout | `prior_normal(0, 2.5)` |
 #' | `hazard` | Log hazard ratios of covariates | `prior_normal(0, 1.5)` |
 #' | `class_hazard` | That between any two classes, for proportional pieces or splines | `prior_normal(0, 2.5)` |
@@ -44,7 +46,8 @@
 #' from their overall mean, on the scale of the link. Time is counted in typical gaps between visits.
 #'
 #' Your own distributions are in the units of the data, as [tidy()] reports the parameters, unless you write
-#' `standardised = TRUE`. They then owe nothing to the outcomes. `baseline` and `other` must be standardised.
+#' `standardised = TRUE`. They then owe nothing to the outcomes. `baseline` and `other` must be standardised, and so
+#' must the priors of a latent process behind a link, whose unit is about the standard deviation of that process.
 #'
 #' # The posterior mode
 #' With a `prior`, a fitting function maximises the log-likelihood plus the log prior density of the coefficients,
@@ -99,7 +102,7 @@ default_priors <- function() {
     threshold = lognormal(1, 1.5), inflation = normal(2.5), dropout = normal(2.5), hazard = normal(1.5),
     class_hazard = normal(2.5), baseline = lognormal(1, 2), shape = lognormal(1, 1), item = prior_dirichlet(1),
     loading = normal(1.5), transition = prior_dirichlet(1), rate = lognormal(0.15, 2), move = normal(1.5),
-    type = prior_dirichlet(2), other = normal(2.5)
+    type = prior_dirichlet(2), link = prior_dirichlet(1), link_shape = lognormal(1, 1), other = normal(2.5)
   )
 }
 

@@ -32,7 +32,7 @@ contrast_classes(
 \item{...}{Not used: later arguments need their full names.}
 
 \item{fit}{A fit from \code{\link[=fit_lcmm]{fit_lcmm()}}, \code{\link[=fit_gbtm]{fit_gbtm()}}, \code{\link[=fit_multi]{fit_multi()}}, \code{\link[=fit_dual]{fit_dual()}} or \code{\link[=fit_joint]{fit_joint()}}, or the result
-of \code{\link[=bootstrap_fit]{bootstrap_fit()}} for one.}
+of \code{\link[=bootstrap_fit]{bootstrap_fit()}} or \code{\link[=sample_posterior]{sample_posterior()}} for one.}
 
 \item{times}{Vector of times, of the same kind as the time column or, for the event, on the event's scale. By
 default, a fine grid over the whole follow-up.}
@@ -64,7 +64,7 @@ scale), \code{conf.low}, \code{conf.high}, \code{band.low}, \code{band.high}, an
 the rule of \code{\link[=class_support]{class_support()}}. From a posterior sample, estimates are medians, and \code{above} is the probability
 of lying above no difference.}
 \item{\code{tests}}{The global test's \code{statistic} and \code{p.value}, and the band's \code{critical} value. A posterior
-sample has no test, but the probabilities of lying \code{above} and \code{below} no difference at every time.}
+sample has instead the probabilities of lying \code{above} and \code{below} no difference at every time.}
 \item{\code{crossings}}{Each \code{time} within the range of \code{times} at which the two classes' curves cross, and whether
 it is \code{supported}. There are none for \code{"average"} and \code{"change"}.}
 }

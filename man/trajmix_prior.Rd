@@ -64,6 +64,8 @@ data, nor on the order of the classes or which is the reference: every class has
    \code{dispersion} \tab That of a negative binomial \tab \code{prior_lognormal(0.5, 1.5)} \cr
    \code{precision} \tab That of a beta distribution \tab \code{prior_lognormal(10, 2)} \cr
    \code{threshold} \tab Gaps between an ordinal outcome's thresholds \tab \code{prior_lognormal(1, 1.5)} \cr
+   \code{link} \tab The shares of a spline link's rise that its terms have \tab \code{prior_dirichlet(1)} \cr
+   \code{link_shape} \tab The shapes of a beta link \tab \code{prior_lognormal(1, 1)} \cr
    \code{inflation}, \code{dropout} \tab Coefficients of extra zeros, and of dropout \tab \code{prior_normal(0, 2.5)} \cr
    \code{hazard} \tab Log hazard ratios of covariates \tab \code{prior_normal(0, 1.5)} \cr
    \code{class_hazard} \tab That between any two classes, for proportional pieces or splines \tab \code{prior_normal(0, 2.5)} \cr
@@ -91,7 +93,8 @@ least-squares fit to all subjects, in units of the residuals' standard deviation
 from their overall mean, on the scale of the link. Time is counted in typical gaps between visits.
 
 Your own distributions are in the units of the data, as \code{\link[=tidy]{tidy()}} reports the parameters, unless you write
-\code{standardised = TRUE}. They then owe nothing to the outcomes. \code{baseline} and \code{other} must be standardised.
+\code{standardised = TRUE}. They then owe nothing to the outcomes. \code{baseline} and \code{other} must be standardised, and so
+must the priors of a latent process behind a link, whose unit is about the standard deviation of that process.
 }
 
 \section{The posterior mode}{

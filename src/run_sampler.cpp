@@ -15,12 +15,23 @@ Eigen::MatrixXd from_r(const Rcpp::NumericMatrix& matrix) {
   return Eigen::Map<const Eigen::MatrixXd>(matrix.begin(), matrix.nrow(), matrix.ncol());
 }
 
+// Where some cells, numbered from 1, now are in the table.
+std::vector<int> placed(SEXP numbers, const std::vector<int>& places) {
+  auto cells = Rcpp::as<std::vector<int>>(numbers);
+  for (int& cell : cells) cell = places.at(cell - 1);
+  return cells;
+}
+
+PriorUnit unit_of(const Rcpp::List& unit, const std::vector<int>& places) {
+  return {placed(unit["cells"], places), unit["is_exponential"], unit["factor"],
+          placed(unit["counted"], places)};
+}
+
 PriorTerm term_of(const Rcpp::List& term, const std::vector<int>& places) {
-  const Rcpp::IntegerVector numbers = term["cells"];
+  const std::vector<int> numbers = placed(term["cells"], places);
   const Rcpp::LogicalVector is_logged = term["is_logged"];
   std::vector<PriorTerm::Cell> cells(numbers.size());
-  for (int i = 0; i < numbers.size(); ++i)
-    cells[i] = {places.at(numbers[i] - 1), is_logged[i] != 0};
+  for (int i = 0; i < is_logged.size(); ++i) cells[i] = {numbers[i], is_logged[i] != 0};
   return {static_cast<PriorTerm::Kind>(Rcpp::as<int>(term["kind"]) - 1),
           std::move(cells),
           from_r(term["weights"]),
@@ -59,7 +70,9 @@ std::unique_ptr<Prior> glue::prior(const Rcpp::List& parameters) {
   for (std::size_t i = 0; i < origins.size(); ++i) places.at(origins[i] - 1) = static_cast<int>(i);
   std::vector<PriorTerm> terms;
   for (SEXP term : Rcpp::List(given["terms"])) terms.push_back(term_of(term, places));
-  return std::make_unique<Prior>(std::move(terms));
+  std::vector<PriorUnit> units;
+  for (SEXP unit : Rcpp::List(given["units"])) units.push_back(unit_of(unit, places));
+  return std::make_unique<Prior>(std::move(terms), std::move(units));
 }
 
 // [[Rcpp::export(rng = false)]]

@@ -72,10 +72,51 @@ void add_curvature(const PriorTerm& term, const Values& curvature, const Layout&
   }
 }
 
+double size_of(const PriorUnit& unit, const Table& table) {
+  double sum = 0;
+  for (const int cell : unit.cells)
+    sum += unit.is_exponential ? std::exp(table[cell]) : table[cell] * table[cell];
+  return unit.factor * sum;
+}
+
+// Takes `slopes` in the parameters that a unit counts to those in the table's own.
+void leave_unit(const PriorUnit& unit, const Layout& layout, const Table& table,
+                Eigen::VectorXd& slopes) {
+  const double size = size_of(unit, table);
+  std::vector<bool> is_done(layout.size());
+  double of_log_size = 0;
+  for (const int cell : unit.counted) {
+    const int parameter = layout.index(cell);
+    if (parameter < 0 || is_done[parameter]) continue;
+    is_done[parameter] = true;
+    slopes[parameter] /= size;
+    of_log_size -= slopes[parameter] * table[cell];
+  }
+  for (const int cell : unit.cells) {
+    if (layout.index(cell) < 0) continue;
+    slopes[layout.index(cell)] +=
+        of_log_size * (unit.is_exponential ? 1 : 2 * unit.factor * table[cell] / size);
+  }
+}
+
 }  // namespace
 
 double Prior::add(const Layout& layout, const Table& table, Eigen::VectorXd& gradient,
                   Eigen::MatrixXd& information) const {
+  Table counted = table;
+  for (const PriorUnit& unit : units_) {
+    const double size = size_of(unit, table);
+    for (const int cell : unit.counted) counted[cell] /= size;
+  }
+  Eigen::VectorXd slopes = Eigen::VectorXd::Zero(gradient.size());
+  const double total = add_terms(layout, counted, slopes, information);
+  for (const PriorUnit& unit : units_) leave_unit(unit, layout, table, slopes);
+  gradient += slopes;
+  return total;
+}
+
+double Prior::add_terms(const Layout& layout, const Table& table, Eigen::VectorXd& gradient,
+                        Eigen::MatrixXd& information) const {
   Eigen::Index most_forms = 0;
   for (const PriorTerm& term : terms_) most_forms = std::max(most_forms, term.offsets.size());
   Eigen::MatrixX2d scratch(most_forms, 2);

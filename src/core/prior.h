@@ -35,11 +35,21 @@ struct PriorTerm {
   double spread;
 };
 
+// An arbitrary unit, in which the terms count the `counted` cells. It is
+// `factor` times the sum of the squares of its `cells`, or the exponential of the only one.
+struct PriorUnit {
+  std::vector<int> cells;
+  bool is_exponential;
+  double factor;
+  std::vector<int> counted;
+};
+
 // The density is that of the free parameters, with the log in place of each that some term logs.
 // It is known up to a constant.
 class Prior {
  public:
-  explicit Prior(std::vector<PriorTerm> terms) : terms_(std::move(terms)) {}
+  Prior(std::vector<PriorTerm> terms, std::vector<PriorUnit> units)
+      : terms_(std::move(terms)), units_(std::move(units)) {}
 
   // Returns the log density, and adds its slopes in the free parameters to `gradient`. A rough
   // curvature is added to `information`, unless that is empty.
@@ -48,7 +58,11 @@ class Prior {
   std::vector<int> logged_parameters(const Layout& layout) const;
 
  private:
+  double add_terms(const Layout& layout, const Table& table, Eigen::VectorXd& gradient,
+                   Eigen::MatrixXd& information) const;
+
   std::vector<PriorTerm> terms_;
+  std::vector<PriorUnit> units_;
 };
 
 }  // namespace trajmix

@@ -53,7 +53,7 @@ test_that("draws get the fit's labels, and switches are counted", {
 })
 
 test_that("classes that the data do not hold switch, and poor chains get warnings", {
-  one_class <- suppressWarnings(fit_growth(growth_data(n = 30, seed = 3, shares = 1), random = ~1))
+  one_class <- suppressWarnings(fit_growth(growth_data(n = 30, shares = 1)))
   expect_setequal(
     names(briefly(one_class, iterations = 100, acceptance = 0.2)$cautions),
     c("divergent", "not_mixed", "few_draws", "ambiguous_classes")

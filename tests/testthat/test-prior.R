@@ -112,3 +112,20 @@ test_that("a prior that cannot be what was meant is an error", {
   expect_error(with(membership = prior_normal(1, 1)), "mean of 0", class = "trajmix_error_prior")
   expect_warning(with(item = prior_dirichlet(2)), class = "trajmix_warning_unused_prior")
 })
+
+test_that("the priors of a linked outcome do not depend on the unit that the search left", {
+  for (link in c("3-equi-splines", "beta", "linear")) {
+    fit <- suppressWarnings(fit_growth(data, ng = 1, link = link, prior = trajmix_prior()))
+    block <- fit$model$blocks[[1]]
+    table <- fit$parameters$table
+    density <- prior_density(fit$model)
+    rescaled <- rbind(table[1, ], in_residual_units(block, table[-1, , drop = FALSE], 1))
+    expect_equal(density(rescaled)$log_density, density(table)$log_density)
+    expect_sound_prior(fit)
+  }
+  fit <- fit_growth(data, ng = 1, link = "3-equi-splines")
+  draws <- prior_draws(fit, trajmix_prior(link = prior_dirichlet(2)))
+  rises <- draws[, paste0("link:rise", 1:4)]
+  expect_drawn_from(rises[, 2] / rowSums(rises), "pbeta", 2, 6)
+  expect_error(update(fit, prior = trajmix_prior(fixed = prior_normal(0, 1))), class = "trajmix_error_prior")
+})
