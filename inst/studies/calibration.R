@@ -119,7 +119,7 @@ ranks <- function(model) {
 }
 
 arguments <- commandArgs(trailingOnly = TRUE)
-sets <- as.integer(c(arguments, 1000)[1])
+sets <- as.integer(c(arguments, 300)[1])
 for (name in if (length(arguments) > 1) arguments[-1] else names(models)) {
   set.seed(1)
   seconds <- system.time(found <- replicate(sets, ranks(models[[name]])))[["user.self"]]
