@@ -72,18 +72,24 @@ default_distance <- function(model) {
 
 # Fills in `missing`, the `method` and `k`. `has_gaps` says whether some subject lacks a variable.
 settle_method <- function(model, has_gaps) {
-  is_correlation <- model$distance %in% correlation_distances
-  if (is.null(model$method)) {
-    is_pairwise <- if (is.null(model$missing)) model$is_timeless && has_gaps else model$missing == "pairwise"
-    model$method <- if (model$distance == "euclidean" && !is_pairwise) "kmeans" else "kmedoids"
-  }
-  if (is.null(model$missing)) {
-    allows_gaps <- model$is_timeless && !is_correlation && !model$method %in% c("kmeans", "grid")
-    model$missing <- if (is_whole_path(model)) "fill" else if (allows_gaps) "pairwise" else "omit"
-  }
+  if (is.null(model$method)) model$method <- default_method(model, has_gaps)
+  if (is.null(model$missing)) model$missing <- default_missing(model)
   if (is.null(model$k) && !model$method %in% c("dbscan", "grid")) model$k <- 2:6
   check_combination(model)
+  if (model$method %in% c("dbscan", "grid") && !requireNamespace("dbscan", quietly = TRUE)) {
+    abort("package", "`method = \"", model$method, "\"` needs the package dbscan. Install it.")
+  }
   model
+}
+
+default_method <- function(model, has_gaps) {
+  is_pairwise <- if (is.null(model$missing)) model$is_timeless && has_gaps else model$missing == "pairwise"
+  if (model$distance == "euclidean" && !is_pairwise) "kmeans" else "kmedoids"
+}
+
+default_missing <- function(model) {
+  needs_all <- model$distance %in% correlation_distances || model$method %in% c("kmeans", "grid")
+  if (is_whole_path(model)) "fill" else if (model$is_timeless && !needs_all) "pairwise" else "omit"
 }
 
 is_whole_path <- function(model) {
@@ -107,9 +113,6 @@ check_combination <- function(model) {
   }
   if (model$method == "ward" && isTRUE(model$p > 2)) {
     refuse("Minkowski distances with `p` above 2 are no sums of squares, which Ward's method needs. Use \"average\".")
-  }
-  if (model$method %in% c("dbscan", "grid") && !requireNamespace("dbscan", quietly = TRUE)) {
-    abort("package", "`method = \"", model$method, "\"` needs the package dbscan. Install it.")
   }
 }
 

@@ -15,7 +15,7 @@ density_partitions <- function(model) {
     everyone <- which(space$weights > 0)
     drawn <- if (is_sampled) sample else list(points = everyone, weights = space$weights[everyone])
     has_tree <- model$distance == "euclidean" && !anyNA(space$coordinates)
-    if (!has_tree && !sample$is_whole && !is_sampled) abort_sparse_sample(length(drawn$points))
+    if (!any(has_tree, sample$is_whole, is_sampled)) abort_sparse_sample(length(drawn$points))
     eps <- if (is.null(model$eps)) usual_radii(space, drawn, least) else model$eps
     neighbours <- if (!has_tree) dbscan::frNN(sample$dist, max(eps), sort = FALSE)
     partitions <- lapply(eps, function(eps) {

@@ -131,10 +131,7 @@ learn_variable <- function(model, values, rows, name, labels) {
   if (length(distinct) < 2) {
     abort("constant_outcome", "`", name, "` has ", c("no value", "one value")[length(distinct) + 1], ". Leave it out.")
   }
-  wants_labels <- isTRUE(model$distance %in% category_distances)
-  is_coded <- is.numeric(values) && length(distinct) <= most_categories && all(is_whole(distinct)) &&
-    (wants_labels || model$is_timeless && length(distinct) == 2)
-  if (is.numeric(values) && !is_coded) {
+  if (is.numeric(values) && !are_codes(model, distinct)) {
     return(list(kind = "number"))
   }
   if (length(distinct) > most_categories) {
@@ -147,6 +144,12 @@ learn_variable <- function(model, values, rows, name, labels) {
     return(c(found, kind = if (is.ordered(values)) "ordinal" else "nominal"))
   }
   c(lapply(found, `[`, yes_last(found$categories)), kind = "binary")
+}
+
+# Whether these `distinct` numbers stand for categories.
+are_codes <- function(model, distinct) {
+  wants_labels <- isTRUE(model$distance %in% category_distances) || model$is_timeless && length(distinct) == 2
+  wants_labels && length(distinct) <= most_categories && all(is_whole(distinct))
 }
 
 variable_kinds <- function(model) {
