@@ -138,7 +138,10 @@ ratio_tests <- function(fits, labels) {
 keeps_each_part <- function(smaller, larger) {
   sizes <- function(fit) lengths(lapply(table_rows(fit$model), function(rows) setdiff(fit$parameters$index[rows, ], 0)))
   of_mean <- function(fit) sum(fit$estimates$free & fit$estimates$part == "fixed")
-  spread <- function(fit) sum(fit$estimates$free & fit$estimates$part %in% c("random", "process", "residual"))
+  # A link takes the place of a residual variance.
+  spread <- function(fit) {
+    sum(fit$estimates$free & fit$estimates$part %in% c("random", "process", "residual"), length(model_links(fit$model)))
+  }
   all(sizes(smaller) <= sizes(larger), of_mean(smaller) <= of_mean(larger), spread(smaller) <= spread(larger))
 }
 
@@ -149,6 +152,9 @@ has_nested_families <- function(smaller, larger) {
   }
   name <- function(family) c(family$stands_for, family$name, "gaussian")[1]
   all(unlist(Map(function(inner, outer) {
+    if (is_link(outer)) {
+      return(is_nested_link(inner, outer))
+    }
     name(inner) == name(outer) || isTRUE(inner$name %in% outer$nests)
   }, families(smaller), families(larger))))
 }

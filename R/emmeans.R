@@ -22,7 +22,8 @@
 #' @param mode String. `"link"` is the linear predictor, from which `type = "response"` gives means, ratios and
 #'   odds ratios; it is the default for normal, binomial, Poisson, negative binomial and beta outcomes. `"mean"`
 #'   is the mean of [predict.trajmix_fit()], and is the default for the others, whose linear predictor is the
-#'   mean of a latent variable or of the counts that are not extra zeros.
+#'   mean of a latent variable or of the counts that are not extra zeros. It is also the default for a link, and
+#'   for random effects in any family but `gaussian()`: there `"link"` is for a subject whose effects are zero.
 #' @param trms,xlev,grid Supplied by emmeans.
 #' @param ... Not used.
 #' @return What emmeans needs. Pass `outcome`, `category` and `mode` to its functions.
@@ -58,7 +59,7 @@ grid_data <- function(fit, data, outcome) {
   )
   terms <- grid_terms(block, stats::setNames(names(stacked)[seq_along(values)], names(values)))
   # From the left side, emmeans learns of a transformation such as log(y).
-  response <- if (inherits(block, "trajmix_mixed")) str2lang(block$designs$response$label) else quote(y)
+  response <- if (is.null(block$family) && !is.null(block$fixed)) str2lang(block$designs$response$label) else quote(y)
   recovered <- emmeans::recover_data(call("fit", call("~", response, 1)), terms, NULL, data = stacked)
   recovered[["(weights)"]] <- if (is.null(data)) c(visit_class_weights(view)) else class_shares(view)[classes]
   recovered
@@ -93,7 +94,7 @@ grid_terms <- function(block, names) {
 #' @method emm_basis trajmix_fit
 #' @exportS3Method emmeans::emm_basis trajmix_fit
 emm_basis.trajmix_fit <- function(object, trms, xlev, grid, outcome = 1, category = NULL, mode = NULL, ...) {
-  view <- category_view(object, outcome, category)
+  view <- category_view(object, outcome, category, mode)
   mode <- check_grid_mode(mode, focused_block(view))
   link <- if (mode == "link") setdiff(mean_link(focused_block(view)), "identity")
   data <- grid_values(view, grid)
@@ -106,16 +107,18 @@ emm_basis.trajmix_fit <- function(object, trms, xlev, grid, outcome = 1, categor
 }
 
 check_grid_mode <- function(mode, block) {
-  if (is.null(mode)) mode <- if (is.null(mean_link(block))) "mean" else "link"
+  # Averaged over random effects, the mean is no longer the inverse link of the linear predictor.
+  if (is.null(mode)) mode <- if (is.null(mean_link(block)) || isTRUE(block$averages)) "mean" else "link"
   modes <- c("mean", if (is.null(block$category) && !is.null(block$fixed)) "link")
   if (!isTRUE(mode %in% modes)) abort_argument("mode", paste(show_values(modes), collapse = " or "), mode)
   mode
 }
 
-category_view <- function(fit, outcome, category) {
+category_view <- function(fit, outcome, category, mode) {
   family <- focused_block(focus_on(fit, outcome))$family
   number <- if (!is.null(category)) match(as.character(category), as.character(family$categories))
-  if (if (is.null(category)) isFALSE(family$has_mean) else length(number) != 1 || is.na(number)) {
+  needs_one <- isFALSE(family$has_mean) && !(identical(mode, "link") && is.null(family$prefixes))
+  if (if (is.null(category)) needs_one else length(number) != 1 || is.na(number)) {
     wanted <- if (is.null(family$categories)) "left out" else paste("one of", a_few(family$categories, most = 12))
     abort_argument("category", wanted, category)
   }
@@ -148,7 +151,8 @@ grid_values <- function(view, grid) {
 link_basis <- function(view, data, class) {
   block <- focused_block(view)
   x <- design_matrix(block$designs$fixed, data, seq_along(class))
-  own <- view$estimates[view$estimates$part == "fixed" & view$estimates$outcome %in% block$name, ]
+  own <- view$estimates[view$estimates$part == "fixed" & view$estimates$outcome %in% process_name(block), ]
+  own <- own[own$term %in% colnames(x), ]
   columns <- x[, own$term, drop = FALSE] * outer(class, own$class, function(k, of) of == 0 | of == k)
   known <- !is.na(own$std.error)
   covariance <- matrix(0, sum(known) + 1, sum(known) + 1)

@@ -78,6 +78,9 @@ family_mean.trajmix_ordinal <- function(family, eta, extras, scale, category) {
   if (!is.null(category)) {
     return(at_least(category) - at_least(category + 1))
   }
+  if (!family$has_mean) {
+    return(NA * eta[[1]])
+  }
   steps <- diff(family$levels)
   Reduce(function(sum, m) sum + steps[m] * at_least(m + 1), seq_along(steps), family$levels[1])
 }

@@ -122,3 +122,18 @@ family_groups.trajmix_beta_link <- function(family, rows, classes, scale) {
     exponential_group("link", term, 0L, row, 1, tag = "link:")
   }, c("height", "shape1", "shape2"), rows, USE.NAMES = FALSE)
 }
+
+#' @export
+fixed_link.trajmix_linear_link <- function(family) {
+  linear_link(family$ends)
+}
+
+#' @export
+fixed_link.trajmix_spline_link <- function(family) {
+  spline_link(family$knots)
+}
+
+#' @export
+fixed_link.trajmix_beta_link <- function(family) {
+  beta_link(family$margin, family$bounds)
+}

@@ -27,7 +27,8 @@
 #' @param knots Whole number of knots, from 2 to 20, counting both ends of the range. Or a numeric vector of
 #'   them all.
 #' @param placement String: the inner knots are `"even"`, or at `"quantiles"` of the outcome.
-#' @param range Two numbers: the ends of the scale. By default, the least and greatest values measured.
+#' @param range Two numbers: the ends of the scale. By default, the least and greatest values measured. A linear
+#'   link takes only its origin from them.
 #' @param margin Number: how far the beta distribution reaches beyond each end. By default half the smallest
 #'   step between values (so 0.5 for a score, as in lcmm), and at least a thousandth of the range.
 #' @return A list of class `trajmix_family`.
@@ -60,8 +61,8 @@ beta_link <- function(margin = NULL, range = NULL) {
 
 #' @rdname spline_link
 #' @export
-linear_link <- function() {
-  new_link("linear", "basis_link", "linear link", NULL)
+linear_link <- function(range = NULL) {
+  new_link("linear", "basis_link", "linear link", range)
 }
 
 new_link <- function(kind, name, title, range, ...) {
@@ -90,6 +91,17 @@ as_link <- function(link) {
     abort_argument("link", paste0(a_few(c(names(makers), "5-quant-splines"), most = Inf), " or `spline_link()`"), link)
   }
   makers[[name]]()
+}
+
+# A learnt link, declared so that it takes nothing more from any data.
+fixed_link <- function(family) UseMethod("fixed_link")
+
+# Whether one learnt link is a special case of another. A normal outcome, whose family is NULL, has a linear one.
+is_nested_link <- function(inner, outer) {
+  if (is.null(inner) || inherits(inner, "trajmix_linear_link")) {
+    return(TRUE)
+  }
+  identical(class(inner), class(outer)) && all(inner$ends == outer$ends) && all(inner$knots %in% outer$knots)
 }
 
 # What the core reads of the values `y`, where the `ends` of the range are 0 and 1.

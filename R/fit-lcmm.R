@@ -118,10 +118,19 @@ fit_lcmm <- function(fixed, data, subject, time = NULL, ng = 1, ..., mixture = N
   settings <- c(check_settings(subject, time, weights, cluster, prior, needs_time = FALSE), ng = check_class_count(ng))
   classmb <- check_formula(classmb, "classmb", sides = 1)
   model <- c(settings, list(
-    title = "Latent class linear mixed model", class = "trajmix_lcmm", structure = new_mixture(classmb, data),
+    title = mixed_title(outcome), class = "trajmix_lcmm", structure = new_mixture(classmb, data),
     blocks = with_dropout(outcome_block(outcome, data, settings$time, settings$ng), dropout, data, settings$ng)
   ))
   fit <- fit_model(model, data, start, check_control(control))
   arguments <- c(outcome_arguments(outcome), settings, list(classmb = classmb, dropout = dropout))
   with_recipe(fit, "fit_lcmm", match.call(), arguments)
+}
+
+mixed_title <- function(outcome) {
+  kind <- if (!is.null(outcome$link) || is_link(outcome$family)) {
+    "mixed model of a latent process"
+  } else {
+    paste0(if (outcome$family$name != "gaussian") "generalised ", "linear mixed model")
+  }
+  paste("Latent class", kind)
 }

@@ -50,7 +50,7 @@
 #'
 #' # Without the data
 #' After [strip_data()], `"trajectories"` draws the curves alone and needs every covariate in `at`.
-#' `"profiles"`, `"starts"` and `"links"` work as before, and the other types are errors.
+#' `"profiles"`, `"link"`, `"starts"` and `"links"` work as before, and the other types are errors.
 #'
 #' @param x,object A fit from trajmix.
 #' @param type String. The default is `"trajectories"`, except in a joint model:
@@ -68,6 +68,7 @@
 #'     and spread. A mean that leaves zero suggests another shape of curve, and a changing spread
 #'     another `residual` or `random` in the model. For counts and categories, only the mean residuals, in
 #'     a band of two standard errors around zero.}
+#'   \item{`"link"`}{For outcomes that have a link or are ordinal: [link_values()], with intervals.}
 #'   \item{`"starts"`}{Where each of the [starts()] ended, relative to the reported solution.}
 #'   \item{`"links"`}{For [fit_dual()]: the three probability tables of [class_links()].}
 #'   \item{`"dropout"`}{For a fit with a [dropout_model()]: the share of each class that is still in the
@@ -172,7 +173,8 @@ part_plots.default <- function(part) {
 
 #' @export
 part_plots.trajmix_outcome <- function(part) {
-  list(trajectories = plot_trajectories, individuals = plot_individuals, residuals = plot_residuals)
+  plots <- list(trajectories = plot_trajectories, individuals = plot_individuals, residuals = plot_residuals)
+  c(plots, if (has_link(part)) list(link = plot_link))
 }
 
 #' @export

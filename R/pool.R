@@ -92,7 +92,7 @@ check_same_model <- function(first, fit, number) {
     abort(
       "not_comparable", "Fits 1 and ", number, " took different knots, centres or levels from their data, for ",
       toString(learnt), ", so their parameters do not mean the same. Give these as fixed values, such as ",
-      "`I((x - 50) / 10)`, `ns(x, knots = , Boundary.knots = )` or a vector of `knots`."
+      "`I((x - 50) / 10)`, `ns(x, knots = , Boundary.knots = )`, a vector of `knots`, or a link's `range`."
     )
   }
 }
@@ -103,7 +103,7 @@ declared_facts <- function(model) {
     kind = model$class, `the number of classes` = c(model$ng, model$other$ng),
     formulas = lapply(model_designs(model), function(design) deparse1(design$terms[[2]])),
     `class-specific terms` = of_blocks("specific_terms"),
-    family = lapply(model$blocks, function(block) block$family$title),
+    family = lapply(model$blocks, function(b) if (is_link(b$family)) class(b$family) else b$family$title),
     `variances or hazards` = of_blocks("covariance", "diagonal", "residual", "cor", "hazard", "sharing"),
     `the subject, time, weights or clusters` = unname(model[c("subject", "time", "weights", "cluster")])
   )
@@ -123,6 +123,7 @@ learnt_facts <- function(model) {
   facts <- unlist(of_designs, recursive = FALSE)
   c(split(unname(facts), names(facts)), list(
     `the hazard` = lapply(model$blocks, function(block) block$baseline$knots),
+    `the link` = lapply(model$blocks, function(block) if (is_link(block$family)) fixed_link(block$family)),
     `the outcome's categories` = lapply(model$blocks, function(block) block$family$categories),
     `the origin or unit of time` = model$codes[c("origin", "units")]
   ))

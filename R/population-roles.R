@@ -68,7 +68,7 @@ check_fixed_link <- function(family, column) {
   if (length(unique(anchors)) != 1) {
     abort(
       "argument", "The link of `", column, "` depends on the sample, so its parameters have no true values. Give its ",
-      "`knots` or `range`, and a beta link's `margin`. For a linear link, use `gaussian()`."
+      "`knots` or `range`, and a beta link's `margin`."
     )
   }
 }
@@ -144,4 +144,15 @@ fitted_categories <- function(fit) {
     values[[event$designs$status$columns[1]]] <- c(event$coding$censored[1], event$coding$causes)
   }
   values
+}
+
+# The fit, whose recipe has the knots and ranges that its links took from its data.
+with_fixed_links <- function(fit) {
+  outcomes <- recipe_outcomes(fit$recipe)
+  for (link in model_links(fit$model)) {
+    place <- if (is.null(outcomes[[link$number]]$link)) "family" else "link"
+    outcomes[[link$number]][[place]] <- fixed_link(link$family)
+    fit$recipe <- with_recipe_outcomes(fit$recipe, outcomes)
+  }
+  fit
 }

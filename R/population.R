@@ -84,6 +84,7 @@ specify_population <- function(model, parameters = list(), shares = NULL, visits
     parameters <- c(as.list(stats::coef(against_first_classes(model))), parameters)
     values <- utils::modifyList(fitted_categories(model), as.list(values))
     if (length(values) == 0) values <- NULL
+    model <- with_fixed_links(model)
   }
   design <- list(
     visits = visits, jitter = jitter, covariates = covariates, follow_up = follow_up, missed = missed,

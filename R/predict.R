@@ -22,6 +22,8 @@
 #'     `history`: fixed effects, random effects and any process, averaged over classes. The interval
 #'     is a normal one for that curve without measurement error, cut to the outcome's range. It covers the
 #'     uncertainty of the class, the random effects and the parameters.}
+#'   \item{`"latent"`}{The mean of the latent process in each class, for each row: see [link_values()]. Without a
+#'     link it is the linear predictor, such as the log odds of a subject whose random effects are zero.}
 #'   \item{`"prior"`}{The probability of each class from the membership covariates, for each row.}
 #'   \item{`"posterior"`}{The probability of each class for each subject, as in [class_probs()].}
 #' }
@@ -50,7 +52,7 @@
 #' predict(fit, data.frame(age = c(40, 60)), type = "prior")
 #' @export
 predict.trajmix_fit <- function(object, newdata = NULL,
-                                type = c("mean", "population", "subject", "prior", "posterior"),
+                                type = c("mean", "population", "subject", "latent", "prior", "posterior"),
                                 level = 0.95, history = NULL, ..., outcome = NULL, by_category = FALSE, given = NULL,
                                 effects = c("averaged", "zero")) {
   check_no_dots(...)
@@ -63,6 +65,8 @@ predict.trajmix_fit <- function(object, newdata = NULL,
   if (type %in% c("subject", "posterior")) note_absent_outcomes(object, if (is.null(history)) newdata else history)
   views <- if (type %in% c("prior", "posterior")) {
     list(focus_on(object, if (is.null(outcome)) 1 else outcome))
+  } else if (type == "latent") {
+    latent_views(object, outcome, by_category)
   } else {
     curve_views(object, outcome, check_flag(by_category, "by_category"))
   }
@@ -100,12 +104,20 @@ check_conditioning <- function(type, history, given) {
 }
 
 predict_rows <- function(fit, newdata, type) {
-  if (has_chain(fit) && type != "mean") {
+  if (has_chain(fit) && !type %in% c("mean", "latent")) {
     return(predict_wave_rows(fit, newdata, type))
   }
-  designs <- c(if (type != "prior") mean_designs(focused_block(fit)), if (type != "mean") fit$model$structure$designs)
+  block <- focused_block(fit)
+  designs <- switch(type,
+    mean = mean_designs(block),
+    latent = block$designs[names(block$designs) == "fixed"],
+    population = c(mean_designs(block), fit$model$structure$designs),
+    prior = fit$model$structure$designs
+  )
   rows <- prediction_rows(fit, newdata, designs)
-  predictor <- list(mean = predict_means, population = predict_population, prior = predict_prior)[[type]]
+  predictor <- list(
+    mean = predict_means, latent = predict_latent, population = predict_population, prior = predict_prior
+  )[[type]]
   shown <- if (is.null(newdata)) fit$data else newdata
   c(predictor(fit, rows$data, rows$rows), list(shown = shown, number = match(seq_len(nrow(shown)), rows$rows)))
 }

@@ -75,13 +75,14 @@ check_structures <- function(structures) {
   structures
 }
 
-# The recipe with other arguments. Those about variances go to each Gaussian outcome of a list of them.
+# The recipe with other arguments. Those about variances go to each Gaussian outcome, or to all if none is.
 changed_recipe <- function(recipe, changes, fit) {
   changes <- expand_dots(changes, recipe$arguments)
   outcomes <- recipe_outcomes(recipe)
   chosen <- which(vapply(outcomes, is_gaussian, NA))
+  if (length(chosen) == 0) chosen <- seq_along(outcomes)
   if (length(chosen) == 0 && is.numeric(changes$random)) {
-    abort("argument", "The scenarios A to L are for trajectories of a Gaussian outcome, which this model lacks.")
+    abort("argument", "The scenarios A to L are for trajectories, which this model lacks.")
   }
   of_variance <- names(changes) %in% variance_arguments & length(chosen) > 0
   recipe$arguments[names(changes)[!of_variance]] <- changes[!of_variance]
@@ -99,6 +100,8 @@ with_variances <- function(outcome, block, changes) {
   outcome <- unclass(outcome)
   if (is_group_based(outcome) && any(names(changes) != "residual")) outcome <- as_mixed_outcome(outcome, block)
   outcome[names(changes)] <- changes
+  # Without random effects there is nothing to integrate.
+  if (identical(changes$random[[2]], quote(-1))) outcome$nodes <- NULL
   if (is_listed) do.call(if (is_group_based(outcome)) gbtm_outcome else lcmm_outcome, outcome) else outcome
 }
 

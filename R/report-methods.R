@@ -40,7 +40,7 @@ model_sentences <- function(study) {
   c(
     said(shape, fit_choice(fit, "shape")),
     said(paste0("Within a ", tolower(class_noun(fit)), ", the model had "), fit_choice(fit, "within")),
-    said("It had ", fit_choice(fit, "between")),
+    said("It had ", fit_choice(fit, "between")), integration_sentence(fit),
     said("Measurement was ", sub("^differs", "allowed to differ", line("Measurement"))),
     said("The event had proportional hazards within a class, with this baseline: ", line("Baseline"))
   )

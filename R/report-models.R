@@ -22,7 +22,7 @@ item_software <- function(study) {
     paragraph(
       if (isTRUE(fit$converted)) "The model was estimated with the R package lcmm.",
       paste0("The results here come from ", software_names(), "."),
-      if (!has_given_estimates(fit)) describe_estimator(fit), error_method(fit)
+      if (!has_given_estimates(fit)) describe_estimator(fit), integration_sentence(fit), error_method(fit)
     ),
     ask = if (has_given_estimates(fit)) "Name the software that estimated the model, with its version."
   )
@@ -39,26 +39,52 @@ block_choices.default <- function(part) {
 
 #' @export
 block_choices.trajmix_mixed <- function(part) {
-  effects <- sub("^\\(Intercept\\)$", "intercept", part$random$names)
-  random <- if (length(effects) == 0) {
-    "no random effects"
-  } else {
-    paste0(if (part$diagonal && length(effects) > 1) "uncorrelated ", "random effects (", toString(effects), ")")
-  }
   process <- c(ar1 = "an AR(1) process", class_ar1 = "an AR(1) process", brownian = "Brownian motion")
-  covariance <- c(equal = "shared by the classes", proportional = "proportional by class", free = "class-specific")
   residual <- c(
     equal = "one residual variance", class = "a residual variance for each class",
     time = "a residual variance for each occasion", class_time = "a residual variance for each class and occasion"
   )
   variances <- c(
     residual[[part$residual]], if (part$cor == "class_ar1") "a serial correlation for each class",
-    if (length(effects) > 0) paste("a covariance of the random effects that was", covariance[[part$covariance]])
+    covariance_choice(part)
   )
+  within <- in_words(c(effects_choice(part), unname(process[setdiff(part$cor, "none")])))
   c(
-    within = in_words(c(random, unname(process[setdiff(part$cor, "none")]))),
+    within = paste0(within, if (!is.null(part$family)) paste0(" in a latent process (", part$family$title, ")")),
     between = if (part$ng > 1) in_words(variances), shape = trajectory_choice(part)
   )
+}
+
+effects_choice <- function(block) {
+  effects <- sub("^\\(Intercept\\)$", "intercept", block$random$names)
+  if (length(effects) == 0) {
+    return("no random effects")
+  }
+  paste0(if (block$diagonal && length(effects) > 1) "uncorrelated ", "random effects (", toString(effects), ")")
+}
+
+covariance_choice <- function(block) {
+  covariance <- c(equal = "shared by the classes", proportional = "proportional by class", free = "class-specific")
+  if (length(block$random$names) > 0) {
+    paste("a covariance of the random effects that was", covariance[[block$covariance]])
+  }
+}
+
+#' @export
+block_choices.trajmix_integrated <- function(part) {
+  own <- NextMethod()
+  c(
+    within = paste0(effects_choice(part), " in the linear predictor (", part$family$title, ")"), own["shape"],
+    between = if (part$ng > 1) in_words(c(unname(own[names(own) == "between"]), covariance_choice(part)))
+  )
+}
+
+integration_sentence <- function(fit) {
+  rules <- unique(unlist(lapply(fit$model$blocks, function(block) {
+    lines <- if (!is.null(block$quadrature)) describe_part(block)
+    lines[names(lines) == "Integration"]
+  })))
+  if (length(rules) > 0) paste0("The random effects were integrated out by ", in_words(rules), ".")
 }
 
 #' @export

@@ -156,7 +156,10 @@ item_distribution <- function(study) {
 }
 
 assumed_distribution <- function(block) {
-  if (inherits(block, "trajmix_mixed")) "normal" else c(block$family$title, "categorical")[1]
+  if (is_link(block$family)) {
+    return(paste("normal after a", block$family$title))
+  }
+  c(block$family$title, if (inherits(block, "trajmix_mixed")) "normal" else "categorical")[1]
 }
 
 moment_table <- function(outcomes, heading) {

@@ -11,10 +11,10 @@ growth_truth <- function(shares = growth_shares) {
 }
 
 # gridsearch() edits the call that it is given, so the arguments are put in as values.
-lcmm_grid <- function(data, ng, mixture, ...) {
+lcmm_grid <- function(data, ng, mixture, ..., fitter = "hlme") {
   library(lcmm)
-  one <- do.call("hlme", list(..., data = data, verbose = FALSE))
-  model <- as.call(list(quote(hlme), ..., mixture = mixture, ng = ng, data = data, verbose = FALSE))
+  one <- do.call(fitter, list(..., data = data, verbose = FALSE))
+  model <- as.call(list(as.symbol(fitter), ..., mixture = mixture, ng = ng, data = data, verbose = FALSE))
   eval(call("gridsearch", model, rep = 30, maxiter = 15, minit = one))$loglik
 }
 

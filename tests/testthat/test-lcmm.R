@@ -65,6 +65,13 @@ test_that("stored fits with links convert with their likelihood, class probabili
     expect_equal(predict(fit, data.frame(year = c(0, 4)))$estimate, c(old$predicted), tolerance = 2e-3)
     expect_equal(unname(to_lcmm(fit)$B), unname(old$best), tolerance = 1e-8)
     expect_error(from_lcmm(old, cohort[-5, ]), "must be what lcmm was given")
+    # lcmm's origin is the first intercept.
+    origin <- coef(fit)[["class1:(Intercept)"]]
+    theirs <- if (is_exact) old$estimlink[, 2] else old$best[[6]] + c(0, old$best[[7]]^2)
+    expect_equal(link_values(fit, old$estimlink[, 1])$estimate - origin, theirs, tolerance = 1e-6)
+    slopes <- old$best[3:4]
+    latent <- predict(fit, data.frame(year = 4), type = "latent")$estimate
+    expect_equal(latent - origin, unname(c(0, old$best[2]) + 4 * slopes))
   }
 })
 

@@ -16,6 +16,7 @@ store <- function(fit, name) {
     set.seed(1)
     small$predicted <- predictY(replace(fit, "conv", 1), data.frame(year = c(0, 4)), "year", 1, nsim = 1e6)$pred
     small$pred <- NULL
+    if (fit$linktype != 3) small$estimlink <- fit$estimlink[c(1, 5, 30, 100), ]
   }
   small$pprob <- signif(small$pprob[c(1, 3)], 8)
   control <- c("quoteExpressions", "showAttributes", "niceNames", "digits17")
