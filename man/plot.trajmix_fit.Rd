@@ -42,6 +42,7 @@ class. Well-separated classes have nearly all of them close to 1.}
 and spread. A mean that leaves zero suggests another shape of curve, and a changing spread
 another \code{residual} or \code{random} in the model. For counts and categories, only the mean residuals, in
 a band of two standard errors around zero.}
+\item{\code{"link"}}{For outcomes that have a link or are ordinal: \code{\link[=link_values]{link_values()}}, with intervals.}
 \item{\code{"starts"}}{Where each of the \code{\link[=starts]{starts()}} ended, relative to the reported solution.}
 \item{\code{"links"}}{For \code{\link[=fit_dual]{fit_dual()}}: the three probability tables of \code{\link[=class_links]{class_links()}}.}
 \item{\code{"dropout"}}{For a fit with a \code{\link[=dropout_model]{dropout_model()}}: the share of each class that is still in the
@@ -152,7 +153,7 @@ allows for that.
 
 \section{Without the data}{
 After \code{\link[=strip_data]{strip_data()}}, \code{"trajectories"} draws the curves alone and needs every covariate in \code{at}.
-\code{"profiles"}, \code{"starts"} and \code{"links"} work as before, and the other types are errors.
+\code{"profiles"}, \code{"link"}, \code{"starts"} and \code{"links"} work as before, and the other types are errors.
 }
 
 \examples{

@@ -10,7 +10,7 @@ spline_link(knots = 5, placement = c("even", "quantiles"), range = NULL)
 
 beta_link(margin = NULL, range = NULL)
 
-linear_link()
+linear_link(range = NULL)
 }
 \arguments{
 \item{knots}{Whole number of knots, from 2 to 20, counting both ends of the range. Or a numeric vector of
@@ -18,7 +18,8 @@ them all.}
 
 \item{placement}{String: the inner knots are \code{"even"}, or at \code{"quantiles"} of the outcome.}
 
-\item{range}{Two numbers: the ends of the scale. By default, the least and greatest values measured.}
+\item{range}{Two numbers: the ends of the scale. By default, the least and greatest values measured. A linear
+link takes only its origin from them.}
 
 \item{margin}{Number: how far the beta distribution reaches beyond each end. By default half the smallest
 step between values (so 0.5 for a score, as in lcmm), and at least a thousandth of the range.}

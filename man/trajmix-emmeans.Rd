@@ -35,7 +35,8 @@
 \item{mode}{String. \code{"link"} is the linear predictor, from which \code{type = "response"} gives means, ratios and
 odds ratios; it is the default for normal, binomial, Poisson, negative binomial and beta outcomes. \code{"mean"}
 is the mean of \code{\link[=predict.trajmix_fit]{predict.trajmix_fit()}}, and is the default for the others, whose linear predictor is the
-mean of a latent variable or of the counts that are not extra zeros.}
+mean of a latent variable or of the counts that are not extra zeros. It is also the default for a link, and
+for random effects in any family but \code{gaussian()}: there \code{"link"} is for a subject whose effects are zero.}
 }
 \value{
 What emmeans needs. Pass \code{outcome}, \code{category} and \code{mode} to its functions.
