@@ -18,7 +18,8 @@
 #'
 #' Predictions are of the outcome's mean, averaged over the error and, unless you say otherwise, the random
 #' effects. Latent values beyond the ends of \eqn{H} count as the ends of the range, also in simulations.
-#' New measurements must lie within the range.
+#' New measurements must lie within the range. So the default range and knots come from all subjects, even those
+#' of weight zero. [link_values()] gives \eqn{H}, and `vignette("non-gaussian")` helps to choose it.
 #'
 #' Continuous links give densities and thresholds give probabilities, so `AIC()`, `BIC()` and
 #' [compare_models()] refuse to compare the two. The continuous ones compare with each other and with

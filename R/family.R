@@ -16,7 +16,9 @@
 #' | `nominal_logit()` | Categories | Log odds of each against the first | Each one's probability |
 #' | `beta_response()` | Strictly between 0 and 1 | Logit of the mean \eqn{\eta}, and a precision | The mean |
 #'
-#' For skewed scores, [spline_link()] and its like estimate a transformation of the outcome.
+#' For skewed scores, [spline_link()] and its like estimate a transformation of the outcome. In [fit_lcmm()],
+#' all but `nominal_logit()` can have random effects in \eqn{\eta}, over which `predict()` then averages: see
+#' `vignette("non-gaussian")`.
 #'
 #' # Censoring
 #' Values at `min` or `max` are censored, also where a file rounded the limit to seven digits. Values

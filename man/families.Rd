@@ -59,7 +59,9 @@ R's own \code{gaussian()}, \code{binomial()} and \code{poisson()} serve too, wit
 }
 
 
-For skewed scores, \code{\link[=spline_link]{spline_link()}} and its like estimate a transformation of the outcome.
+For skewed scores, \code{\link[=spline_link]{spline_link()}} and its like estimate a transformation of the outcome. In \code{\link[=fit_lcmm]{fit_lcmm()}},
+all but \code{nominal_logit()} can have random effects in \eqn{\eta}, over which \code{predict()} then averages: see
+\code{vignette("non-gaussian")}.
 }
 \section{Censoring}{
 Values at \code{min} or \code{max} are censored, also where a file rounded the limit to seven digits. Values

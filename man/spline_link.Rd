@@ -48,7 +48,8 @@ It sets the first intercept to 0 instead.
 
 Predictions are of the outcome's mean, averaged over the error and, unless you say otherwise, the random
 effects. Latent values beyond the ends of \eqn{H} count as the ends of the range, also in simulations.
-New measurements must lie within the range.
+New measurements must lie within the range. So the default range and knots come from all subjects, even those
+of weight zero. \code{\link[=link_values]{link_values()}} gives \eqn{H}, and \code{vignette("non-gaussian")} helps to choose it.
 
 Continuous links give densities and thresholds give probabilities, so \code{AIC()}, \code{BIC()} and
 \code{\link[=compare_models]{compare_models()}} refuse to compare the two. The continuous ones compare with each other and with

@@ -10,7 +10,10 @@ link_workload <- function(fixed, random, link, best, target) {
     },
     best = best, target = target, package = "lcmm",
     peer = function(data) {
-      lcmm_grid(data, 3, ~age65, fixed = fixed, random = random, link = link, subject = "ID", fitter = "lcmm")
+      # By default lcmm also integrates a discrete likelihood after each start, which costs more than the start.
+      lcmm_grid(data, 3, ~age65,
+        fixed = fixed, random = random, link = link, subject = "ID", computeDiscrete = FALSE, fitter = "lcmm"
+      )
     }
   )
 }

@@ -99,7 +99,7 @@ test_that("structures are the models that they name", {
   named <- enumerate_classes(fit_growth(data, y ~ time + x), 2, structures = list(free = list(covariance = "free")))
   expect_equal(BIC(pick_fit(named, structure = "free")), BIC(direct[[2]]), tolerance = 1e-7)
   expect_error(enumerate_classes(groups, structures = "M"), class = "trajmix_error_argument")
-  expect_error(enumerate_classes(every_kind$lca, structures = "A"), "Gaussian")
+  expect_error(enumerate_classes(every_kind$lca, structures = "A"), "for trajectories")
   short <- enumerate_classes(fit_growth(data[data$time < 2, ], ng = 1, random = ~1), 1, structures = c("E", "G"))
   expect_named(short$failures, "G, 1 class")
 })

@@ -5,7 +5,7 @@ scores <- withr::with_seed(1, {
   group <- stats::rbinom(120, 1, 0.4)[data$id]
   process <- -1 + group * (1 + data$t) + stats::rnorm(120)[data$id]
   data$skewed <- round(5 * exp(0.3 * (process + stats::rnorm(480))), 1)
-  data$yes <- stats::rbinom(480, 1, stats::plogis(-1 + group * (0.5 + data$t) + process / 2))
+  data$yes <- stats::rbinom(480, 1, stats::plogis(-1 + group + process / 2))
   data$grade <- cut(process + stats::rnorm(480), c(-Inf, -1, 1, Inf), c("low", "mid", "high"), ordered_result = TRUE)
   data[-c(4, 7, 8, 30), ]
 })
