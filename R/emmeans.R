@@ -59,7 +59,7 @@ grid_data <- function(fit, data, outcome) {
   )
   terms <- grid_terms(block, stats::setNames(names(stacked)[seq_along(values)], names(values)))
   # From the left side, emmeans learns of a transformation such as log(y).
-  response <- if (is.null(block$family) && !is.null(block$fixed)) str2lang(block$designs$response$label) else quote(y)
+  response <- if (identical(mean_link(block), "identity")) str2lang(block$designs$response$label) else quote(y)
   recovered <- emmeans::recover_data(call("fit", call("~", response, 1)), terms, NULL, data = stacked)
   recovered[["(weights)"]] <- if (is.null(data)) c(visit_class_weights(view)) else class_shares(view)[classes]
   recovered
