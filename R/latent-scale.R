@@ -50,7 +50,7 @@ has_link <- function(block) {
 #' The value of the latent process that each value of an outcome stands for, in the unit and from the origin of
 #' the fit's coefficients: see [spline_link()]. `plot(fit, type = "link")` draws it.
 #'
-#' @param fit A fit with a link, or with an ordinal outcome.
+#' @param fit A fit with a link, or with an ordinal outcome; or its [bootstrap_fit()] or [sample_posterior()].
 #' @param values Numeric vector: values of the outcome. By default, a grid over its range. For an ordinal outcome
 #'   the result always has the threshold at which each category after the first begins.
 #' @param ... Not used: later arguments need their full names.
@@ -67,6 +67,7 @@ has_link <- function(block) {
 #' @export
 link_values <- function(fit, values = NULL, ..., outcome = NULL, level = 0.95) {
   check_no_dots(...)
+  fit <- fit_with_draws(fit)
   check_fit(fit)
   if (!is.null(values) && (!is.numeric(values) || length(values) == 0 || !all(is.finite(values)))) {
     abort_argument("values", "finite numbers", values)
@@ -93,10 +94,11 @@ link_table <- function(view, values, level) {
     sum(reported[is_origin]) + shape_of(reported[!is_origin])
   })
   categories <- if (is_link(family)) NA else family$categories[values]
+  normal <- wald_limits(found$estimate, found$std.error, rep("identity", length(values)), level)
   c(
     list(outcome = rep(block$name, length(values)), value = as.double(values)),
     list(category = rep_len(as.character(categories), length(values)), estimate = found$estimate),
-    wald_limits(found$estimate, found$std.error, rep("identity", length(values)), level)
+    found_limits(found, seq_along(values), level, normal)
   )
 }
 

@@ -37,8 +37,8 @@
 #'   An outcome that has no mean always gets these.
 #' @param effects String: with a link, or random effects in a family other than `gaussian()`, a class's mean is
 #'   `"averaged"` over its subjects, or is that of one whose random effects and process are `"zero"`. The
-#'   column `effects` says which. For `type = "subject"` it says `"own"`: the curve is that at the subject's
-#'   conditional mean of them. Plots and contrasts show averaged means.
+#'   column `effects` says which. For `type = "subject"` it says `"own"`: the curve is averaged over what the
+#'   subject's measurements leave unknown of them. Plots and contrasts show averaged means.
 #' @inheritParams class_probs
 #' @return A data frame: the columns of `newdata` (for `"posterior"`, its subjects), `outcome`, `category`,
 #'   `effects` and `class` where they apply, `estimate`, `conf.low` and `conf.high`. A column of yours with one

@@ -58,14 +58,17 @@ mixed_smoother <- function(block, number) {
   }
 }
 
-# Takes the `mean` and `variance` of a `state` through `outcome_at(values, column)`, by the delta method.
+# Takes the `mean` and `variance` of a `state` through `outcome_at(values, column)`, as those of a normal
+# variable. The outcome at the mean alone would be too low for a rare event or a count.
 through_mean <- function(state, outcome_at) {
   at <- function(values) {
     array(unlist(lapply(seq_len(ncol(values)), function(k) outcome_at(values[, k], k))), dim(values))
   }
-  sd <- sqrt(state$variance)
-  state[c("mean", "variance")] <- list(at(state$mean), ((at(state$mean + sd) - at(state$mean - sd)) / 2)^2)
-  state
+  rule <- statmod::gauss.quad.prob(5, "normal")
+  values <- lapply(rule$nodes, function(node) at(state$mean + node * sqrt(state$variance)))
+  average <- function(of) Reduce(`+`, Map(function(value, weight) weight * of(value), values, rule$weights))
+  mean <- average(identity)
+  replace(state, c("mean", "variance"), list(mean, average(function(value) (value - mean)^2)))
 }
 
 # A function of the block's cells: the mean at the visits, of which an absent outcome may have none.

@@ -7,7 +7,7 @@
 link_values(fit, values = NULL, ..., outcome = NULL, level = 0.95)
 }
 \arguments{
-\item{fit}{A fit with a link, or with an ordinal outcome.}
+\item{fit}{A fit with a link, or with an ordinal outcome; or its \code{\link[=bootstrap_fit]{bootstrap_fit()}} or \code{\link[=sample_posterior]{sample_posterior()}}.}
 
 \item{values}{Numeric vector: values of the outcome. By default, a grid over its range. For an ordinal outcome
 the result always has the threshold at which each category after the first begins.}

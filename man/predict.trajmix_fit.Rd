@@ -59,8 +59,8 @@ only if the fit has a \code{clock}), so it never leaks a later outcome. \code{"o
 
 \item{effects}{String: with a link, or random effects in a family other than \code{gaussian()}, a class's mean is
 \code{"averaged"} over its subjects, or is that of one whose random effects and process are \code{"zero"}. The
-column \code{effects} says which. For \code{type = "subject"} it says \code{"own"}: the curve is that at the subject's
-conditional mean of them. Plots and contrasts show averaged means.}
+column \code{effects} says which. For \code{type = "subject"} it says \code{"own"}: the curve is averaged over what the
+subject's measurements leave unknown of them. Plots and contrasts show averaged means.}
 }
 \value{
 A data frame: the columns of \code{newdata} (for \code{"posterior"}, its subjects), \code{outcome}, \code{category},

@@ -5,7 +5,8 @@
 here <- dirname(sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)))
 workloads <- list()
 studies <- list()
-for (file in setdiff(dir(here, "[.]R$"), "run.R")) source(file.path(here, file))
+scripts <- c("run.R", "clusters.R")
+for (file in setdiff(dir(here, "[.]R$"), scripts)) source(file.path(here, file))
 library(trajmix)
 
 installed <- function(packages) {

@@ -60,6 +60,16 @@ test_that("averaged means are those of simulated subjects", {
   }
 })
 
+test_that("a subject's curve is their conditional mean", {
+  fit <- fit_scores(yes ~ t, family = binomial())
+  b <- coef(fit)
+  own <- scores[scores$id == 1, ]
+  effects <- seq(-6, 6, by = 0.01)
+  chances <- plogis(outer(b[[1]] + b[[2]] * own$t, sqrt(b[[3]]) * effects, `+`))
+  weights <- dnorm(effects) * apply(chances, 2, function(p) prod(dbinom(own$yes, 1, p)))
+  expect_equal(fitted(fit)[scores$id == 1], drop(chances %*% weights) / sum(weights), tolerance = 2e-3)
+})
+
 test_that("class probabilities by visit are those of the visits so far", {
   counts <- transform(scores, n = round(skewed), exposure = 1 + id %% 3)
   slopes <- fit_scores(n ~ t + offset(log(exposure)), ng = 2, random = ~t, family = poisson(), data = counts)
