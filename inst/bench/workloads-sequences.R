@@ -39,11 +39,10 @@ workloads$lcs <- distance_workload(list("lcs"), list("LCS"), best = 295584190, t
 studies$`sequence-shapes` <- function() {
   ragged <- function(states) replace(states, col(states) > sample(ncol(states), nrow(states), TRUE), NA)
   shapes <- list(
-    `1,500 x 52` = function() care_data(1500, 2),
-    `300 x 365` = function() care_data(300, 3, 365),
-    `6,000 x 8, many repeats` = function() care_data(6000, 4, 8),
-    `1,500 x 1 to 100` = function() ragged(care_data(1500, 5, 100)),
-    `1,500 x 30, 60 states` = function() matrix(sample(60, 45000, TRUE), 1500)
+    `200 x 365` = function() care_data(200, 3, 365),
+    `4,000 x 8, many repeats` = function() care_data(4000, 4, 8),
+    `1,000 x 1 to 100` = function() ragged(care_data(1000, 5, 100)),
+    `1,000 x 30, 60 states` = function() matrix(sample(60, 30000, TRUE), 1000)
   )
   methods <- list(
     om = list(list("om", costs = "transition"), list("OM", sm = "TRATE")), lcs = list(list("lcs"), list("LCS")),

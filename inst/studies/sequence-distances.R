@@ -1,6 +1,8 @@
-# Rscript sequence-distances.R
+# Rscript sequence-distances.R [--all]
 # Compares every distance with TraMineR's, on its mvad and biofam data: as they come, and with missing states and
 # unequal lengths. Differences are relative where a distance is above 1. Fails if any is above 1e-9.
+# The main methods run on every subject. The whole grid of costs, normalisations and channels runs on the first 60 of
+# mvad and 200 of biofam or, with --all, on every subject, which takes TraMineR many minutes.
 library(trajmix)
 suppressPackageStartupMessages(library(TraMineR))
 data(mvad, biofam, package = "TraMineR")
@@ -45,10 +47,11 @@ difference <- function(ours, theirs) {
   max(abs(c(ours) - c(theirs)) / pmax(1, c(theirs)))
 }
 
-compare_one <- function(name, sequences) {
+compare_one <- function(name, sequences, only = NULL) {
   cases <- cases_for(sequences)
+  if (!is.null(only)) cases <- cases[only]
   do.call(rbind, Map(function(case, label) {
-    chosen <- if (label == "nms") "none" else names(norms)
+    chosen <- if (label == "nms" || !is.null(only)) "none" else names(norms)
     gaps <- vapply(chosen, function(normalise) {
       settings <- list(norm = norms[[normalise]], with.missing = any(sequences == "*"), full.matrix = FALSE)
       theirs <- quietly(do.call(seqdist, c(list(sequences), case[[2]], settings)))
@@ -83,7 +86,7 @@ compare_matrix <- function(name, states) {
   data.frame(data = name, case = "om, from a matrix", worst = "none", difference = gap)
 }
 
-compare_data <- function(name, states, weights) {
+compare_grid <- function(name, states, weights) {
   holed <- with_holes(states)
   rbind(
     compare_one(paste(name, "weighted"), quietly(seqdef(states, weights = weights))),
@@ -94,10 +97,21 @@ compare_data <- function(name, states, weights) {
   )
 }
 
+compare_data <- function(name, states, weights, few) {
+  holed <- with_holes(states)
+  rows <- seq_len(if ("--all" %in% commandArgs()) nrow(states) else few)
+  rbind(
+    compare_one(paste(name, "weighted"), quietly(seqdef(states, weights = weights)), "om, transition"),
+    compare_one(paste(name, "with missing states"), quietly(seqdef(holed, right = NA)), c("hamming", "dhd")),
+    compare_one(paste(name, "with both"), quietly(seqdef(holed)), c("om, transition", "lcs")),
+    compare_grid(paste0(name, " (", length(rows), ")"), states[rows, ], weights[rows])
+  )
+}
+
 set.seed(1)
 results <- rbind(
-  compare_data("mvad", as.matrix(mvad[17:86]), mvad$weight),
-  compare_data("biofam", as.matrix(biofam[10:25]), biofam$wp00tbgs)
+  compare_data("mvad", as.matrix(mvad[17:86]), mvad$weight, 60),
+  compare_data("biofam", as.matrix(biofam[10:25]), biofam$wp00tbgs, 200)
 )
 print(results, row.names = FALSE, digits = 2)
 cat("Largest difference:", format(max(results$difference), digits = 2), "\n")
