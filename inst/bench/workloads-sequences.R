@@ -41,8 +41,7 @@ studies$`sequence-shapes` <- function() {
   shapes <- list(
     `200 x 365` = function() care_data(200, 3, 365),
     `4,000 x 8, many repeats` = function() care_data(4000, 4, 8),
-    `1,000 x 1 to 100` = function() ragged(care_data(1000, 5, 100)),
-    `1,000 x 30, 60 states` = function() matrix(sample(60, 30000, TRUE), 1000)
+    `1,000 x 1 to 100` = function() ragged(care_data(1000, 5, 100))
   )
   methods <- list(
     om = list(list("om", costs = "transition"), list("OM", sm = "TRATE")), lcs = list(list("lcs"), list("LCS")),
