@@ -126,7 +126,8 @@ BlockReader read_integrated(const Rcpp::List& spec) {
   for (const Rcpp::List response : Rcpp::as<Rcpp::List>(spec["responses"])) {
     std::vector<Loading> loadings;
     for (const Rcpp::List loading : Rcpp::as<Rcpp::List>(response["loadings"])) {
-      loadings.push_back({loading["strength"], {loading["first"], loading["fixed"]}});
+      const int predictor = loading.containsElementNamed("predictor") ? loading["predictor"] : 0;
+      loadings.push_back({predictor, loading["strength"], {loading["first"], loading["fixed"]}});
     }
     data.members.push_back({independent_data(response), response["first_row"], loadings});
   }

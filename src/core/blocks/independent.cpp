@@ -113,7 +113,7 @@ void Independent::simulate(const double* parameters, int subject, Random& random
                            double* values) const {
   const int* offsets = response_.data().offsets;
   for (int i = offsets[subject]; i < offsets[subject + 1]; ++i) {
-    values[i] = response_.draw(parameters, i, 0, random);
+    values[i] = response_.draw(parameters, i, nullptr, 0, random);
   }
 }
 

@@ -40,7 +40,7 @@ Integrated::Integrated(const IntegratedData& data, const Subjects& subjects, con
   for (int index = 0; index < subjects.chunks(); ++index) {
     int work = 0;
     for (std::size_t r = 0; r < responses_.size(); ++r) {
-      work += chunks(index)[r].visits * ObservationWork(responses_[r].shape(), effects()).rows();
+      work += chunks(index)[r].visits * ObservationWork(shape_.responses[r], effects()).rows();
     }
     most_work_ = std::max(most_work_, work);
   }
@@ -51,8 +51,10 @@ void Integrated::place(const IntegratedData& data) {
   responses_.reserve(data.members.size());
   for (const IntegratedData::Member& member : data.members) {
     const IndependentShape& own = responses_.emplace_back(member.observations, kernels_).shape();
-    shape_.responses.push_back({&own, member.first_row, member.loadings});
+    shape_.responses.push_back({&own, member.first_row, member.loadings, 1});
     for (Loading& loading : shape_.responses.back().loadings) {
+      shape_.responses.back().moved =
+          std::max(shape_.responses.back().moved, loading.predictor + 1);
       loading.x.first += own.visit_rows - member.observations.x.columns;
     }
     for (int p = 0; p < own.predictors; ++p)
@@ -144,15 +146,17 @@ void Integrated::simulate(const double* parameters, int subject, Random& random,
     const IndependentData& data = responses_[r].data();
     const int before = responses_[r].shape().visit_rows - data.x.columns;
     for (int i = data.offsets[subject]; i < data.offsets[subject + 1]; ++i) {
-      double shift = 0;
+      std::array<double, kMostIntegratedEffects> shifts{};
       for (const Loading& loading : shape_.responses[r].loadings) {
         double value = 0;
         int column = loading.x.first - before;
         for (int j = 0; j < loading.x.size; ++j) value += parameters[j] * data.x(i, column++);
         for (int j = 0; j < effects(); ++j) value += drawn[j] * data.x(i, column++);
-        shift += value * (loading.strength < 0 ? 1 : parameters[loading.strength]);
+        shifts[loading.predictor] +=
+            value * (loading.strength < 0 ? 1 : parameters[loading.strength]);
       }
-      values[i] = responses_[r].draw(parameters + first_row(r), i, shift, random);
+      values[i] = responses_[r].draw(parameters + first_row(r), i, shifts.data(),
+                                     shape_.responses[r].moved, random);
     }
     values += data.size();
   }

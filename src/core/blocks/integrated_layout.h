@@ -11,9 +11,10 @@ namespace trajmix {
 
 constexpr int kMostIntegratedEffects = 6;
 
-// Adds strength * (x'b + z'u) to a first predictor, where u are the random effects, and b the
+// Adds strength * (x'b + z'u) to a linear predictor, where u are the random effects, and b the
 // leading parameters of the block.
 struct Loading {
+  int predictor;
   // A row of the table, or -1 for a strength of 1.
   int strength;
   // The columns of x, which may be none. Those of z follow them.
@@ -28,6 +29,8 @@ struct ResponseShape {
   int first_row;
   // Their columns are rows of a visit.
   std::vector<Loading> loadings;
+  // The leading predictors that they reach. Only a nominal outcome has more than one.
+  int moved;
 };
 
 // A rule for a standard normal vector. Each weight is divided by exp(-x'x / 2).
@@ -80,24 +83,30 @@ struct SubjectWork {
 struct ObservationWork {
   int predictors;
   int channels;
+  int moved;
   int effects;
 
-  ObservationWork(const IndependentShape& shape, int effects)
-      : predictors(shape.predictors), channels(shape.channel_count()), effects(effects) {}
+  ObservationWork(const ResponseShape& response, int effects)
+      : predictors(response.own->predictors),
+        channels(response.own->channel_count()),
+        moved(response.moved),
+        effects(effects) {}
 
   int slope(int channel) const { return predictors + channel; }
   int curvature(int channel) const { return slope(channels) + channel; }
-  // The first predictor is base + load'u.
-  int base() const { return curvature(channels); }
-  int load(int i) const { return base() + 1 + i; }
+  // Predictor p is base + load'u.
+  int base(int p) const { return curvature(channels) + p * (1 + effects); }
+  int load(int p) const { return base(p) + 1; }
   // Derivatives of the log of the integral: in each channel, and in the loads.
-  int pull(int channel) const { return load(effects) + channel; }
-  int load_pull(int i) const { return pull(channels) + i; }
-  // At the mode: each slope, minus its derivative in the first predictor, and its second one.
-  int central(int channel) const { return load_pull(effects) + channel; }
-  int bend(int channel) const { return central(channels) + channel; }
-  int twist(int channel) const { return bend(channels) + channel; }
-  int rows() const { return twist(channels); }
+  int pull(int channel) const { return base(moved) + channel; }
+  int load_pull(int p) const { return pull(channels) + p * effects; }
+  // At the mode: each slope, minus its derivative in predictor p, and its second one in p and r.
+  int central(int channel) const { return load_pull(moved) + channel; }
+  int bend(int p, int channel) const { return central(channels) + p * channels + channel; }
+  int twist(int p, int r, int channel) const {
+    return bend(moved, 0) + (p > r ? lower(p, r) : lower(r, p)) * channels + channel;
+  }
+  int rows() const { return twist(moved, 0, 0); }
 };
 
 }  // namespace trajmix

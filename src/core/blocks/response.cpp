@@ -103,12 +103,13 @@ double Response::variance(const double* parameters) const {
   return shape_.family->extra == Extra::kLogWidth ? std::min(variance, 1.0) : variance;
 }
 
-double Response::draw(const double* parameters, int observation, double shift,
+double Response::draw(const double* parameters, int observation, const double* shifts, int moved,
                       Random& random) const {
   std::array<double, kMostCategories> eta;
   for (int p = 0; p < shape_.predictors; ++p) {
     const Channel& columns = data_.predictors[p];
-    eta[p] = p > 0 ? 0 : shift + data_.origin + (shape_.has_offset ? data_.offset[observation] : 0);
+    eta[p] = p > 0 ? 0 : data_.origin + (shape_.has_offset ? data_.offset[observation] : 0);
+    if (p < moved) eta[p] += shifts[p];
     for (int j = 0; j < columns.size; ++j) {
       eta[p] += *parameters++ * data_.x(observation, columns.first + j);
     }

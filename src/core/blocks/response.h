@@ -32,8 +32,9 @@ class Response {
   bool has_variance() const { return is_spread(shape_.width - 1); }
   // See Pass::least_variance.
   double variance(const double* parameters) const;
-  // `shift` is added to the first predictor.
-  double draw(const double* parameters, int observation, double shift, Random& random) const;
+  // `shifts` are added to the first `moved` predictors.
+  double draw(const double* parameters, int observation, const double* shifts, int moved,
+              Random& random) const;
 
  private:
   IndependentData data_;

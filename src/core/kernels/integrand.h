@@ -52,7 +52,7 @@ class Integrand {
     Row* work = subjects_ + layout().rows();
     const IndependentChunk* chunk = chunks_;
     for (const ResponseShape& response : shape_.responses) {
-      const ResponseWork run{response, *response.own, *chunk++, {*response.own, effects()}, work};
+      const ResponseWork run{response, *response.own, *chunk++, {response, effects()}, work};
       action(run);
       work = run.work(run.chunk.visits);
     }
@@ -63,6 +63,14 @@ class Integrand {
   TRAJMIX_INLINE void for_observations(Action action) const {
     for_runs([&](const ResponseWork& run) {
       for (int visit = 0; visit < run.chunk.visits; ++visit) action(run.work(visit), run.at);
+    });
+  }
+
+  // Calls action(work, at, p) for each of their predictors that the effects move.
+  template <typename Action>
+  TRAJMIX_INLINE void for_predictors(Action action) const {
+    for_observations([&](Row* work, ObservationWork rows) {
+      for (int p = 0; p < rows.moved; ++p) action(work, rows, p);
     });
   }
 
@@ -115,16 +123,19 @@ class Integrand {
     const Row* data = run.data(visit);
     Row* work = run.work(visit);
     find_predictors(run.shape, data, parameters_ + run.response.first_row, work);
-    work[run.at.base()] = work[0];
-    clear(work + run.at.load(0), effects());
+    for (int p = 0; p < run.at.moved; ++p) {
+      work[run.at.base(p)] = work[p];
+      clear(work + run.at.load(p), effects());
+    }
     for (const Loading& loading : run.response.loadings) {
       const double factor = strength(loading);
+      Row* base = work + run.at.base(loading.predictor);
       for (int j = 0; j < loading.x.size; ++j) {
-        add_multiple(data[loading.x.first + j], factor * parameters_[j], work[run.at.base()]);
+        add_multiple(data[loading.x.first + j], factor * parameters_[j], *base);
       }
       for (int i = 0; i < effects(); ++i) {
         for (int j = 0; j <= i; ++j) {
-          add_multiple(data[loading.z() + i], factor * root(i, j), work[run.at.load(j)]);
+          add_multiple(data[loading.z() + i], factor * root(i, j), base[1 + j]);
         }
       }
     }
@@ -133,7 +144,6 @@ class Integrand {
   void add_scores(const ResponseWork& run, int visit, Row* scores) const {
     const Row* data = run.data(visit);
     const Row* pull = run.work(visit) + run.at.pull(0);
-    const Row* load_pull = run.work(visit) + run.at.load_pull(0);
     Row* own = scores + run.response.first_row;
     for (int c = 0; c < run.at.channels; ++c) {
       const Channel& channel = run.shape.channels[c];
@@ -141,12 +151,13 @@ class Integrand {
         add_product(pull[c], data[channel.first + j], 1, *own++);
     }
     for (const Loading& loading : run.response.loadings) {
+      const Row* load_pull = run.work(visit) + run.at.load_pull(loading.predictor);
       const auto add_term = [&](const Row& slope, const Row& column, double value, Row& score) {
         add_product(slope, column, strength(loading), score);
         if (loading.strength >= 0) add_product(slope, column, value, scores[loading.strength]);
       };
       for (int j = 0; j < loading.x.size; ++j) {
-        add_term(pull[0], data[loading.x.first + j], parameters_[j], scores[j]);
+        add_term(pull[loading.predictor], data[loading.x.first + j], parameters_[j], scores[j]);
       }
       for (int i = 0; i < effects(); ++i) {
         for (int j = 0; j <= i; ++j) {

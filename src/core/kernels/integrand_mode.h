@@ -22,7 +22,7 @@ class Mode {
     clear(step_, size());
     best_.fill(-std::numeric_limits<double>::infinity());
     for (int iteration = 0;; ++iteration) {
-      evaluate(0, height_);
+      evaluate(0, 0, 0, height_);
       // A family's own curvature may be only a guess, with which convergence is slow.
       const bool is_exact = iteration >= kRoughIterations;
       if (is_exact) differentiate();
@@ -37,17 +37,14 @@ class Mode {
   void factorise(bool is_exact) {
     clear(gradient_, size());
     clear(curvature_, triangle(size()));
-    integrand_.for_observations([&](const Row* work, ObservationWork rows) {
-      const Row& slope = work[is_exact ? rows.central(0) : rows.slope(0)];
-      const Row& bend = work[is_exact ? rows.bend(0) : rows.curvature(0)];
-      const Row* load = work + rows.load(0);
-      for (int v = 0; v < kVecs; ++v) {
-        TRAJMIX_FOR(i, 0, size()) {
-          at(gradient_[i], v) += at(slope, v) * at(load[i], v);
-          const Vec scaled = at(bend, v) * at(load[i], v);
-          TRAJMIX_FOR(j, 0, i + 1) at(curvature_[lower(i, j)], v) += scaled * at(load[j], v);
-        }
+    integrand_.for_predictors([&](const Row* work, ObservationWork rows, int p) {
+      const Row* load = work + rows.load(p);
+      TRAJMIX_FOR(i, 0, size()) {
+        add_product(work[is_exact ? rows.central(p) : rows.slope(p)], load[i], 1, gradient_[i]);
       }
+      if (!is_exact) return add_curvature(work[rows.curvature(p)], load, load);
+      for (int r = 0; r < rows.moved; ++r)
+        add_curvature(work[rows.bend(p, r)], load, work + rows.load(r));
     });
     for (int v = 0; v < kVecs; ++v) invert(v);
   }
@@ -84,14 +81,25 @@ class Mode {
   // Where a density is not log-concave, nodes spread no more than twice as widely as the prior.
   static constexpr double kLeastPivot = 0.25;
 
-  void evaluate(double shift, Row& log_density) {
+  TRAJMIX_INLINE void add_curvature(const Row& bend, const Row* left, const Row* right) {
+    for (int v = 0; v < kVecs; ++v) {
+      TRAJMIX_FOR(i, 0, size()) {
+        const Vec scaled = at(bend, v) * at(left[i], v);
+        TRAJMIX_FOR(j, 0, i + 1) at(curvature_[lower(i, j)], v) += scaled * at(right[j], v);
+      }
+    }
+  }
+
+  // At the mode, with predictors a and b shifted.
+  void evaluate(double shift, int a, int b, Row& log_density) {
     const Row* point = mode();
-    integrand_.for_observations([&](Row* work, ObservationWork rows) {
-      const Row* base = work + rows.base();
+    integrand_.for_predictors([&](Row* work, ObservationWork rows, int p) {
+      const Row* base = work + rows.base(p);
+      const double own = p == a || p == b ? shift : 0;
       for (int v = 0; v < kVecs; ++v) {
-        Vec eta = at(*base, v) + shift;
+        Vec eta = at(*base, v) + own;
         TRAJMIX_FOR(i, 0, size()) eta += at(base[1 + i], v) * at(point[i], v);
-        at(work[0], v) = eta;
+        at(work[p], v) = eta;
       }
     });
     integrand_.evaluate(log_density);
@@ -99,23 +107,35 @@ class Mode {
 
   // Families give one derivative. The two more that place the nodes are differences of it.
   void differentiate() {
-    const auto keep = [this](int (ObservationWork::*row)(int) const) {
-      integrand_.for_observations([row](Row* work, ObservationWork rows) {
-        std::copy_n(work + rows.slope(0), rows.channels, work + (rows.*row)(0));
-      });
-    };
+    int moved = 0;
+    integrand_.for_observations([&](Row* work, ObservationWork rows) {
+      std::copy_n(work + rows.slope(0), rows.channels, work + rows.central(0));
+      moved = std::max(moved, rows.moved);
+    });
+    for (int a = 0; a < moved; ++a) {
+      for (int b = a; b >= 0; --b) differentiate_along(a, b);
+    }
+  }
+
+  void differentiate_along(int a, int b) {
     Row unused;
-    keep(&ObservationWork::central);
-    evaluate(kShift, unused);
-    keep(&ObservationWork::twist);
-    evaluate(-kShift, unused);
-    integrand_.for_observations([](Row* work, ObservationWork rows) {
-      for (int c = 0; c < rows.channels; ++c) {
+    evaluate(kShift, a, b, unused);
+    integrand_.for_observations([=](Row* work, ObservationWork rows) {
+      if (a < rows.moved)
+        std::copy_n(work + rows.slope(0), rows.channels, work + rows.twist(a, b, 0));
+    });
+    evaluate(-kShift, a, b, unused);
+    integrand_.for_observations([=](Row* work, ObservationWork rows) {
+      for (int c = 0; a < rows.moved && c < rows.channels; ++c) {
+        const auto twist = [&](int p, int r, int v) -> Vec& {
+          return at(work[rows.twist(p, r, c)], v);
+        };
         for (int v = 0; v < kVecs; ++v) {
-          const Vec above = at(work[rows.twist(c)], v) - at(work[rows.central(c)], v);
+          const Vec above = twist(a, b, v) - at(work[rows.central(c)], v);
           const Vec below = at(work[rows.slope(c)], v) - at(work[rows.central(c)], v);
-          at(work[rows.bend(c)], v) = (below - above) * (0.5 / kShift);
-          at(work[rows.twist(c)], v) = (below + above) * (1 / (kShift * kShift));
+          const Vec second = (below + above) * (1 / (kShift * kShift));
+          if (a == b) at(work[rows.bend(a, c)], v) = (below - above) * (0.5 / kShift);
+          twist(a, b, v) = a == b ? second : 0.5 * (second - twist(a, a, v) - twist(b, b, v));
         }
       }
     });

@@ -3,7 +3,7 @@
 #ifndef TRAJMIX_KERNELS_QUADRATURE_H
 #define TRAJMIX_KERNELS_QUADRATURE_H
 
-#include "core/kernels/integrand_mode.h"
+#include "core/kernels/node_motion.h"
 
 namespace trajmix {
 namespace {
@@ -26,7 +26,7 @@ class Quadrature {
       if (node_weights != nullptr) node_weights[node] = weight;
     }
     normalise(log_density);
-    for (int v = 0; v < kVecs; ++v) follow_nodes(v);
+    Motion<Size>(mode_, integrand_).add_to_pulls();
   }
 
  private:
@@ -36,20 +36,23 @@ class Quadrature {
   TRAJMIX_INLINE SubjectWork layout() const { return {size()}; }
   TRAJMIX_INLINE Vec& own(int row, int v) const { return at(integrand_.subjects(row), v); }
 
-  // From here on, a first predictor is base + load'x.
+  // From here on, a predictor is base + load'x.
   void centre() {
-    const double weight = shape_.rule.central_weight;
-    integrand_.for_observations([&](Row* work, ObservationWork rows) {
+    integrand_.for_predictors([&](Row* work, ObservationWork rows, int p) {
+      Row* base = work + rows.base(p);
       for (int v = 0; v < kVecs; ++v) {
         Vec load[kSide];
         TRAJMIX_FOR(i, 0, size()) {
-          load[i] = at(work[rows.load(i)], v);
-          at(work[rows.base()], v) += load[i] * at(mode_.mode()[i], v);
+          load[i] = at(base[1 + i], v);
+          at(*base, v) += load[i] * at(mode_.mode()[i], v);
         }
         mode_.whiten(load, v);
-        TRAJMIX_FOR(i, 0, size()) at(work[rows.load(i)], v) = load[i];
+        TRAJMIX_FOR(i, 0, size()) at(base[1 + i], v) = load[i];
       }
-      clear(work + rows.pull(0), rows.channels + size());
+    });
+    const double weight = shape_.rule.central_weight;
+    integrand_.for_observations([&](Row* work, ObservationWork rows) {
+      clear(work + rows.pull(0), rows.channels + rows.moved * size());
       for (int c = 0; c < rows.channels; ++c) {
         add_multiple(work[rows.central(c)], weight, work[rows.pull(c)]);
       }
@@ -61,12 +64,12 @@ class Quadrature {
   void add_node(const double* node, double rule_weight, Row& weight) {
     Vec x[kSide];
     TRAJMIX_FOR(i, 0, size()) x[i] = all(node[i]);
-    integrand_.for_observations([&](Row* work, ObservationWork rows) {
-      const Row* base = work + rows.base();
+    integrand_.for_predictors([&](Row* work, ObservationWork rows, int p) {
+      const Row* base = work + rows.base(p);
       TRAJMIX_UNROLL for (int v = 0; v < kVecs; ++v) {
         Vec eta = at(*base, v);
         TRAJMIX_FOR(i, 0, size()) eta += at(base[1 + i], v) * x[i];
-        at(work[0], v) = eta;
+        at(work[p], v) = eta;
       }
     });
     integrand_.evaluate(weight);
@@ -74,13 +77,15 @@ class Quadrature {
     integrand_.for_observations([&](Row* work, ObservationWork rows) {
       const Row* slope = work + rows.slope(0);
       Row* pull = work + rows.pull(0);
-      Row* load_pull = work + rows.load_pull(0);
-      TRAJMIX_UNROLL for (int v = 0; v < kVecs; ++v) {
-        const Vec weighted = at(weight, v) * at(*slope, v);
-        at(*pull, v) += weighted;
-        TRAJMIX_FOR(i, 0, size()) at(load_pull[i], v) += weighted * x[i];
+      for (int p = 0; p < rows.moved; ++p) {
+        Row* load_pull = work + rows.load_pull(p);
+        TRAJMIX_UNROLL for (int v = 0; v < kVecs; ++v) {
+          const Vec weighted = at(weight, v) * at(slope[p], v);
+          at(pull[p], v) += weighted;
+          TRAJMIX_FOR(i, 0, size()) at(load_pull[i], v) += weighted * x[i];
+        }
       }
-      for (int c = 1; c < rows.channels; ++c) add_product(weight, slope[c], 1, pull[c]);
+      for (int c = rows.moved; c < rows.channels; ++c) add_product(weight, slope[c], 1, pull[c]);
     });
   }
 
@@ -118,91 +123,7 @@ class Quadrature {
     };
     scale(&integrand_.subjects(layout().mean(0)), size() + triangle(size()));
     integrand_.for_observations([&](Row* work, ObservationWork rows) {
-      scale(work + rows.pull(0), rows.channels + size());
-    });
-  }
-
-  // How the rule's value depends on where it stands, in the units of x. `drift` is the derivative
-  // in the mode and `strain` minus that in the curvature. Both are zero if the rule is exact.
-  struct Sensitivity {
-    Vec drift[kSide];
-    Vec strain[kSide][kSide];
-  };
-
-  // With g the gradient of the log integrand in x, these come from the means of g and of x g'.
-  TRAJMIX_INLINE void find_sensitivity(int v, Sensitivity& of) const {
-    Vec mean[kSide];
-    TRAJMIX_FOR(i, 0, size()) mean[i] = own(layout().mean(i), v);
-    prior_slope(all(1), mean, v, of.drift);
-    TRAJMIX_FOR(i, 0, size()) {
-      Vec products[kSide];
-      TRAJMIX_FOR(j, 0, size()) products[j] = own(layout().product(i, j), v);
-      prior_slope(mean[i], products, v, of.strain[i]);
-      of.strain[i][i] += 1;
-    }
-    integrand_.for_observations([&](const Row* work, ObservationWork rows) {
-      TRAJMIX_FOR(j, 0, size()) {
-        const Vec load = at(work[rows.load(j)], v);
-        of.drift[j] += at(work[rows.pull(0)], v) * load;
-        TRAJMIX_FOR(i, j, size()) of.strain[i][j] += at(work[rows.load_pull(i)], v) * load;
-      }
-    });
-    TRAJMIX_FOR(i, 0, size()) {
-      TRAJMIX_FOR(j, 0, i + 1) of.strain[i][j] = of.strain[j][i] = 0.5 * of.strain[i][j];
-    }
-  }
-
-  // The prior's part of the mean of f g, from the means of f and of f x.
-  TRAJMIX_INLINE void prior_slope(Vec mean, const Vec (&moments)[kSide], int v,
-                                  Vec (&slope)[kSide]) const {
-    TRAJMIX_FOR(i, 0, size()) slope[i] = -moments[i];
-    mode_.spread_out(slope, v);
-    TRAJMIX_FOR(i, 0, size()) slope[i] -= mean * at(mode_.mode()[i], v);
-    mode_.whiten(slope, v);
-  }
-
-  // Sets `strained` to strain * load, and returns load' * strain * load.
-  TRAJMIX_INLINE Vec strain_along(const Sensitivity& of, const Row* load, int v,
-                                  Vec (&strained)[kSide]) const {
-    Vec total{};
-    TRAJMIX_FOR(i, 0, size()) {
-      strained[i] = Vec{};
-      TRAJMIX_FOR(j, 0, size()) strained[i] += of.strain[i][j] * at(load[j], v);
-      total += strained[i] * at(load[i], v);
-    }
-    return total;
-  }
-
-  // Adds to the pulls what comes from the moving of the nodes, and takes them back to effects.
-  void follow_nodes(int v) {
-    Sensitivity of;
-    find_sensitivity(v, of);
-    Vec strained[kSide];
-    // The curvature also changes when the mode moves.
-    integrand_.for_observations([&](const Row* work, ObservationWork rows) {
-      const Row* load = work + rows.load(0);
-      const Vec factor = strain_along(of, load, v, strained) * at(work[rows.twist(0)], v);
-      TRAJMIX_FOR(i, 0, size()) of.drift[i] += factor * at(load[i], v);
-    });
-    integrand_.for_observations([&](Row* work, ObservationWork rows) {
-      const Row* load = work + rows.load(0);
-      const Vec strain = strain_along(of, load, v, strained);
-      Vec drift{};
-      Vec pull[kSide];
-      TRAJMIX_FOR(i, 0, size()) {
-        drift += of.drift[i] * at(load[i], v);
-        pull[i] = at(work[rows.load_pull(i)], v) + at(work[rows.central(0)], v) * of.drift[i] -
-                  2 * at(work[rows.bend(0)], v) * strained[i];
-      }
-      for (int c = 0; c < rows.channels; ++c) {
-        at(work[rows.pull(c)], v) +=
-            strain * at(work[rows.twist(c)], v) - drift * at(work[rows.bend(c)], v);
-      }
-      mode_.spread_out(pull, v);
-      TRAJMIX_FOR(i, 0, size()) {
-        at(work[rows.load_pull(i)], v) =
-            pull[i] + at(work[rows.pull(0)], v) * at(mode_.mode()[i], v);
-      }
+      scale(work + rows.pull(0), rows.channels + rows.moved * size());
     });
   }
 
@@ -236,7 +157,7 @@ class Quadrature {
       for (int v = 0; v < kVecs; ++v) {
         Vec load{};
         for (int i = 0; i <= effect; ++i) {
-          load += mode_.spread(i, effect, v) * at(work[run.at.load(i)], v);
+          load += mode_.spread(i, effect, v) * at(work[run.at.load(0) + i], v);
         }
         at(work[weighted], v) = load * at(work[run.at.curvature(0)], v);
       }
