@@ -12,16 +12,10 @@ new_integrated_block <- function(shape, family, random, variances, nodes, data, 
   if (attr(random$terms, "intercept") + length(labels(random$terms)) == 0) {
     return(block)
   }
-  if (inherits(family, "trajmix_nominal")) {
-    abort(
-      "argument", "A nominal outcome would need random effects for each category. Write `random = ~ -1`, or ",
-      "fit the category of interest as `binomial()`."
-    )
-  }
   block$designs$random <- random
   block[c("covariance", "diagonal", "averages")] <- c(variances[c("covariance", "diagonal")], TRUE)
   block$quadrature <- list(nodes = nodes, is_chosen = !is.null(nodes))
-  structure(block, class = c("trajmix_integrated", class(block)))
+  structure(block, class = c(if (family$name == "nominal") "trajmix_logits", "trajmix_integrated", class(block)))
 }
 
 #' @export
@@ -33,6 +27,7 @@ check_values.trajmix_integrated <- function(part, values) {
 #' @export
 condition_part.trajmix_integrated <- function(part, matrices, units, counts) {
   part <- with_random_basis(NextMethod(), matrices$x$random, counts, most_integrated_effects)
+  if (!is.null(part$family$prefixes)) part$random <- basis_for_logits(part$random, part$family$prefixes)
   part$scale <- part$fixed$scale
   part$quadrature <- settle_quadrature(part$quadrature, length(part$random$kept))
   part
@@ -61,16 +56,28 @@ parameter_groups.trajmix_integrated <- function(part, table, reference) {
   c(NextMethod(), covariance_groups(part, table, reference, integrated_rows(part)))
 }
 
+# For each predictor that has random effects, the conditioned columns of their design `z`, which may be NULL.
+effect_columns <- function(block, z) {
+  transform <- block$random$transform
+  predictors <- max(1, length(block$family$prefixes))
+  size <- nrow(transform) / predictors
+  if (is.null(z)) z <- matrix(0, 0, size)
+  lapply(consecutive(rep(size, predictors)), function(rows) z %*% transform[rows, , drop = FALSE])
+}
+
 # The outcome is the first of the `responses`. Rows and columns count from 0.
 #' @export
 part_spec.trajmix_integrated <- function(part, matrices, units) {
   own <- NextMethod()
-  own$loadings <- list(list(strength = -1L, first = ncol(own$x), fixed = 0L))
-  z <- if (nrow(own$x) == 0) part$random$transform[0, , drop = FALSE] else matrices$x$random %*% part$random$transform
-  own[c("x", "first_row")] <- list(cbind(own$x, z), 0L)
+  z <- effect_columns(part, if (nrow(own$x) > 0) matrices$x$random)
+  effects <- length(part$random$kept)
+  own$loadings <- lapply(seq_along(z) - 1L, function(p) {
+    list(predictor = p, strength = -1L, first = ncol(own$x) + p * effects, fixed = 0L)
+  })
+  own[c("x", "first_row")] <- list(do.call(cbind, c(list(own$x), z)), 0L)
   rows <- integrated_rows(part)
   with_rule(list(
-    kind = "integrated", responses = list(own), effects = ncol(z), scaled = ncol(z),
+    kind = "integrated", responses = list(own), effects = effects, scaled = effects,
     effects_row = rows$cholesky[1] - 1L, width = rows$scale, log_jacobian = own$log_jacobian
   ), part$quadrature$nodes)
 }

@@ -106,7 +106,7 @@ covariance_entries <- function(effects, diagonal) {
   cells <- cells[order(cells[, 1] != cells[, 2]), , drop = FALSE]
   if (diagonal) cells <- cells[seq_along(effects), , drop = FALSE]
   pair <- cells[, 1] != cells[, 2]
-  effects <- sub("^[(]Intercept[)]$", "Intercept", effects)
+  effects <- sub("(^|:)[(]Intercept[)]$", "\\1Intercept", effects)
   variances <- paste0("var(", effects, ")")
   covariances <- paste0("cov(", effects[cells[, 2]], ", ", effects[cells[, 1]], ")")
   list(

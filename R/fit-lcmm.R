@@ -31,8 +31,8 @@
 #' # Outcomes that are not Gaussian
 #' With a continuous `link`, an estimated function of the outcome follows the model above. With another
 #' `family`, the linear predictor is \eqn{X_i b_k + Z_i u_{ik}}, with up to six random effects and no process,
-#' and the coefficients are those of a subject with given random effects. Every family but `nominal_logit()`
-#' can have them.
+#' and the coefficients are those of a subject with given random effects. With `nominal_logit()`, the log odds
+#' of each category have their own.
 #'
 #' Adaptive Gauss-Hermite quadrature integrates them out. The search uses three nodes for each effect, or
 #' with three or more effects Laplace's approximation. Its best solutions are then refitted with more, until

@@ -126,3 +126,37 @@ local({
   data <- effects_data(counts, n = 100)
   test_contract("counts with a random intercept", fit_effects(counts, data, covariance = "proportional"), data)
 })
+
+local({
+  case <- family_cases$nominal
+  covariance <- c(`var(b:Intercept)` = 0.8, `var(c:Intercept)` = 1.5, `cov(b:Intercept, c:Intercept)` = 0.4)
+  data <- effects_data(case, n = 80)
+  line <- seq(-6, 6, by = 0.5)
+  grid <- as.matrix(expand.grid(line, line))
+  weights <- proportions(exp(-rowSums(grid^2) / 2))
+  effects <- grid %*% chol(matrix(covariance[c(1, 3, 3, 2)], 2))
+  # For each row of `data` and point of the grid.
+  chances <- function(data, k) {
+    in_class(function(data, eta, value) {
+      odds <- list(a = 1, b = exp(outer(eta("b:"), effects[, 1], `+`)), c = exp(outer(eta("c:"), effects[, 2], `+`)))
+      Reduce(`+`, Map(function(own, name) own * (data$y == name), odds, names(odds))) / Reduce(`+`, odds)
+    }, case$truth, k, data, y ~ dose)
+  }
+
+  test_that("each category of a nominal outcome has its own random effects", {
+    fit <- evaluate_effects(case, data, c(case$truth, covariance), nodes = 15)
+    by_class <- vapply(1:2, function(k) drop(exp(rowsum(log(chances(data, k)), data$id)) %*% weights), numeric(80))
+    expect_equal(loglik(fit), sum(log(by_class %*% proportions(exp(c(0, -0.4))))), tolerance = 1e-7)
+    found <- predict(fit, data[1, c("time", "dose")])
+    answers <- transform(data[c(1, 1, 1), ], y = c("a", "b", "c"))
+    expect_equal(found$estimate[found$class == 2], drop(chances(answers, 2) %*% weights), tolerance = 1e-5)
+    for (nodes in c(1, 3)) {
+      expect_scores_follow_nodes(evaluate_effects(case, data, c(case$truth, covariance), nodes = nodes))
+    }
+    draws <- unlist(simulate(fit, 50, seed = 1))
+    population <- predict(fit, type = "population")
+    expect_lt(max(abs(table(draws) / length(draws) - tapply(population$estimate, population$category, mean))), 0.02)
+  })
+
+  test_contract("nominal with random effects", fit_effects(case, data, ng = 1), data)
+})
