@@ -23,7 +23,8 @@ mean_function.trajmix_logits <- function(part, data, rows) {
   read <- list(data = cbind(rep(part$category - 1, size)), constant = 0, is_mass = TRUE)
   spec <- part_spec(part, list(x = distinct$x, read = read, subject = seq_len(size)), list(offsets = 0:size))
   function(parameters) {
-    exp(densities_alone(spec, as.matrix(parameters), size, trajmix_control(threads = 1)))[distinct$source, , drop = FALSE]
+    densities <- densities_alone(spec, as.matrix(parameters), size, trajmix_control(threads = 1))
+    exp(densities)[distinct$source, , drop = FALSE]
   }
 }
 

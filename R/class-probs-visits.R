@@ -62,43 +62,35 @@ unit_densities <- function(fit, frame, number) {
     return(with_smoother(focus_on(fit, number), frame, function(at) at(fit$parameters$table, TRUE))$log_density)
   }
   spec <- part_spec(fit$model$blocks[[number]], frame$matrices[[number + 1]], frame$visits[[number]])
+  cells <- fit$parameters$table[table_rows(fit$model)[[number + 1]], , drop = FALSE]
+  alone <- function(spec, subjects) densities_alone(spec, cells, subjects, fit$control)
   if (!is.null(spec$rule)) {
-    return(prefix_densities(fit, spec, number))
+    return(prefix_densities(spec, alone, ncol(cells)))
   }
   units <- nrow(spec$x)
   if (units == 0) {
     return(0)
   }
   # Independent units may as well be subjects.
-  densities_alone(fit, replace(spec, "offsets", list(0:units)), number, units)
+  alone(replace(spec, "offsets", list(0:units)), units)
 }
 
 # Under quadrature, each unit's density is the ratio of those of the subject's units up to it and before it.
-prefix_densities <- function(fit, spec, number) {
+prefix_densities <- function(spec, alone, columns) {
   response <- spec$responses[[1]]
   sizes <- diff(response$offsets)
-  densities <- matrix(0, nrow(response$x), ncol(fit$parameters$table))
+  densities <- matrix(0, nrow(response$x), columns)
   so_far <- matrix(0, length(sizes), ncol(densities))
   for (size in seq_len(max(sizes))) {
     subjects <- which(sizes >= size)
     units <- c(outer(seq_len(size), response$offsets[subjects], `+`))
     prefixes <- lapply(Filter(length, response[c("x", "data", "offset")]), repeat_rows, units)
     spec$responses[[1]][c(names(prefixes), "offsets")] <- c(prefixes, list(size * (0:length(subjects))))
-    found <- densities_alone(fit, spec, number, length(subjects))
+    found <- alone(spec, length(subjects))
     densities[response$offsets[subjects] + size, ] <- ifelse(found > -Inf, found - so_far[subjects, ], -Inf)
     so_far[subjects, ] <- found
   }
   densities
-}
-
-# The log density of each of the `subjects` of one block's `spec`, in each column of the table.
-densities_alone <- function(fit, spec, number, subjects) {
-  spec[c("selects", "margin")] <- list(FALSE, c(1L, 0L))
-  alone <- list(structure = list(design = matrix(1, subjects)), blocks = list(spec), weights = rep(1, subjects))
-  table <- rbind(0, fit$parameters$table[table_rows(fit$model)[[number + 1]], , drop = FALSE])
-  with_engine(alone, fit$control, function(engine) {
-    subject_results(engine, list(table = table, index = array(0L, dim(table))), "log_density")$log_density
-  })
 }
 
 # Down each column, within subjects. Visit by visit, because a grand total would cost digits.

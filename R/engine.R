@@ -88,6 +88,16 @@ subject_results <- function(engine, parameters, wanted) {
   engine_subjects(engine$pointer, parameters, wanted, engine$threads)
 }
 
+# The log density of each of the `subjects` of one block's `spec`, in each column of its `cells`.
+densities_alone <- function(spec, cells, subjects, control) {
+  spec[c("selects", "margin")] <- list(FALSE, c(1L, 0L))
+  alone <- list(structure = list(design = matrix(1, subjects)), blocks = list(spec), weights = rep(1, subjects))
+  table <- rbind(0, cells)
+  with_engine(alone, control, function(engine) {
+    subject_results(engine, list(table = table, index = array(0L, dim(table))), "log_density")$log_density
+  })
+}
+
 # What scaling the outcomes took from the log-likelihood.
 log_jacobian <- function(spec) {
   sum(vapply(spec$blocks, function(block) sum(block$log_jacobian * spec$weights), 0))

@@ -120,8 +120,8 @@ The options combine freely. The scenarios of Lennon, Sperrin and Renehan (2017) 
 \section{Outcomes that are not Gaussian}{
 With a continuous \code{link}, an estimated function of the outcome follows the model above. With another
 \code{family}, the linear predictor is \eqn{X_i b_k + Z_i u_{ik}}, with up to six random effects and no process,
-and the coefficients are those of a subject with given random effects. Every family but \code{nominal_logit()}
-can have them.
+and the coefficients are those of a subject with given random effects. With \code{nominal_logit()}, the log odds
+of each category have their own.
 
 Adaptive Gauss-Hermite quadrature integrates them out. The search uses three nodes for each effect, or
 with three or more effects Laplace's approximation. Its best solutions are then refitted with more, until
