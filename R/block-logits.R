@@ -11,7 +11,9 @@ basis_for_logits <- function(basis, prefixes) {
   basis$kept <- c(outer(basis$kept, nrow(basis$transform) * (seq_len(count) - 1), `+`))
   basis$names <- paste0(rep(prefixes, each = length(basis$names)), basis$names)
   basis$sources <- rep(basis$sources, count)
-  replace(basis, c("transform", "factor"), lapply(basis[c("transform", "factor")], kronecker, X = diag(count)))
+  basis$transform <- kronecker(diag(count), basis$transform)
+  basis$factor <- kronecker(diag(count), basis$factor)
+  basis
 }
 
 # A category's averaged probability is the likelihood of a subject who gave that answer once.
