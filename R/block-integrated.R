@@ -98,7 +98,7 @@ block_smoother.trajmix_integrated <- function(part, number, matrices, visits) {
   x <- if (length(visits$rows) > 0) lapply(covariate_designs(part), design_matrix, visits$data, visits$rows)
   effects <- seq_along(part$random$kept)
   z <- if (is.null(x)) matrix(0, 0, length(effects)) else part$scale * x$random %*% part$random$transform
-  pairs <- z[, rep(effects, length(effects)), drop = FALSE] * z[, rep(effects, each = length(effects)), drop = FALSE]
+  pairs <- column_products(z)
   etas_of <- if (is.null(x)) function(cells) list(numeric()) else eta_function(part, x)
   extras <- integrated_rows(part)$extras
   function(engine, parameters, cells, with_densities) {

@@ -42,14 +42,19 @@ block_smoother.trajmix_logits <- function(part, number, matrices, visits) {
     curves <- lapply(seq_len(ncol(cells)), function(k) {
       own <- in_class(state$effects, k, length(effects))
       eta <- Map(function(eta, z) eta + rowSums(z * own), etas_of(cells[, k]), z)
-      chances <- lapply(seq_along(part$family$levels), family_mean, family = part$family, eta = eta, extras = NULL, scale = 1)
+      chance <- function(category) family_mean(part$family, eta, NULL, 1, category)
       category <- c(part$category, 1)[1]
-      pulls <- Map(function(z, other) z * ((other == category) - chances[[other]]), z, seq_along(z) + 1)
-      slope <- chances[[category]] * Reduce(`+`, pulls)
-      pairs <- slope[, rep(effects, length(effects)), drop = FALSE] * slope[, rep(effects, each = length(effects)), drop = FALSE]
-      cbind(chances[[category]], rowSums(pairs * in_class(state$covariance, k, length(effects)^2)))
+      pulls <- Map(function(z, other) z * ((other == category) - chance(other)), z, seq_along(z) + 1)
+      slope <- chance(category) * Reduce(`+`, pulls)
+      cbind(chance(category), rowSums(column_products(slope) * in_class(state$covariance, k, length(effects)^2)))
     })
     gather <- function(j) matrix(unlist(lapply(curves, function(curve) curve[, j])), ncol = ncol(cells))
     c(state, list(mean = gather(1), variance = pmax(gather(2), 0)))
   }
+}
+
+# Of every pair of columns, in the order of the entries of a matrix.
+column_products <- function(x) {
+  columns <- seq_len(ncol(x))
+  x[, rep(columns, ncol(x)), drop = FALSE] * x[, rep(columns, each = ncol(x)), drop = FALSE]
 }

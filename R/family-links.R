@@ -161,7 +161,8 @@ read_family.trajmix_link <- function(family, values, label, rows) {
 family_guess.trajmix_link <- function(family, read, offset) {
   cells <- link_guess(family, read$y)
   latent <- link_function(family, read$y)(cells)
-  list(origin = mean(latent / stats::sd(latent) - offset), scale = 1, extras = rescale_link(family, cells, 1 / stats::sd(latent)))
+  factor <- 1 / stats::sd(latent)
+  list(origin = mean(factor * latent - offset), scale = 1, extras = rescale_link(family, cells, factor))
 }
 
 link_guess <- function(family, y) UseMethod("link_guess")

@@ -26,8 +26,11 @@ test_that("a random slope has the brute-force likelihood, and its conditional me
   grid <- grid_densities(binary, start, data, spacing = 0.5)
   weights <- Reduce(`+`, lapply(grid$logs, exp))
   expect_equal(loglik(fit), sum(log(rowSums(weights))), tolerance = 1e-8)
-  expect_equal(as.matrix(ranef(fit)[-1]), proportions(weights, 1) %*% grid$effects, ignore_attr = TRUE, tolerance = 1e-6)
-  for (nodes in c(1, 4)) expect_scores_follow_nodes(evaluate_effects(binary, data, start, random = ~time, nodes = nodes))
+  means <- proportions(weights, 1) %*% grid$effects
+  expect_equal(as.matrix(ranef(fit)[-1]), means, ignore_attr = TRUE, tolerance = 1e-6)
+  for (nodes in c(1, 4)) {
+    expect_scores_follow_nodes(evaluate_effects(binary, data, start, random = ~time, nodes = nodes))
+  }
 })
 
 test_that("scores are right for three and four effects, whatever the covariance", {
@@ -116,10 +119,10 @@ test_that("row order, units and threads change nothing", {
 
 test_that("what quadrature cannot do is refused", {
   data <- effects_data(binary, n = 20)
-  expect_error(fit_effects(binary, data, cor = "ar1"), "Serial correlation", class = "trajmix_error_argument")
-  expect_error(fit_effects(binary, data, random = ~ -1, nodes = 5), "needs no quadrature", class = "trajmix_error_argument")
-  expect_error(fit_effects(binary, data, random = ~ time + dose, nodes = 40), "at most 21", class = "trajmix_error_limit")
-  expect_error(fit_effects(binary, data, random = ~ poly(time, 6)), "limit is 6", class = "trajmix_error_limit")
+  expect_refused(fit_effects(binary, data, cor = "ar1"), "argument", "Serial correlation")
+  expect_refused(fit_effects(binary, data, random = ~ -1, nodes = 5), "argument", "needs no quadrature")
+  expect_refused(fit_effects(binary, data, random = ~ time + dose, nodes = 40), "limit", "at most 21")
+  expect_refused(fit_effects(binary, data, random = ~ poly(time, 6)), "limit", "limit is 6")
 })
 
 local({

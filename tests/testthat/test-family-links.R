@@ -115,12 +115,12 @@ test_that("thresholds are the ordinal probit, whose likelihood is not compared w
 test_that("bad links get errors that say what to do", {
   data <- skewed_data(30)
   fit_with <- function(...) fit_growth(data, ng = 1, ...)
-  expect_error(fit_with(link = "spline"), "5-quant-splines", class = "trajmix_error_argument")
-  expect_error(fit_with(link = "beta", family = poisson()), "either", class = "trajmix_error_argument")
-  expect_error(fit_with(link = spline_link(c(0, 10, 20))), "within the range of its link", class = "trajmix_error_range")
-  expect_error(spline_link(c(3, 1, 2)), "increasing", class = "trajmix_error_argument")
-  expect_error(fit_growth(transform(data, y = y %/% 10), link = "splines"), "thresholds", class = "trajmix_error_link")
-  expect_error(class_probs(fit_with(link = "beta"), transform(data, y = y + 50)), "`range`", class = "trajmix_error_range")
+  expect_refused(fit_with(link = "spline"), "argument", "5-quant-splines")
+  expect_refused(fit_with(link = "beta", family = poisson()), "argument", "either")
+  expect_refused(fit_with(link = spline_link(c(0, 10, 20))), "range", "within the range of its link")
+  expect_refused(spline_link(c(3, 1, 2)), "argument", "increasing")
+  expect_refused(fit_growth(transform(data, y = y %/% 10), link = "splines"), "link", "thresholds")
+  expect_refused(class_probs(fit_with(link = "beta"), transform(data, y = y + 50)), "range", "`range`")
 })
 
 local({
