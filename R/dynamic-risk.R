@@ -9,6 +9,9 @@
 #' landmark, averaged with those probabilities. Time-dependent covariates of the event follow their spells
 #' up to the landmark, and then keep their values. The fit must have a `clock`: see [fit_joint()].
 #'
+#' With an `association`, the same history also gives a distribution of the subject's random effects in each class,
+#' over which the incidence is averaged.
+#'
 #' Intervals are by the delta method on the logit scale, and cover the uncertainty of all the parameters.
 #' Piecewise and spline hazards give `NA` past their last knot, while a Weibull is extrapolated.
 #'

@@ -37,7 +37,7 @@ engine_spec <- function(model, frame) {
   units <- if (chain > 0) length(frame$visits[[chain]]$rows) else length(frame$ids)
   blocks <- merge_items(merge_responses(unlist(unname(blocks), recursive = FALSE)), units)
   spec <- list(structure = specs[[1]], blocks = blocks, weights = frame$weights, links = model_links(model))
-  if (is_associated(model)) spec$complete_draws <- association_draws(model, frame)
+  if (is_associated(model)) spec <- with_association_rules(spec, model, frame)
   if (chain > 0) spec$chain <- specs[[chain + 1]]
   spec
 }

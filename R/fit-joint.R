@@ -1,7 +1,7 @@
 #' Fit a joint latent class model for a marker and a time to event
 #'
 #' Finds classes that differ both in their trajectory and in their risk of an event. Within a class,
-#' the measurements and the event time are independent, given the covariates.
+#' the measurements and the event time are independent given the covariates, unless you give an `association`.
 #'
 #' @details
 #' # The hazard
@@ -21,6 +21,30 @@
 #'
 #' A class without events has a hazard at zero. Its parameters are marked as at a boundary, with a warning,
 #' and the others keep their standard errors.
+#'
+#' # Association within classes
+#' Where [test_independence()] rejects, let the hazard depend on the subject's own marker too.
+#'
+#' | `association` | Added to the log hazard | Reported as |
+#' |---|---|---|
+#' | `"effects"` | A coefficient times each random effect | `random(Intercept)`, `random(time)`, ... |
+#' | `"value"` | A coefficient times the marker's current value, free of error | `value(y)` |
+#'
+#' The current value is the marker's linear predictor without any offset: the mean of a Gaussian marker, a log
+#' mean, log odds, or a link's latent process. It needs a `clock` and exact event times. Each column that the
+#' marker's formulas read must be constant within subjects, or move evenly with the clock, as age does with
+#' the time since enrolment. The marker's curve is extended over all follow-up. With delayed entry it goes back to
+#' the origin, or to the first knot, and so it cannot count time from entry.
+#'
+#' `anova()` against the fit with `"none"` tests the association, and [test_association()] tests that it is the
+#' same in all classes. The reported hazard ratios compare subjects with the same random effects, or the same
+#' current value, and baselines are for those of zero. They are at the marker's average instead if that is over
+#' ten standard deviations from zero, or if classes with one baseline have their own associations, which makes
+#' their hazards equal there. Predicted curves, contrasts and risks average over the random effects.
+#'
+#' There must be one marker, with one to six random effects, no `cor` and no variances by occasion. The effects are
+#' integrated as in [fit_lcmm()], and the hazard over time by Gauss-Legendre rules. Those grow with `nodes`, so
+#' the check of accuracy covers both.
 #'
 #' # Event data
 #' | `survival` | Meaning |
@@ -57,6 +81,9 @@
 #' @param knots Whole number of interior knots, at quantiles of the event times: by default 3 for
 #'   `"piecewise"` and 1 for `"splines"`. Or a numeric vector of all knots, with both ends. Or a list of
 #'   these, one for each cause.
+#' @param association String, or one for each cause: within a class, the hazard depends on `"none"` of the marker,
+#'   on its random `"effects"`, or on its current `"value"`.
+#' @param association_by_class Logical, or one for each cause: has each class its own association?
 #' @param censored Vector: the values of `status` that mean no event, or `NA` if there are none.
 #' @param start_stop Logical: has each subject several spells, for time-dependent covariates?
 #' @param entry String: the column of entry times, for interval-censored events with delayed entry.
@@ -74,12 +101,13 @@
 #'   ng = 2, random = ~year, survival = Surv(exit, status == 2) ~ age, clock = "year"
 #' )
 #' summary(fit)
+#' anova(fit, update(fit, association = "effects"))
 #' @export
 fit_joint <- function(fixed, data, subject, time = NULL, ng = 1, ..., survival, hazard = "weibull", baseline = "class",
-                      knots = NULL, association = "none", association_by_class = FALSE,
-                      censored = NULL, start_stop = FALSE, entry = NULL, event_data = NULL,
-                      clock = NULL, after_event = c("keep", "drop"), classmb = ~1, weights = NULL, cluster = NULL,
-                      prior = NULL, start = NULL, control = trajmix_control()) {
+                      knots = NULL, association = "none", association_by_class = FALSE, censored = NULL,
+                      start_stop = FALSE, entry = NULL, event_data = NULL, clock = NULL,
+                      after_event = c("keep", "drop"), classmb = ~1, weights = NULL, cluster = NULL, prior = NULL,
+                      start = NULL, control = trajmix_control()) {
   check_data_frame(data, "data")
   if (!is.null(event_data)) check_data_frame(event_data, "event_data")
   if (missing(survival)) abort("argument", "Give the event as in `survival = Surv(exit, status) ~ 1`.")
@@ -101,7 +129,7 @@ fit_joint <- function(fixed, data, subject, time = NULL, ng = 1, ..., survival, 
   is_shared <- wants_association(event)
   blocks <- blocks_of(if (is_shared) shared_markers(outcomes) else outcomes, declared, settings$time, settings$ng)
   causes <- event_blocks(event, data, event_data, blocks)
-  if (is_shared) causes <- with_associations(causes, event, blocks[[1]], declared, subject, environment(outcomes[[1]]$fixed))
+  if (is_shared) causes <- with_associations(causes, event, blocks[[1]], declared, subject, outcomes[[1]]$fixed)
   model <- c(settings, list(
     title = "Joint latent class model", class = "trajmix_joint", structure = new_mixture(classmb, declared),
     blocks = c(blocks, causes),

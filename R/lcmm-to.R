@@ -52,7 +52,8 @@ check_lcmm_can_fit <- function(fit) {
   lacking <- c(
     "items" = has_items(fit$model),
     "an `association`" = is_associated(fit$model),
-    "a family that is neither `gaussian()` nor a link" = !is.null(marker$family) && is.null(link),
+    "a family that is neither `gaussian()` nor a link" = !is.null(marker$family) && is.null(link) &&
+      is.null(marker$family$stands_for),
     "thresholds with an event or an offset" = identical(link$kind, "thresholds") &&
       (length(events) > 0 || !is.null(attr(marker$designs$fixed$terms, "offset"))),
     "a spline link without interior knots" = identical(link$kind, "splines") && length(link$knots) == 2,

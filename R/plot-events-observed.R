@@ -19,7 +19,7 @@ observed_event_panels <- function(fit, from, level) {
   expected <- expected_curves(fit, frame, times)
   observed <- observed_curves(fit, follow_up, from)
   tables <- lapply(seq_len(fit$model$ng), function(k) {
-    found <- propagate(fit$parameters, expected(k, weights[, k]), hazard_rows(fit), k)
+    found <- propagate(fit$parameters, expected(k, weights[, k]), unlist(cause_rows(fit)), k)
     fitted <- c(found["estimate"], event_limits(found$estimate, found$std.error, "incidence", level))
     list(curves = class_course(fit, k, times, fitted, last[k]), steps = observed(k, weights[, k], last[k]))
   })
@@ -100,7 +100,7 @@ expected_curves <- function(fit, frame, times) {
 
 # A function of a class and the spells' weights, which gives a function of the table: by time and cause, the sum of
 # the hazard ratios of those at risk. Each is averaged over the subject's fitted posterior of the random effects,
-# and other tables move it as they do its value at the posterior mean.
+# which stays fixed like the class probabilities. Other strengths move it as they do its value at the posterior mean.
 associated_ratio_sums <- function(fit, frame, times) {
   spells <- event_spells(fit, frame)
   first <- findInterval(pmax(spells$start, spells$entry), times) + 1L

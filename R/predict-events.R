@@ -15,6 +15,10 @@
 #' Classes of high risk then leave first, so its curves mix over those who are still event-free: with
 #' delayed entry, the shares at `from` are not those at the origin.
 #'
+#' With an `association`, a class's curves average over the random effects of those who are still event-free, and
+#' with `"value"` a profile also has the marker's subject-level covariates. Hazards that are proportional given the
+#' random effects are then no longer so.
+#'
 #' Covariates are held at their values from the origin on. Piecewise and spline hazards give `NA` past
 #' their last knot, while a Weibull is extrapolated. Intervals are pointwise, by the delta method on the
 #' log scale for hazards and the logit scale for probabilities. A hazard that has run to zero has none.

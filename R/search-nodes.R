@@ -5,8 +5,12 @@ least_coarse_nodes <- 7
 # A coarse quadrature may rank maxima wrongly, so this many go on to the full one.
 refined_maxima <- 6
 
+search_count <- function(block) {
+  c(block$search_count, node_plan$search[block$effects])[1]
+}
+
 gains_from_fewer_nodes <- function(spec, control) {
-  has_many <- vapply(spec$blocks, function(block) isTRUE(block$count > node_plan$search[block$effects]), NA)
+  has_many <- vapply(spec$blocks, function(block) isTRUE(block$count > search_count(block)), NA)
   control$starts > 0 && !isTRUE(spec$is_coarse) && (any(has_many) || coarse_nodes(spec) >= least_coarse_nodes)
 }
 
@@ -15,7 +19,7 @@ coarse_nodes <- function(spec) {
 }
 
 coarse_spec <- function(spec) {
-  spec <- with_rules(spec, function(block) min(block$count, node_plan$search[block$effects]))
+  spec <- with_rules(spec, function(block) min(block$count, search_count(block)))
   spec$is_coarse <- TRUE
   if (!is.null(spec$chain)) {
     nodes <- normal_nodes(coarse_nodes(spec))

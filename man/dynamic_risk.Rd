@@ -57,6 +57,9 @@ until then give a probability of each class. The risk is the classes' cumulative
 landmark, averaged with those probabilities. Time-dependent covariates of the event follow their spells
 up to the landmark, and then keep their values. The fit must have a \code{clock}: see \code{\link[=fit_joint]{fit_joint()}}.
 
+With an \code{association}, the same history also gives a distribution of the subject's random effects in each class,
+over which the incidence is averaged.
+
 Intervals are by the delta method on the logit scale, and cover the uncertainty of all the parameters.
 Piecewise and spline hazards give \code{NA} past their last knot, while a Weibull is extrapolated.
 }

@@ -58,6 +58,11 @@ model varies within subjects.}
 \code{"piecewise"} and 1 for \code{"splines"}. Or a numeric vector of all knots, with both ends. Or a list of
 these, one for each cause.}
 
+\item{association}{String, or one for each cause: within a class, the hazard depends on \code{"none"} of the marker,
+on its random \code{"effects"}, or on its current \code{"value"}.}
+
+\item{association_by_class}{Logical, or one for each cause: has each class its own association?}
+
 \item{censored}{Vector: the values of \code{status} that mean no event, or \code{NA} if there are none.}
 
 \item{start_stop}{Logical: has each subject several spells, for time-dependent covariates?}
@@ -93,7 +98,7 @@ A list of class \code{trajmix_joint} and \code{trajmix_fit}, with the methods th
 }
 \description{
 Finds classes that differ both in their trajectory and in their risk of an event. Within a class,
-the measurements and the event time are independent, given the covariates.
+the measurements and the event time are independent given the covariates, unless you give an \code{association}.
 }
 \section{The hazard}{
 For cause \eqn{c} in class \eqn{k} it is \eqn{h_{ck}(t) \exp(x'b_c + w'd_{ck})}, where \eqn{w} are the
@@ -112,6 +117,31 @@ knot, which by default is the earliest entry.
 
 A class without events has a hazard at zero. Its parameters are marked as at a boundary, with a warning,
 and the others keep their standard errors.
+}
+
+\section{Association within classes}{
+Where \code{\link[=test_independence]{test_independence()}} rejects, let the hazard depend on the subject's own marker too.\tabular{lll}{
+   \code{association} \tab Added to the log hazard \tab Reported as \cr
+   \code{"effects"} \tab A coefficient times each random effect \tab \code{random(Intercept)}, \code{random(time)}, ... \cr
+   \code{"value"} \tab A coefficient times the marker's current value, free of error \tab \code{value(y)} \cr
+}
+
+
+The current value is the marker's linear predictor without any offset: the mean of a Gaussian marker, a log
+mean, log odds, or a link's latent process. It needs a \code{clock} and exact event times. Each column that the
+marker's formulas read must be constant within subjects, or move evenly with the clock, as age does with
+the time since enrolment. The marker's curve is extended over all follow-up. With delayed entry it goes back to
+the origin, or to the first knot, and so it cannot count time from entry.
+
+\code{anova()} against the fit with \code{"none"} tests the association, and \code{\link[=test_association]{test_association()}} tests that it is the
+same in all classes. The reported hazard ratios compare subjects with the same random effects, or the same
+current value, and baselines are for those of zero. They are at the marker's average instead if that is over
+ten standard deviations from zero, or if classes with one baseline have their own associations, which makes
+their hazards equal there. Predicted curves, contrasts and risks average over the random effects.
+
+There must be one marker, with one to six random effects, no \code{cor} and no variances by occasion. The effects are
+integrated as in \code{\link[=fit_lcmm]{fit_lcmm()}}, and the hazard over time by Gauss-Legendre rules. Those grow with \code{nodes}, so
+the check of accuracy covers both.
 }
 
 \section{Event data}{
@@ -160,4 +190,5 @@ fit <- fit_joint(log(bili) ~ year, pbc, "id", "year",
   ng = 2, random = ~year, survival = Surv(exit, status == 2) ~ age, clock = "year"
 )
 summary(fit)
+anova(fit, update(fit, association = "effects"))
 }

@@ -34,11 +34,11 @@ if there are several, the \code{cause} by name. Attribute \code{"seed"} holds th
 \description{
 With \code{type = "event"}, draws a new class, event time and cause for each fitted subject, at the estimates
 and at that subject's own entry time and covariates. Time-dependent covariates keep their last values.
-With delayed entry, classes and times are drawn given that the subject is event-free at entry.
+With delayed entry, classes, random effects and times are drawn given survival to entry.
 }
 \details{
-One \code{seed} gives the same classes for the event as for each marker, so the draws can be joined into a
-data set. Markers are drawn at the fitted visits: drop those that follow the new \code{exit}.
+One \code{seed} gives the same classes and random effects for the event as for each marker, so the draws can be
+joined into a data set. Markers are drawn at the fitted visits: drop those that follow the new \code{exit}.
 
 With \code{censoring = "observed"}, a subject who was censored is censored at the same time. One who had an
 event gets a longer follow-up than they had, drawn from the Kaplan-Meier distribution of the time from
