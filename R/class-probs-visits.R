@@ -1,6 +1,7 @@
 # Class probabilities as they stood after each visit.
 
 class_probs_by_visit <- function(fit, newdata, given) {
+  if (!is.null(fit$parameters$draws)) abort("argument", "`by_visit` needs a fit, such as the `$fit` of these draws.")
   if (identical(given, "everything")) abort("argument", "With `by_visit`, `given` cannot be \"everything\".")
   if (isTRUE(fit$model$is_timeless)) abort("argument", "`by_visit` is for models of repeated visits.")
   fit <- restrict_fit(fit, given, is_new = TRUE)

@@ -37,17 +37,16 @@ class_probs <- function(fit, newdata = NULL, ..., given = NULL, by_visit = FALSE
   }
   fit <- fit_with_draws(fit)
   check_fit(fit)
-  has_draws <- !is.null(fit$parameters$draws)
   if (is.null(newdata)) check_has_data(fit)
   note_absent_outcomes(fit, newdata)
   if (check_flag(by_visit, "by_visit")) {
-    if (has_draws) abort("argument", "`by_visit` needs a fit, such as the `$fit` of these draws.")
     return(class_probs_by_visit(fit, newdata, given))
   }
-  if (has_chain(fit)) {
-    return(class_probs_by_wave(fit, newdata, given))
-  }
-  if (is.null(newdata) && is.null(given) && !has_draws) {
+  (if (has_chain(fit)) class_probs_by_wave else class_probs_by_subject)(fit, newdata, given)
+}
+
+class_probs_by_subject <- function(fit, newdata, given) {
+  if (is.null(newdata) && is.null(given) && is.null(fit$parameters$draws)) {
     return(beside(take_rows(fitted_ids(fit), fit$subjects$first), class_table(fit, fit$subjects$posterior)))
   }
   fit <- restrict_fit(fit, given, is_new = !is.null(newdata))

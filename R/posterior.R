@@ -127,6 +127,7 @@ run_chains <- function(mode, spec, settings, control) {
   total <- settings$chains * (settings$warmup + as.double(settings$iterations) * settings$thin)
   report <- progress_reporter(control, "Sampling {cli::pb_bar} {cli::pb_percent}")
   settings$threads <- thread_count(control, FALSE)
+  settings$rows <- lapply(parameters$prior$triangle_rows, function(cells) parameters$index[cells] - 1L)
   collapsed <- collapsed_spec(spec)
   drawn <- with_engine(if (is.null(collapsed)) spec else collapsed, control, function(engine) {
     engine_sample(engine$pointer, parameters, covariance, settings, function(done) report(done, total))
@@ -144,11 +145,10 @@ run_chains <- function(mode, spec, settings, control) {
 # and whether it `is_ambiguous`.
 aligned_draws <- function(tables, original, mode, spec, subjects) {
   size <- dim(tables[[1]])
-  parameters <- original$parameters["index"]
   delayedAssign("sets", item_sets(mode$model, spec, subjects))
   results <- with_engine(spec, mode$control, function(engine) {
     lapply(tables, function(table) {
-      parameters$table <- table
+      parameters <- list(table = table, index = original$parameters$index)
       parameters$table <- settle_labels(engine, mode$model, spec, subjects, parameters, FALSE, sets)
       aligned <- align_table(subject_results(engine, parameters, "posterior")$posterior, size, original)
       c(aligned, list(table = array(parameters$table[aligned$places], size)))

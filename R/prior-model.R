@@ -14,6 +14,7 @@ model_priors <- function(model) {
     places <- own(numbers)
     lapply(c(groups, list(with_prior_terms(rest, choose))), function(group) {
       group$terms <- lapply(group$terms, function(term) replace(term, "cells", list(places[term$cells])))
+      group$triangle_rows <- lapply(group$triangle_rows, function(cells) places[cells])
       if (!is.null(group$arbitrary_unit)) {
         fields <- c("cells", "counted")
         group$arbitrary_unit[fields] <- lapply(group$arbitrary_unit[fields], function(cells) places[cells])
@@ -157,8 +158,9 @@ with_prior <- function(model, parameters, is_sampled = FALSE) {
   if (!is.null(model$prior)) {
     groups <- model_priors(model)
     parameters$prior <- list(
-      terms = Filter(function(term) is_sampled || !term$is_of_holding, prior_terms(groups)),
-      units = Filter(length, lapply(groups, `[[`, "arbitrary_unit")), cells = cell_numbers(parameters$table)
+      terms = Filter(function(term) is_sampled || !term$is_for_sampler, prior_terms(groups)),
+      units = Filter(length, lapply(groups, `[[`, "arbitrary_unit")), cells = cell_numbers(parameters$table),
+      triangle_rows = unlist(lapply(groups, `[[`, "triangle_rows"), recursive = FALSE)
     )
   }
   parameters

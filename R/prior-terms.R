@@ -5,14 +5,14 @@
 term_kinds <- c("normal", "power", "dirichlet", "half_normal", "lognormal")
 
 # `weights` has a column for each of the `cells`, which are numbered within the part's rows of the table.
-# A term that `is_of_holding` is the Jacobian that holding a redundant cell brings, and no part of a penalty.
+# A term that `is_for_sampler` is a Jacobian that no penalty has, such as that of holding a redundant cell.
 prior_term <- function(kind, cells, weights, offsets = 0, is_logged = FALSE, shape = 0, spread = 1,
-                       is_of_holding = FALSE) {
+                       is_for_sampler = FALSE) {
   weights <- matrix(as.double(weights), ncol = length(cells))
   list(
     kind = match(kind, term_kinds), cells = c(cells), weights = weights,
     offsets = cbind(rep_len(as.double(offsets), nrow(weights))), is_logged = rep_len(is_logged, length(cells)),
-    shape = shape, spread = spread, is_of_holding = is_of_holding
+    shape = shape, spread = spread, is_for_sampler = is_for_sampler
   )
 }
 
@@ -39,10 +39,10 @@ standardised_only <- function(group) {
 # many free parameters that it counts and that are `unlogged` has its inverse for a Jacobian.
 with_unit <- function(group, unit, unlogged) {
   jacobian <- if (unit$is_exponential) {
-    prior_term("power", unit$cells, -unlogged, is_of_holding = TRUE)
+    prior_term("power", unit$cells, -unlogged, is_for_sampler = TRUE)
   } else {
     weights <- rbind(0, diag(length(unit$cells)))
-    prior_term("lognormal", unit$cells, weights, shape = -2 * unlogged, spread = Inf, is_of_holding = TRUE)
+    prior_term("lognormal", unit$cells, weights, shape = -2 * unlogged, spread = Inf, is_for_sampler = TRUE)
   }
   make <- group$make
   group$make <- function(distribution) c(make(distribution), list(jacobian))
@@ -178,7 +178,10 @@ covariance_priors <- function(basis, unit, triangles, multipliers, is_diagonal) 
   }
   list(
     prior_group("random", for_each(deviation_terms), NA),
-    if (nrow(entries) > effects) c(prior_group("correlation", for_each(correlation_terms)), follows = "random")
+    if (nrow(entries) > effects) {
+      rows <- unlist(lapply(triangles, function(cells) unname(split(cells, entries[, 1]))[-1]), recursive = FALSE)
+      c(prior_group("correlation", for_each(correlation_terms)), list(follows = "random", triangle_rows = rows))
+    }
   )
 }
 
@@ -203,23 +206,25 @@ deviation_terms <- function(cells, distribution, shape) {
   c(terms, list(prior_term("power", diagonal, 0 * diagonal, is_logged = TRUE)))
 }
 
-# From q log standard deviations and correlations R to the triangle L of the covariance, with its diagonal logged,
-# the Jacobian is the product of L_ii^(q - i + 2) / sd_i^(q + 1). And det(R) is that of (L_ii / sd_i)^2.
+# The triangle L has det(R) = prod(L_ii / sd_i)^2. A penalty is the density of the log standard deviations and, with
+# two effects, of atanh(R); that of L itself is as high at a variance of zero. The sampler needs the rest of the
+# Jacobian from those to L with its diagonal logged, which for q effects is the product of L_ii^(q - i) / sd_i^(q - 1).
 correlation_terms <- function(cells, distribution, shape) {
   diagonal <- cells[shape$entries[, 1] == shape$entries[, 2]]
-  effects <- length(diagonal)
-  of_determinant <- 2 * (distribution$concentration - 1)
-  powers <- effects - seq_len(effects) + 2 + of_determinant
-  by_effect <- lapply(seq_len(effects), function(effect) {
-    forms <- deviation_forms(effect, cells, shape)
-    power <- -(effects + 1 + of_determinant)
-    prior_term("lognormal", forms$cells, forms$weights, 0, forms$is_logged, shape = power, spread = Inf)
-  })
-  mean_of <- function(total) rep(total / length(shape$multipliers), length(shape$multipliers))
-  c(by_effect, list(
-    prior_term("power", c(diagonal, shape$multipliers), c(powers, mean_of(sum(powers))), is_logged = TRUE),
-    prior_term("power", shape$multipliers, mean_of(length(cells) - effects), is_logged = TRUE, is_of_holding = TRUE)
-  ))
+  effects <- seq_along(diagonal)
+  product <- function(of_diagonal, of_deviations, further, ...) {
+    of_multipliers <- rep((sum(of_diagonal) + further) / length(shape$multipliers), length(shape$multipliers))
+    c(lapply(effects, function(effect) {
+      forms <- deviation_forms(effect, cells, shape)
+      prior_term("lognormal", forms$cells, forms$weights, 0, forms$is_logged, of_deviations, Inf, ...)
+    }), list(prior_term("power", c(diagonal, shape$multipliers), c(of_diagonal, of_multipliers), 0, TRUE, ...)))
+  }
+  power <- 2 * distribution$concentration
+  c(
+    product(power + 0 * effects, -power, 0),
+    # The multipliers scale the cells off the diagonal too.
+    product(max(effects) - effects, 1 - max(effects), length(cells) - max(effects), is_for_sampler = TRUE)
+  )
 }
 
 # For cells of which only ratios matter, to some `power`; or only differences, unless they are logged.

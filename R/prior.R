@@ -51,8 +51,9 @@
 #'
 #' # The posterior mode
 #' With a `prior`, a fitting function maximises the log-likelihood plus the log prior density of the coefficients,
-#' the logits of probabilities and the logs of positive parameters. No estimate is then infinite or at a boundary:
-#' `prior_dirichlet(a)` adds `a` subjects to each category. Standard errors come from the curvature of that sum.
+#' the logits of probabilities and the logs of positive parameters. `prior_lkj(a)` adds `a` times the log determinant
+#' of the correlations. No estimate is then infinite or at a boundary: `prior_dirichlet(a)` adds `a` subjects to each
+#' category. Standard errors come from the curvature of that sum.
 #'
 #' [logLik()] is the plain log-likelihood at the mode, and so a little below its maximum. `AIC()` and `BIC()` use
 #' it, and count every parameter in full. Likelihood ratios have no chi-squared distribution, so `anova()` of two

@@ -92,7 +92,8 @@ Rcpp::List engine_sample(SEXP engine, const Rcpp::List& parameters,
                          const Rcpp::Function& report) {
   const Layout layout = glue::layout(parameters);
   const std::unique_ptr<Prior> prior = glue::prior(parameters);
-  const Target target(glue::model(engine), layout, *prior);
+  const Target target(glue::model(engine), layout, *prior,
+                      Rcpp::as<std::vector<TriangleRow>>(settings["rows"]));
   const SamplerOptions options{settings["chains"],
                                settings["warmup"],
                                settings["iterations"],

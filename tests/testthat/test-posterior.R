@@ -128,3 +128,10 @@ test_that("what cannot be sampled is refused", {
   expect_error(sample_posterior(fit, prior = list()), class = "trajmix_error_argument")
   expect_error(plot(drawn, "residuals"), class = "trajmix_error_argument")
 })
+
+test_that("a slope that does not vary leaves the mode inside, and the sampler without a funnel", {
+  flat <- withr::with_seed(1, transform(data, y = rnorm(40)[id] + rnorm(160)))
+  posterior <- briefly(fit_growth(flat, ng = 1), iterations = 500)
+  expect_gt(coef(posterior$fit)[["var(time)"]], 1e-3)
+  expect_identical(sum(posterior$iterations$divergent), 0L)
+})

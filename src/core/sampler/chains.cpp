@@ -14,6 +14,8 @@ namespace {
 constexpr double kScatter = 1.5;
 constexpr int kMostStarts = 30;
 constexpr double kFirstStep = 0.3;
+// Keeps rounding error from making the first metric singular.
+constexpr double kRidge = 1e-8;
 
 class MarkovChain {
  public:
@@ -87,7 +89,9 @@ class MarkovChain {
 std::vector<Sample> sample(const Target& target, const Eigen::MatrixXd& covariance,
                            const SamplerOptions& options, std::atomic<std::int64_t>& done,
                            Worker& worker) {
-  const Eigen::LLT<Eigen::MatrixXd> factor(target.covariance(covariance));
+  Eigen::MatrixXd metric = target.covariance(covariance);
+  metric.diagonal() *= 1 + kRidge;
+  const Eigen::LLT<Eigen::MatrixXd> factor(metric);
   if (factor.info() != Eigen::Success) throw std::domain_error("The first metric is singular.");
   const Eigen::MatrixXd root = factor.matrixL();
   const auto iterations = static_cast<std::size_t>(options.iterations);
