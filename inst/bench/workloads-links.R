@@ -18,8 +18,8 @@ link_workload <- function(fixed, random, link, best, target) {
   )
 }
 
-workloads$splines <- link_workload(CESD ~ age65 * male, ~age65, "5-equi-splines", best = -Inf, target = 300)
-workloads$thresholds <- link_workload(HIER ~ age65 * male, ~1, "thresholds", best = -Inf, target = 100)
+workloads$splines <- link_workload(CESD ~ age65 * male, ~age65, "5-equi-splines", best = -6491.466, target = 300)
+workloads$thresholds <- link_workload(HIER ~ age65 * male, ~1, "thresholds", best = -2055.829, target = 100)
 
 # Irregular times and a continuous covariate, so that no two subjects are alike.
 binary_data <- function(subjects, seed) {
@@ -31,10 +31,10 @@ binary_data <- function(subjects, seed) {
   data
 }
 
-# Ours is the default call in both. With 9 nodes glmer() is within 0.01 of the integral, and 1 is its default.
+# Ours is the default call in both. With 9 nodes glmer() is as accurate, and 1 is its default.
 binary_workload <- function(nodes) {
   list(
-    data = function() binary_data(2000, 1), best = -Inf, target = 3, package = "lme4",
+    data = function() binary_data(2000, 1), best = -6353.222, target = 3, package = "lme4",
     ours = function(data, control) {
       trajmix::fit_lcmm(y ~ time + x, data, "id", family = stats::binomial(), control = control)
     },
