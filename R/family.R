@@ -17,7 +17,7 @@
 #' | `beta_response()` | Strictly between 0 and 1 | Logit of the mean \eqn{\eta}, and a precision | The mean |
 #'
 #' For skewed scores, [spline_link()] and its like estimate a transformation of the outcome. In [fit_lcmm()],
-#' all but `nominal_logit()` can have random effects in \eqn{\eta}, over which `predict()` then averages: see
+#' every family can have random effects in \eqn{\eta}, over which `predict()` then averages: see
 #' `vignette("non-gaussian")`.
 #'
 #' # Censoring

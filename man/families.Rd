@@ -60,7 +60,7 @@ R's own \code{gaussian()}, \code{binomial()} and \code{poisson()} serve too, wit
 
 
 For skewed scores, \code{\link[=spline_link]{spline_link()}} and its like estimate a transformation of the outcome. In \code{\link[=fit_lcmm]{fit_lcmm()}},
-all but \code{nominal_logit()} can have random effects in \eqn{\eta}, over which \code{predict()} then averages: see
+every family can have random effects in \eqn{\eta}, over which \code{predict()} then averages: see
 \code{vignette("non-gaussian")}.
 }
 \section{Censoring}{
