@@ -37,7 +37,7 @@ check_no_total_row <- function(key, ids, name) {
 
 # Two sets of keys in one type: numbers and their text are one id, as they are to a reader.
 comparable_ids <- function(first, second) {
-  as_text <- function(key) if (is.character(key)) key else ifelse(is.na(key), NA, sprintf("%.16g", as.double(key)))
+  as_text <- function(key) if (is.character(key)) key else replace(sprintf("%.16g", as.double(key)), is.na(key), NA)
   lapply(list(first, second), if (is.character(first) == is.character(second)) identity else as_text)
 }
 
