@@ -22,10 +22,8 @@ best_centres <- function(x, weights, racing, k, starts) {
   standing <- weights[racing$places] / racing$chances
   runs <- lapply(seq_len(starts), function(i) settled_means(few, standing, spread_seeds(few, standing, k)))
   costs <- function() vapply(runs, `[[`, 0, "cost")
-  if (nrow(few) < nrow(x)) {
-    finalists <- utils::head(order(costs())[!duplicated(signif(sort(costs()), 10))], kmeans_finalists)
-    runs <- lapply(runs[finalists], function(run) shifted_means(x, weights, run$centres))
-  }
+  finalists <- utils::head(order(signif(costs(), 10))[!duplicated(signif(sort(costs()), 10))], kmeans_finalists)
+  runs <- lapply(runs[finalists], function(run) with_transfers(x, weights, shifted_means(x, weights, run$centres)))
   runs[[first_least(costs())]]$centres
 }
 
@@ -43,15 +41,19 @@ spread_seeds <- function(x, weights, k) {
 }
 
 # Hartigan and Wong's transfers in kmeans() are fast and end at good optima, but take no weights. So they only lead
-# the way, where the weights are much alike, and their warnings of an early stop do not matter.
+# the way, on rows repeated roughly by their weights, and their warnings of an early stop do not matter.
 settled_means <- function(x, weights, centres) {
-  has_choice <- nrow(centres) > 1 && nrow(centres) < nrow(x)
-  is_even <- diff(range(weights)) < 1e-9
-  if (has_choice && stats::sd(weights) < mean(weights) / 2) {
-    centres <- unname(suppressWarnings(stats::kmeans(x, centres, iter.max = 100))$centers)
+  if (nrow(centres) > 1 && nrow(centres) < nrow(x)) {
+    copies <- pmax(1, round(weights / max(1, mean(weights) / 2)))
+    repeated <- x[rep(seq_along(copies), copies), , drop = FALSE]
+    centres <- unname(suppressWarnings(stats::kmeans(repeated, centres, iter.max = 100))$centers)
   }
-  found <- shifted_means(x, weights, centres)
-  for (i in seq_len(if (has_choice && !is_even) most_transfers %/% nrow(x) else 0)) {
+  shifted_means(x, weights, centres)
+}
+
+# Where weights differ, kmeans() may have left a transfer that pays.
+with_transfers <- function(x, weights, found) {
+  for (i in seq_len(if (diff(range(weights)) > 1e-9) most_transfers %/% nrow(x) else 0)) {
     class <- best_transfer(x, weights, found)
     if (is.null(class)) break
     found <- shifted_means(x, weights, found$centres, class)
