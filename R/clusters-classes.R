@@ -40,11 +40,15 @@ given_clusters_note <- paste(
 
 # As formative_values(): the columns that were clustered.
 cluster_formative <- function(classes) {
-  x <- classes$clusters
-  kept <- classes$kept
-  if (is.null(x$visits)) {
-    return(list())
-  }
+  formative_columns(classes$clusters, classes$kept)
+}
+
+formative_columns <- function(x, kept) {
+  UseMethod("formative_columns")
+}
+
+#' @export
+formative_columns.trajmix_subject_clusters <- function(x, kept) {
   records <- read_records(x$model, x$data)
   subject <- match(records$first, x$subjects$first[kept])[records$subject]
   formative <- lapply(records$columns, subject_summaries, subject, length(kept))

@@ -11,16 +11,19 @@
 #'   its degrees of freedom. It is no test.
 #' * `smallest` is the share of subjects in the smallest cluster, and `noise` the share in none.
 #'
-#' The discrepancy of a group is the sum of the distances between all its pairs, divided by its size. Euclidean
-#' distances are squared first, which makes it the sum of squares. A cluster's medoid is the member with the least
-#' total distance to the others. All follow the weights, and leave out subjects who are in no cluster. Where a
-#' sample was clustered, they are those of the sample.
+#' The discrepancy of a group is the sum of the distances between all its pairs, divided by its size. Only
+#' `distance = "euclidean"` is squared first, which makes it the sum of squares. A cluster's medoid is the member with
+#' the least total distance to the others. All follow the weights, and leave out subjects who are in no cluster. Where
+#' a sample was clustered, they are those of the sample.
 #'
 #' [class_probs()] gives the assignments, with probabilities of 0 and 1. [pick_clusters()] takes another `k`, and
-#' [relabel_classes()] renumbers or names the clusters.
+#' [relabel_classes()] renumbers or names the clusters. A clustering is made of its subjects' values, so
+#' [strip_data()] cannot apply. To share the results, use [report_clusters()].
 #'
 #' @param x,object The result of [cluster_subjects()] or [cluster_sequences()].
 #' @param what String: a row for each of the `"clusters"`, each `"k"` that was tried, or each of the `"subjects"`.
+#' @param data Data frame with the subjects' ids, in any layout. By default, the columns that [cluster_subjects()] used.
+#' @param newdata Data frame of new subjects, who are assigned by `predict()`.
 #' @param ... Not used.
 #' @return `tidy()` gives a data frame. By cluster, it has the `class`, the number of subjects `n`, their weighted
 #'   `share`, their mean `silhouette` width and the id of the `medoid`. By `k`, it has the measures above, any
@@ -29,6 +32,8 @@
 #'
 #'   `glance()` gives one row: `ng`, `nobs` and the measures. `summary()`
 #'   gives a list with the tables `clusters` and `k`, whose printout also describes each cluster.
+#'
+#'   `augment()` adds `.class` and the columns of 0 and 1 to each row. They are `NA` for a subject who was left out.
 #' @name trajmix_clusters
 NULL
 
@@ -50,7 +55,7 @@ tidy.trajmix_clusters <- function(x, what = c("clusters", "k", "subjects"), ...)
   }
   as_frame(list(
     class = class_column(x, seq_len(x$model$ng)), n = cluster_sizes(x), share = cluster_shares(x),
-    silhouette = x$solution$widths, medoid = x$subjects$ids[[1]][medoid_subjects(x)]
+    silhouette = x$solution$widths, medoid = x$subjects$ids[[1]][point_subjects(x, x$solution$medoids)]
   ))
 }
 
@@ -59,6 +64,18 @@ tidy.trajmix_clusters <- function(x, what = c("clusters", "k", "subjects"), ...)
 glance.trajmix_clusters <- function(x, ...) {
   quality <- x$solution$quality
   as_frame(c(list(ng = x$model$ng, nobs = nobs(x)), quality[!names(quality) %in% c("k", "found")]))
+}
+
+#' @rdname trajmix_clusters
+#' @export
+augment.trajmix_clusters <- function(x, data = NULL, newdata = NULL, ...) {
+  check_clusters(x)
+  shown <- if (!is.null(newdata)) newdata else if (is.null(data)) x[["data"]] else data
+  check_data_frame(shown, if (is.null(newdata)) "data" else "newdata")
+  # It refuses data whose subjects cannot be matched.
+  if (is.null(newdata)) related_ids(list(ids = x$subjects$ids, clusters = x), shown)
+  by_row <- subject_probabilities(x, newdata, shown)
+  beside(shown, stats::setNames(by_row, paste0(".", names(by_row))))
 }
 
 #' @rdname trajmix_clusters

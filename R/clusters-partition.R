@@ -70,10 +70,15 @@ tree_partitions <- function(linkage) {
     source <- replace(seq_along(space$weights), rest, nearest_points(space$between, rest, exemplars))
     list(
       partitions = lapply(k, function(k) list(class = cut(k)[match(source, sample$points)], exemplars = exemplars)),
-      method = paste("hierarchical, with", linkages[[linkage]], "linkage"), tree = tree, leaves = sample$points,
+      method = describe_linkage(linkage, space$is_squared), tree = tree, leaves = sample$points,
       assignment = paste("the nearest of", counted(length(exemplars), "subject"), "spread over the tree")
     )
   }
+}
+
+describe_linkage <- function(linkage, is_squared) {
+  variant <- if (is_squared) " on squared distances (ward.D2)" else " on unsquared distances (ward.D)"
+  paste0("hierarchical, with ", linkages[[linkage]], " linkage", if (linkage == "ward") variant)
 }
 
 nearest_points <- function(between, from, to) {

@@ -6,8 +6,8 @@ clusters_format <- 1L
 # `found` is from partition_space(). `subjects` has, in an order that does not depend on that of the rows, their
 # `ids` (a data frame of the subject column), `first` rows, `point`, and the fields of sampling_design(). `lines`
 # describe the data and the distance. `left_out` is as left_out() returns it. `model` has the names of any `time`,
-# `weights` and `cluster` columns. The dots are the `class`'s own, which implements predict(), plot() and
-# cluster_profiles().
+# `weights` and `cluster` columns. The dots are the `class`'s own, which implements predict(), plot(),
+# cluster_profiles(), cluster_figures(), formative_columns() and reclustering().
 new_clusters <- function(found, subjects, class, title, lines, left_out = NULL, model = list(), cautions = NULL, ...) {
   if (is.null(left_out)) {
     nothing <- list(unit = character(), row = integer(), reason = character())
@@ -74,7 +74,7 @@ pick_clusters <- function(x, k) {
   tried <- solution_table(x)$k
   if (!is_number(k) || !k %in% tried) abort_argument("k", paste("one of those tried:", toString(tried)), k)
   x <- with_solution(x, match(k, tried))
-  raise_cautions(small_cluster_caution(x))
+  raise_cautions(solution_cautions(x))
   x
 }
 
@@ -92,9 +92,9 @@ cluster_sizes <- function(x) {
   cluster_totals(x$subjects$counts, subject_clusters(x), x$model$ng)
 }
 
-# The first subject at each cluster's medoid.
-medoid_subjects <- function(x) {
-  match(x$solution$medoids, replace(x$subjects$point, x$subjects$weights == 0, 0L))
+# The first subject with any weight at each of some `points`.
+point_subjects <- function(x, points) {
+  match(points, replace(x$subjects$point, x$subjects$weights == 0, 0L))
 }
 
 # As class_probs() returns it, for any `ids` (a data frame) and their `class`.
@@ -126,9 +126,9 @@ permute_clusters <- function(x, order) {
 }
 
 cluster_cautions <- function(x) {
-  c(x$cautions, small_cluster_caution(x))
+  c(x$cautions, solution_cautions(x))
 }
 
-small_cluster_caution <- function(x) {
-  size_caution(list(model = x$model, classes = list(expected = cluster_sizes(x))))
+solution_cautions <- function(x) {
+  c(size_caution(list(model = x$model, classes = list(expected = cluster_sizes(x)))), follow_up_caution(x))
 }

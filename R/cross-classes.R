@@ -19,6 +19,7 @@
 #' @param ... Not used: later arguments need their full names.
 #' @param classes_of One or two numbers or names: for a fit of [fit_dual()], the outcome whose classes are meant.
 #' @param wave One or two numbers: for a fit of [fit_lta()], the time whose statuses are meant. By default the last.
+#'   Subjects who were not measured then are left out.
 #' @return A list of class `trajmix_cross`, with the `table` and the measures. `tidy()` has a row for each cell,
 #'   with its count `n` and its `share` of the first class. `glance()` gives `nobs`, `adjusted_rand`, `with_noise`
 #'   and `agreement`. `plot()` draws the table.
@@ -33,6 +34,7 @@ cross_classes <- function(first, second, ..., classes_of = 1, wave = NULL) {
   for (name in names(Filter(function(value) length(value) > 2, list(classes_of = classes_of, wave = wave)))) {
     abort_argument(name, "one value, or one for each result", get(name))
   }
+  check_cross_choices(list(first, second), !missing(classes_of), !is.null(wave))
   written <- vapply(list(substitute(first), substitute(second)), function(code) {
     if (is.symbol(code)) as.character(code) else ""
   }, "")
@@ -56,6 +58,27 @@ cross_classes <- function(first, second, ..., classes_of = 1, wave = NULL) {
   ))
 }
 
+check_cross_choices <- function(results, has_outcome, has_wave) {
+  fits <- Filter(function(x) inherits(x, "trajmix_fit"), results)
+  if (has_wave && !any(vapply(fits, has_chain, NA))) abort("argument", "`wave` is for a fit of `fit_lta()`.")
+  if (has_outcome && all(vapply(fits, function(fit) is.null(fit$model$other), NA))) {
+    abort("argument", "`classes_of` is for a fit of `fit_dual()`.")
+  }
+}
+
+# Which of its several classes a subject of a dual or transition model is taken in.
+crossed_variable <- function(classes, units, classes_of) {
+  fit <- classes$fit
+  if (!is.null(fit$model$other)) {
+    return(paste(" of outcome", classes_of))
+  }
+  times <- unique(classes$units$time[units[!is.na(units)]])
+  if (length(times) > 1) {
+    return(" at each subject's last visit")
+  }
+  if (length(times) == 1) paste(" at", fit$model$time, time_text(with_dates(fit, times, fit$model$time)))
+}
+
 # The `ids`, `counts` and `class` (a factor, whose levels after the first `ng` are noise) of the subjects of any
 # result; its `title`; and, if its ids are only row numbers, its `rows`.
 assigned_classes <- function(x, name, classes_of, wave) {
@@ -72,7 +95,9 @@ assigned_classes <- function(x, name, classes_of, wave) {
     units <- distal_units(classes, seq_along(classes$weights), if (has_chain(x)) wave, NULL)
     assigned <- classes$units$assigned[units]
     side <- list(ids = classes$ids, counts = classes$counts * !is.na(assigned), ng = classes$model$ng)
-    side$title <- paste0(x$model$title, ", by most probable ", tolower(classes$noun))
+    side$title <- paste0(
+      x$model$title, ", by most probable ", tolower(classes$noun), crossed_variable(classes, units, classes_of)
+    )
     labels <- classes$names
   }
   class <- structure(as.integer(assigned), levels = make.unique(labels), class = "factor")
@@ -91,15 +116,16 @@ listed_classes <- function(data, name) {
 
 # For each subject of the first, its place in the second.
 matched_subjects <- function(sides) {
+  remedy <- " Give both a `subject` (for a matrix, row names)."
   rows <- lapply(sides, `[[`, "rows")
   names <- vapply(sides, function(side) names(side$ids), "")
   if (!is.null(rows[[1]]) && !is.null(rows[[2]])) {
     shared <- setdiff(intersect(names(rows[[1]]), names(rows[[2]])), names)
     if (nrow(rows[[1]]) != nrow(rows[[2]]) || !identical(rows[[1]][shared], rows[[2]][shared])) {
-      abort("id", "Neither result has ids, and their data differ. Give both a `subject`.")
+      abort("id", "Neither result has ids, and their data differ.", remedy)
     }
   } else if (sum(lengths(rows)) > 0 && names[1] != names[2]) {
-    abort("id", "One result has ids and the other has none, so subjects cannot be matched. Give both a `subject`.")
+    abort("id", "One result has ids and the other has none, so subjects cannot be matched.", remedy)
   }
   ids <- lapply(sides, function(side) stats::setNames(side$ids, names[1]))
   check_shared_ids(ids[[1]], ids[[2]], names[1], c("`first`", "`second`"))

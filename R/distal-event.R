@@ -93,13 +93,13 @@ checked_window <- function(classes, units, landmark) {
   late <- which(ends[units] > landmark * (1 + 1e-9))
   if (length(late) > 0) {
     abort(
-      "landmark", "The classes were formed from data up to time ", signif(max(ends[units[late]]), 6), ", after the ",
-      "landmark, for ", naming("subject", classes$ids[[1]][classes$units$subject[units[late]]]), ". Fit them to the ",
-      "measurements up to the landmark, or move it.", other_clock
+      "landmark", "The classes were formed from data up to time ", signif(max(ends[units[late]]), 6), model$ends_unit,
+      ", after the landmark, for ", naming("subject", classes$ids[[1]][classes$units$subject[units[late]]]),
+      ". Fit them to the measurements up to the landmark, or move it.", other_clock
     )
   }
   if (!all(is.na(ends[units]))) {
-    last <- time_text(max(ends[units], na.rm = TRUE))
+    last <- paste0(time_text(max(ends[units], na.rm = TRUE)), model$ends_unit)
     paste0("; the measurements end at ", last, ", taken to be in the unit of the event times and from their origin")
   }
 }

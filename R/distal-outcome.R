@@ -41,7 +41,7 @@
 #' @param landmark Number, or the name of a column with one for each subject: the end of the window in which the
 #'   classes were measured, on the scale of the event times. A fit of [fit_lca()] needs none.
 #' @param same_clock Logical: have the fit's times the origin and unit of the event times? If not, nothing can check
-#'   that the measurements end by the landmark.
+#'   that the measurements end by the landmark. Sequences built from dates count in days from their `origin`.
 #' @param times Numbers: the times since the landmark at which to give risks.
 #' @param hazard,knots,censored As in [fit_joint()].
 #' @param baseline String: the classes' hazards are `"proportional"`, or each `"class"` has its own, and then there

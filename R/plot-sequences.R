@@ -4,7 +4,7 @@
 #'
 #' | `type` | Shows |
 #' |---|---|
-#' | `"distribution"` | The share in each state, period by period, among those whose sequences have not ended |
+#' | `"distribution"` | The share in each state, period by period. Sequences that have ended leave a blank |
 #' | `"index"` | A line for each subject, with similar ones together |
 #' | `"time"` | The mean number of periods in each state |
 #' | `"k"`, `"silhouette"`, `"tree"` | The quality of clusters and Ward's tree |
@@ -121,10 +121,10 @@ sequence_caption <- function(...) {
 
 draw_state_distribution <- function(x, panels) {
   table <- state_totals(x, panels$group, length(panels$titles))
-  within <- function(summarise) stats::ave(table$total, table$group, table$channel, table$period, FUN = summarise)
-  running <- pmax(within(sum), .Machine$double.xmin)
-  table$top <- within(cumsum) / running
-  table$bottom <- table$top - table$total / running
+  # Among those still followed, an absorbing state would swell as the others were censored.
+  share <- table$total / cluster_totals(sequence_weights(x), panels$group, length(panels$titles))[table$group]
+  table$top <- stats::ave(share, table$group, table$channel, table$period, FUN = cumsum)
+  table$bottom <- table$top - share
   # Each period is a step, with a point at either edge.
   steps <- table[rep(seq_len(nrow(table)), each = 2), ]
   steps$edge <- steps$period + c(-0.5, 0.5) * (1 - 1e-6)
@@ -133,7 +133,8 @@ draw_state_distribution <- function(x, panels) {
     ggplot2::geom_ribbon() +
     period_scale(x$axis) +
     ggplot2::scale_y_continuous("Share of subjects, %", labels = function(share) 100 * share, expand = c(0, 0)) +
-    sequence_caption(if (is_ragged) "Shares are of those whose sequences have not ended.")
+    ggplot2::expand_limits(y = 1) +
+    sequence_caption(if (is_ragged) "The blank area is the share whose sequences have ended.")
 }
 
 draw_state_times <- function(x, panels) {

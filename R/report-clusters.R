@@ -70,7 +70,7 @@ cluster_method_sentences <- function(x) {
   others <- lines[setdiff(names(x$lines), c("Compared", "Distance", "Missing"))]
   c(
     paste0(
-      "We clustered ", counted(nobs(x), "subject"), sprintf(", weighted by %s,", x$model$weights),
+      "We clustered ", counted(nobs(x), "subject"), sprintf(" (weighted by %s)", x$model$weights),
       if ("Compared" %in% names(lines)) paste(" on", lines[["Compared"]]), "."
     ),
     sprintf("%s: %s.", names(others), others), said("The distance was ", "Distance"),

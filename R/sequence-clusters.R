@@ -5,13 +5,17 @@
 #'
 #' @details
 #' Ward's method joins, at each step, the two clusters whose union adds least to the discrepancy: it works on the
-#' distances as they are, like `hclust(method = "ward.D")`. Its solutions are nested. K-medoids finds the `k` sequences
-#' that lie closest to everyone, from several starts. Equal sequences are one point with their total weight, which
-#' changes no result. A subject with no state at all is left out, and [left_out()] lists it.
+#' distances as they are, like `hclust(method = "ward.D")`, so each join loses the least of the share `explained`.
+#' `"ward.D2"` and `cluster::agnes()` square them first, and give other clusters. Its solutions are nested.
+#'
+#' K-medoids finds the `k` sequences that lie closest to everyone, from several starts. Equal sequences are one point
+#' with their total weight, which changes no result. A subject with no state at all is left out, and [left_out()]
+#' lists it.
 #'
 #' Short sequences resemble each other, and so do missing states, even after normalisation. `summary()` gives each
-#' cluster's periods that are `(missing)` or have `(ended)`. If a cluster stands out by those, it describes follow-up:
-#' keep fewer periods, or impute.
+#' cluster's periods that are `(missing)` or have `(ended)`. There is a warning if two clusters' mean numbers of known
+#' periods differ by over a quarter of the longest sequence, and by over their standard deviation within clusters.
+#' Then keep fewer periods, or impute.
 #'
 #' # Many subjects
 #' With more than 10,000 distinct sequences, a sample of 4,000 is clustered, drawn in proportion to their weights, and
@@ -21,7 +25,8 @@
 #'
 #' # New sequences
 #' `predict()` measures them with the costs of the clustering. Each joins the cluster of the nearest medoid or, with
-#' Ward's method, of the nearest sequence that was clustered (the nearest branch, if that was a sample).
+#' Ward's method, of the nearest sequence that was clustered (the nearest branch, if that was a sample). A warning
+#' counts any records of `newdata` that were not used, such as those after the last period.
 #'
 #' @inheritParams sequence_distances
 #' @param k Whole numbers: the numbers of clusters to try.
@@ -58,7 +63,8 @@ cluster_sequences <- function(x, k = 2:8, method = c("ward", "kmedoids"),
   sample <- check_sample_size(sample)
   check_control(control)
   x <- with_sequence_weights(as_sequences(x), weights)
-  is_used <- has_states(x)
+  known <- known_periods(x)
+  is_used <- known > 0
   if (!any(is_used)) abort("no_data", "No subject has a state.")
   left_out <- rbind(unused_records(x$ids, which(!is_used), "subject", "no state"), x$left_out)
   first <- order(subject_keys(x$ids[[1]], names(x$ids)), method = "radix")
@@ -72,15 +78,55 @@ cluster_sequences <- function(x, k = 2:8, method = c("ward", "kmedoids"),
   points <- take_sequences(x, match(seq_len(max(point)), point))
   ruler <- sequence_ruler(points$codes, measure, control)
   space <- new_space(point, sampling, ruler$among, ruler$between)
-  points$weights <- space$weights
+  points[c("weights", "numbered_rows")] <- list(space$weights, NULL)
+  subjects <- list(ids = x$ids, first = first, point = point, ends = x$ends, known_periods = known[first])
   new_clusters(
     partition_space(space, k, method, sample, control),
-    subjects = c(list(ids = x$ids, first = first, point = point), sampling), class = "trajmix_sequence_clusters",
-    title = "Clusters of state sequences", left_out = left_out,
-    model = list(weights = x$recipe$weights, cluster = x$recipe$cluster),
+    subjects = c(subjects, sampling), class = "trajmix_sequence_clusters", title = "Clusters of state sequences",
+    left_out = left_out, model = sequence_model(x), data = x$numbered_rows,
     lines = c(sequence_lines(x), Distance = describe_measure(measure, length(x$codes))),
     points = points, measure = measure, call = sequence_call(match.call())
   )
+}
+
+sequence_model <- function(x) {
+  recipe <- x$recipe
+  is_in_days <- isTRUE(recipe$kind != "numbers") && (recipe$kind == "dates" || !is.null(recipe$origin))
+  list(
+    weights = recipe$weights, cluster = recipe$cluster, columns = setdiff(unlist(recipe$columns), NA),
+    numbers_rows = !is.null(x$numbered_rows),
+    ends_unit = if (is_in_days) paste0(" (days from ", describe_origin(recipe), ")")
+  )
+}
+
+# A gap between the clusters' mean numbers of known periods, as a share of the largest number.
+most_follow_up_gap <- 0.25
+
+follow_up_caution <- function(x) {
+  known <- x$subjects$known_periods
+  if (is.null(known)) {
+    return(NULL)
+  }
+  class <- subject_clusters(x)
+  means <- cluster_means(known, x$subjects$weights, class, x$model$ng)
+  spread <- sqrt(stats::weighted.mean((known - means[class])^2, x$subjects$weights))
+  if (diff(range(means)) > max(most_follow_up_gap * max(known), spread)) {
+    caution(
+      "follow_up", "The clusters differ in follow-up: their subjects have a known state in from ",
+      decimals(min(means), 1), " to ", decimals(max(means), 1), " periods on average. They may describe who was ",
+      "observed for how long, and not what happened. Keep fewer `periods`, or impute."
+    )
+  }
+}
+
+# The time in each state stands for every column that the sequences were read from.
+#' @export
+formative_columns.trajmix_sequence_clusters <- function(x, kept) {
+  times <- Map(function(codes, count) {
+    vapply(seq_len(count), function(state) rowSums(codes == state)[x$subjects$point[kept]], numeric(length(kept)))
+  }, x$points$codes[[1]], lengths(x$points$recipe$states))
+  names <- c("time in a state", x$model$columns)
+  stats::setNames(rep(list(do.call(cbind, times)), length(names)), names)
 }
 
 # Code that selects rows may list ids, and under do.call() the call holds the data themselves.
@@ -129,7 +175,19 @@ predict.trajmix_sequence_clusters <- function(object, newdata = NULL, ...) {
   class <- rep(NA_integer_, nrow(new$ids))
   if (length(used) > 0) class[used] <- nearest_sequence_clusters(object, take_sequences(new, used))
   raise_cautions(unassigned_caution(new$ids[[1]], ifelse(is.na(class), "no state", NA)))
+  if (!is_sequences(newdata)) raise_cautions(unused_records_caution(new$left_out, new$ids[[1]][used]))
   cluster_table(object, new$ids, class, !is.na(class))
+}
+
+# With `fill`, someone whose records all lie outside the periods would otherwise pass for someone who has none.
+unused_records_caution <- function(left_out, assigned) {
+  lost <- take_rows(left_out, which(left_out[[1]] %in% assigned))
+  if (nrow(lost) > 0) {
+    caution(
+      "unused_records", "Not used from `newdata`: ", toString(describe_left_out(lost)), ". See ",
+      naming("subject", unique(lost[[1]])), "."
+    )
+  }
 }
 
 new_subject_sequences <- function(newdata, recipe) {
@@ -171,74 +229,4 @@ cluster_profiles.trajmix_sequence_clusters <- function(x) {
     ),
     list(title = "Medoids", columns = medoids, left = 2)
   )
-}
-
-#' Representative sequences of each cluster
-#'
-#' A few real sequences that stand for each cluster: its medoid, and then each time the one that has most of the
-#' remaining members within `radius`. In a cluster of more than 1,000 distinct sequences the search is among a sample
-#' of them; what each covers is always counted on all.
-#'
-#' @param x The result of [cluster_sequences()].
-#' @param most Whole number: the most for each cluster. There are fewer once all members are covered.
-#' @param radius Number: the distance within which a sequence covers another. `NULL` means a third of the mean
-#'   distance between subjects.
-#' @return A data frame with the id of a subject who has the sequence, its `class`, its `rank` (1 for the medoid), the
-#'   weighted share of the cluster that it `covers` and no earlier one does, the `radius`, and the `sequence` as its
-#'   states and their periods.
-#' @examples
-#' visits <- state_sequences(MASS::bacteria, "ID", "y", "week", unit = 2, missing_middle = "carry")
-#' representative_sequences(cluster_sequences(visits, k = 2))
-#' @export
-representative_sequences <- function(x, most = 3, radius = NULL) {
-  if (!inherits(x, "trajmix_sequence_clusters")) abort_argument("x", "the result of `cluster_sequences()`", x)
-  most <- check_count(most, "most", most = 100)
-  if (!is.null(radius) && (!is_number(radius) || radius < 0)) abort_argument("radius", "one distance", radius)
-  between <- sequence_ruler(x$points$codes, x$measure, x$control)$between
-  weights <- x$points$weights
-  if (is.null(radius)) {
-    drawn <- evenly_by_weight(seq_along(weights), weights, most_candidates)
-    radius <- sum(between(drawn$rows, drawn$rows) * tcrossprod(drawn$weights / sum(drawn$weights))) / 3
-  }
-  found <- do.call(rbind, lapply(seq_len(x$model$ng), function(k) {
-    members <- which(x$solution$class == k & weights > 0)
-    cbind(class = k, covering_points(members, x$solution$medoids[k], weights, between, radius, most))
-  }))
-  subjects <- match(found$point, replace(x$subjects$point, x$subjects$weights == 0, 0L))
-  beside(take_rows(x$subjects$ids, subjects), list(
-    class = class_column(x, found$class), rank = found$rank, covers = found$covers, radius = rep(radius, nrow(found)),
-    sequence = spell_texts(x$points, found$point, 1e6)
-  ))
-}
-
-most_candidates <- 1000
-
-# At most so many of the `rows`, at even steps of their total weight, with the `weights` that they stand for.
-evenly_by_weight <- function(rows, weights, most) {
-  rows <- rows[weights[rows] > 0]
-  if (length(rows) <= most) {
-    return(list(rows = rows, weights = weights[rows]))
-  }
-  drawn <- rle(repeated_by_weight(rows, weights, most))
-  list(rows = drawn$values, weights = drawn$lengths)
-}
-
-repeated_by_weight <- function(rows, weights, count) {
-  totals <- cumsum(weights[rows])
-  rows[findInterval((seq_len(count) - 0.5) / count * max(totals), totals) + 1]
-}
-
-covering_points <- function(members, medoid, weights, between, radius, most) {
-  drawn <- evenly_by_weight(members, weights, most_candidates)
-  candidates <- c(medoid, drawn$rows)
-  is_near <- between(drawn$rows, candidates) <= radius
-  chosen <- 1
-  while (length(chosen) < most) {
-    gains <- c(crossprod(is_near, drawn$weights * (rowSums(is_near[, chosen, drop = FALSE]) == 0)))
-    if (max(gains) == 0) break
-    chosen <- c(chosen, first_least(-gains))
-  }
-  first_cover <- max.col(cbind(between(members, candidates[chosen]) <= radius, TRUE), "first")
-  covers <- cluster_totals(weights[members], first_cover, length(chosen) + 1) / sum(weights[members])
-  data.frame(point = candidates[chosen], rank = seq_along(chosen), covers = covers[seq_along(chosen)])
 }

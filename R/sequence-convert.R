@@ -31,14 +31,23 @@ matrix_sequences <- function(x, name) {
   coded <- code_channels(stats::setNames(list(as.vector(x)), name), recipe, c(row(x)))
   recipe$states <- list(state = coded$recipe$states[[1]])
   codes <- list(state = matrix(coded$codes[[1]], nrow(x)))
-  new_sequences(codes, row_ids(rownames(x), nrow(x)), recipe, position_axis(ncol(x)))
+  row_sequences(codes, rownames(x), recipe)
+}
+
+# Where rows have no `names`, an `id` in other data could be meant to match their numbers, and so must agree with them.
+row_sequences <- function(codes, names, recipe, weights = NULL) {
+  ids <- row_ids(names, nrow(codes[[1]]))
+  sampling <- read_sequence_sampling(recipe, list(weights = weights), ids)
+  x <- new_sequences(codes, ids, recipe, position_axis(ncol(codes[[1]])), sampling)
+  x$numbered_rows <- if (is.null(names)) as_frame(list(id = ids[[1]]))
+  x
 }
 
 row_ids <- function(names, count) {
   if (anyDuplicated(names) || anyNA(names)) {
     abort("id", "Row names serve as ids, but are missing or repeated: ", a_few(unique(names[duplicated(names)])), ".")
   }
-  as_frame(list(id = if (is.null(names)) seq_len(count) else names))
+  as_frame(if (is.null(names)) list(row = seq_len(count)) else list(id = names))
 }
 
 # Its missing states were settled when it was made: one mark stands for those kept, and another follows the end.
@@ -50,11 +59,12 @@ stslist_sequences <- function(x) {
     abort("argument", "This `stslist` has states outside its alphabet, or after a void. Make it again with `seqdef()`.")
   }
   check_sequence_size(nrow(codes), ncol(codes))
-  ids <- row_ids(attr(x, "row.names"), nrow(x))
+  # seqdef() numbers the rows unless it is given ids.
+  names <- attr(x, "row.names")
+  if (all(names == seq_along(names)) || all(names == sprintf("[%d]", seq_along(names)))) names <- NULL
   name <- if (!is.null(attr(x, "weights"))) "weights"
   recipe <- list(states = list(state = states), missing = usual_missing_rules, weights = name)
-  sampling <- read_sequence_sampling(recipe, list(weights = attr(x, "weights")), ids)
-  new_sequences(list(state = codes), ids, recipe, position_axis(ncol(codes)), sampling)
+  row_sequences(list(state = codes), names, recipe, attr(x, "weights"))
 }
 
 # A channel that ends before another is missing from there on.
@@ -74,6 +84,8 @@ joined_channels <- function(parts, name) {
   x$codes <- list(Map(lengthened, codes, states))
   x$recipe <- list(states = states, missing = x$recipe$missing, weights = x$recipe$weights, cluster = x$recipe$cluster)
   x$changed <- Reduce(`+`, lapply(parts, `[[`, "changed"))
+  ends <- Filter(Negate(is.null), lapply(unname(parts), `[[`, "ends"))
+  x$ends <- if (length(ends) > 0) do.call(pmax, ends)
   x$axis <- parts[[which.max(periods)]]$axis
   x
 }
@@ -85,6 +97,9 @@ widened_codes <- function(codes, periods) {
 # Several sets of sequences of the same subjects, in the order of the first.
 with_same_subjects <- function(parts, role) {
   ids <- id_labels(parts[[1]]$ids)
+  if (length(unique(vapply(parts, function(part) is.null(part$numbered_rows), NA))) > 1) {
+    abort("id", "Some ", role, " have ids and some have none. Give all a `subject`, or row names.")
+  }
   lapply(parts, function(part) {
     own <- id_labels(part$ids)
     unmatched <- c(setdiff(ids, own), setdiff(own, ids))

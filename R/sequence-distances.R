@@ -43,7 +43,8 @@
 #'
 #' @param x The result of [state_sequences()] or [pool_sequences()]; a matrix with a row for each subject and a column
 #'   for each period; an `stslist` from TraMineR; or a list with one of those for each channel. In a matrix, `NA` after
-#'   the last state ends the sequence, and any other is a missing state.
+#'   the last state ends the sequence, and any other is a missing state. Row names are ids; without them, later
+#'   analyses need data with the same rows in the same order.
 #' @param method String: see "Methods".
 #' @param ... Not used: later arguments need their full names.
 #' @param costs Substitution costs: `"constant"`, `"transition"`, one number, or a symmetric matrix with the states as

@@ -17,9 +17,9 @@ method_settings <- list(
 # `settings` has the user's `costs`, `indel`, `missing_cost` and `channel_weights`.
 sequence_measure <- function(x, method, normalise, settings) {
   unused <- setdiff(names(Filter(Negate(is.null), settings)), method_settings[[method]])
-  if (length(unused) > 0) abort("argument", "`method = \"", method, "\"` does not use ", ticked(unused), ".")
+  if (length(unused) > 0) abort("argument", "The distance \"", method, "\" does not use ", ticked(unused), ".")
   if (method == "nms" && !normalise %in% c("none", "gmean")) {
-    abort_argument("normalise", "\"none\" or \"gmean\" for `method = \"nms\"`", normalise)
+    abort_argument("normalise", "\"none\" or \"gmean\" for the distance \"nms\"", normalise)
   }
   names <- stats::setNames(nm = names(x$recipe$states))
   if (is.numeric(settings$channel_weights)) settings$channel_weights <- as.list(settings$channel_weights)
@@ -47,7 +47,7 @@ check_sequence_lengths <- function(x, measure, expected = NULL) {
     abort(
       "unequal_lengths", "Hamming distances need equal lengths, but there are not ", counted(expected, "period"),
       " for ", naming("subject", unique(rep(x$ids[[1]], length(x$codes))[lengths != expected])),
-      ". Keep the missing periods, as with `missing_end = \"state\"` in `state_sequences()`, or use `method = \"om\"`."
+      ". Keep the missing periods, as with `missing_end = \"state\"` in `state_sequences()`, or use \"om\"."
     )
   }
 }

@@ -33,8 +33,8 @@ is_whole_time <- function(times) {
   all(times == round(times), na.rm = TRUE)
 }
 
-# The recipe with its `step` in days or `months`, and its `grain`: how long the last day of a spell or of follow-up
-# lasts. `times` has the columns `time`, `stop`, `origin`, `entry` and `exit` that were given.
+# The recipe with its `step` in days or `months`, and its `grain`: how long the day of a record, or the last day of a
+# spell or of follow-up, lasts. `times` has those of `time`, `stop`, `origin`, `entry` and `exit` that were given.
 settle_periods <- function(recipe, times) {
   is_whole <- vapply(times, is_whole_time, NA)
   if (is.null(recipe$unit)) recipe$unit <- common_step(recipe, times, all(is_whole))
@@ -42,7 +42,9 @@ settle_periods <- function(recipe, times) {
   recipe$months <- if (unit %in% names(unit_months)) unit_months[[unit]]
   recipe$step <- if (is.numeric(unit)) unit else c(unit_days, unit_months * 365.25 / 12)[[unit]]
   if (recipe$kind != "dates") is_whole[] <- all(is_whole) && recipe$step >= 1
-  recipe$grain <- c(stop = isTRUE(is_whole["stop"]) && recipe$stop_included, exit = isTRUE(is_whole["exit"]))
+  recipe$grain <- c(
+    time = is_whole[["time"]], stop = isTRUE(is_whole["stop"]) && recipe$stop_included, exit = isTRUE(is_whole["exit"])
+  )
   if (is.null(recipe$origin)) recipe$start <- earliest_origin(c(times$time, times$entry), recipe)
   recipe
 }
@@ -133,10 +135,12 @@ describe_unit <- function(recipe) {
   } else {
     paste(unit, if (recipe$kind == "numbers") paste0("in `", recipe$time, "`") else if (unit == 1) "day" else "days")
   }
-  start <- if (is.character(recipe$origin)) {
-    ticked(recipe$origin)
-  } else {
-    format(if (recipe$kind == "dates") .Date(recipe$start) else recipe$start)
+  paste(length, "from", describe_origin(recipe))
+}
+
+describe_origin <- function(recipe) {
+  if (is.character(recipe$origin)) {
+    return(ticked(recipe$origin))
   }
-  paste(length, "from", start)
+  format(if (recipe$kind == "dates") .Date(recipe$start) else recipe$start)
 }

@@ -24,7 +24,8 @@ period_states <- function(records, channel, recipe, clock, follow_up, ids) {
     abort(
       "several_states", "`", channel, "` has more than one of ", a_few(states[sort(best$rivals)], most = 12),
       " in a period, for ", naming("subject", ids[sort(unique(claims$subject[best$tied]))]),
-      ". List the states in `priority`, starting with the one to keep."
+      ". List the states in `priority`, starting with the one to keep.",
+      if (recipe$grain[["stop"]]) " If each spell starts at the `stop` of the last, say `stop_included = FALSE`."
     )
   }
   replace(matrix(NA_integer_, length(ids), recipe$periods), claims$cell[best$winners], claims$code[best$winners])

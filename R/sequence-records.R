@@ -35,11 +35,12 @@ read_state_records <- function(data, recipe) {
     recipe = recipe, codes = codes, ids = table$ids, axis = period_axis(recipe, clock),
     is_followed = followed_periods(follow_up, clock, recipe$periods),
     sampling = read_sequence_sampling(recipe, table$subjects, table$ids),
-    left_out = left_out_records(records, table$ids, recipe)
+    left_out = left_out_records(records, table$ids, recipe),
+    ends = sequence_ends(take_rows(records, used), recipe, follow_up, clock)
   )
 }
 
-# The `records` that have a state and their `codes`, and the `subjects` with their `ids`, in order of appearance.
+# The `records` that have a state or a time, and their `codes`; and the `subjects` and `ids`, in order of appearance.
 record_table <- function(data, recipe) {
   origin <- recipe$origin
   timed <- c(unlist(recipe[c("time", "stop", "entry", "exit")]), origin = if (is.character(origin)) origin)
@@ -63,10 +64,10 @@ record_table <- function(data, recipe) {
     if (length(given) > length(unique(timed))) roles$origin <- recipe$start <- times[[length(times)]]
     recipe <- settle_periods(recipe, roles)
   }
-  has_state <- Reduce(`|`, lapply(coded$codes, function(codes) !is.na(codes[groups$rows])))
-  rows <- groups$rows[has_state]
+  is_record <- Reduce(`|`, lapply(c(coded$codes, values[recipe$time]), function(column) !is.na(column[groups$rows])))
+  rows <- groups$rows[is_record]
   records <- list(
-    row = rows, subject = groups$subject[has_state], from = values[[recipe$time]][rows],
+    row = rows, subject = groups$subject[is_record], from = values[[recipe$time]][rows],
     to = values[[c(recipe$stop, recipe$time)[1]]][rows]
   )
   codes <- lapply(coded$codes, `[`, rows)
@@ -100,6 +101,7 @@ timed_records <- function(records, codes, recipe, follow_up, clock) {
   check_spell_ends(records, recipe)
   to <- records$to + recipe$grain[["stop"]]
   reason <- rep(NA_character_, nrow(records))
+  reason[Reduce(`&`, lapply(codes, is.na))] <- paste("missing", ticked(names(codes)))
   reason[which(records$from < start & to <= start)] <- "before follow-up"
   reason[which(pmax(records$from, start) > follow_up$last[subject])] <- "after follow-up"
   reason[is.na(records$from)] <- paste("missing", ticked(recipe$time))
@@ -148,6 +150,20 @@ last_period <- function(records, follow_up, clock) {
 followed_periods <- function(follow_up, clock, periods) {
   range <- followed_range(follow_up, clock)
   outer(range$first, seq_len(periods), `<=`) & outer(range$last, seq_len(periods), `>=`)
+}
+
+# For each subject, the last time that its sequence draws on, counted from any origin. With `fill`, having no record
+# is information too.
+sequence_ends <- function(records, recipe, follow_up, clock) {
+  subjects <- seq_along(follow_up$origin)
+  window <- clock$start(recipe$periods + 1, subjects) - recipe$grain[["time"]]
+  ends <- pmin(window, follow_up$to - recipe$grain[["exit"]])
+  if (is.null(unlist(recipe$fill))) {
+    latest <- order(records$to)
+    recorded <- replace(rep(-Inf, length(subjects)), records$subject[latest], records$to[latest])
+    ends <- pmin(ends, recorded - recipe$grain[["stop"]])
+  }
+  if (is.null(recipe$origin) && recipe$kind != "dates") ends else ends - follow_up$origin
 }
 
 left_out_records <- function(records, ids, recipe) {

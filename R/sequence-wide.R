@@ -20,12 +20,14 @@ read_wide_states <- function(data, recipe) {
   values <- take_columns(data, unique(names))
   rows <- wide_subject_rows(values, recipe$subject)
   values <- copy_labelled_rows(values, rows)
-  ids <- if (is.null(recipe$subject)) as_frame(list(id = rows)) else values[recipe$subject]
+  ids <- if (is.null(recipe$subject)) row_ids(NULL, length(rows)) else values[recipe$subject]
   coded <- code_channels(lapply(columns, stacked_states, values), recipe, rep(rows, periods))
   waves <- attr(recipe$columns[[1]], "waves")[seq_len(periods)]
+  is_numbered <- length(waves) > 1 && isTRUE(all(diff(waves) > 0))
   list(
     recipe = coded$recipe, codes = lapply(coded$codes, matrix, length(rows)), ids = ids, is_followed = TRUE,
-    axis = if (length(unique(diff(waves))) == 1) list(values = waves, title = "Period") else position_axis(periods),
+    axis = if (is_numbered) list(values = waves, title = "Period") else position_axis(periods),
+    numbered_rows = if (is.null(recipe$subject)) values,
     sampling = read_sequence_sampling(recipe, sampling_columns(values, recipe), ids)
   )
 }

@@ -17,7 +17,7 @@
 #' # Periods
 #' Periods of one `unit` are counted from the `origin`. Months, quarters and years follow the calendar, from the
 #' origin's day of the month. With dates and whole numbers, a spell includes its `stop` and follow-up includes `exit`.
-#' Records outside follow-up are left out, and [left_out()] lists them.
+#' Records outside follow-up, or with no time or no state, are left out, and [left_out()] lists them.
 #'
 #' # Several states in one period
 #' `rule` keeps the state that comes first in `priority`, the one that lasts `"longest"` (in long data, has most
@@ -36,7 +36,8 @@
 #' To impute them instead, see [pool_sequences()].
 #'
 #' @param data A data frame.
-#' @param subject String: the column of ids. In wide data, `NULL` numbers the rows.
+#' @param subject String: the column of ids. In wide data, `NULL` means `id` if there is such a column, and
+#'   otherwise numbers the rows.
 #' @param state Character: the column or columns of states. See "Three layouts".
 #' @param time,stop Strings: columns of numbers, dates or durations.
 #' @param ... Not used: later arguments need their full names.
@@ -90,6 +91,7 @@ state_sequences <- function(data, subject = NULL, state, time = NULL, stop = NUL
   if (is.null(time) && length(unused) > 0) {
     abort("argument", "Without `time` the data are wide, and have no use for ", ticked(unused), ".")
   }
+  if (is.null(time) && is.null(subject) && "id" %in% names(data)) subject <- "id"
   columns <- if (is.null(time)) wide_channels(state, names(data)) else long_channels(state)
   recipe <- list(
     subject = check_column_name(subject, "subject", optional = is.null(time)), columns = columns, time = time,
@@ -121,12 +123,15 @@ build_sequences <- function(data, recipe) {
     absorbed
   }, read$codes, recipe$states, recipe$fill, recipe$absorbing)
   raise_cautions(c(unlist(unname(lapply(channels, `[[`, "caution"))), twin_label_cautions(recipe$states)))
-  new_sequences(lapply(channels, `[[`, "codes"), read$ids, recipe, read$axis, read$sampling, read$left_out)
+  x <- new_sequences(lapply(channels, `[[`, "codes"), read$ids, recipe, read$axis, read$sampling, read$left_out)
+  x[c("ends", "numbered_rows")] <- list(read$ends, read$numbered_rows)
+  x
 }
 
 # `codes` has a matrix for each channel, with NA for no state. The result's has such a list for each imputation, in
 # which states count from 1, the missing state comes last, and 0 follows the end. The `axis` has a `title` and the
-# `values` at which periods start.
+# `values` at which periods start. Callers may add each subject's `ends`, from sequence_ends(), and, where the ids are
+# only row numbers, the `numbered_rows`: columns that other data must match before they are joined by position.
 new_sequences <- function(codes, ids, recipe, axis, sampling = NULL, left_out = NULL) {
   settled <- settle_missing_states(codes, lengths(recipe$states), recipe$missing)
   if (settled$is_shifted) axis <- position_axis(ncol(codes[[1]]), "Position in the sequence")
@@ -172,7 +177,7 @@ take_sequences <- function(x, subjects) {
   x$ids <- take_rows(x$ids, subjects)
   x$codes <- take_codes(x$codes, subjects)
   x$changed <- x$changed[subjects, , drop = FALSE]
-  x[c("weights", "cluster")] <- list(x$weights[subjects], x$cluster[subjects])
+  x[c("weights", "cluster", "ends")] <- list(x$weights[subjects], x$cluster[subjects], x$ends[subjects])
   x
 }
 
@@ -188,10 +193,13 @@ sequence_lengths <- function(x) {
   rowSums(x$codes[[1]][[1]] > 0)
 }
 
-# Whether each subject has any state but the missing one.
+# For each subject, the number of periods with any state but the missing one.
+known_periods <- function(x) {
+  rowSums(Reduce(`|`, Map(function(codes, count) codes > 0 & codes <= count, x$codes[[1]], lengths(x$recipe$states))))
+}
+
 has_states <- function(x) {
-  known <- Map(function(codes, count) rowSums(codes > 0 & codes <= count) > 0, x$codes[[1]], lengths(x$recipe$states))
-  Reduce(`|`, known)
+  known_periods(x) > 0
 }
 
 missing_label <- "(missing)"

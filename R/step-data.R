@@ -33,14 +33,15 @@ related_ids <- function(classes, data) {
 check_same_answers <- function(fit, data) {
   refuse <- function(...) {
     abort(
-      "id", "The fit has no ids, so `data` must be its data, row for row. But ", ..., ". Fit with `subject` to match ",
-      "other data by id."
+      "id", "The fit has no ids, so `data` must be its data, row for row. But ", ..., ". Fit with `subject` ",
+      if (is_clusters(fit)) "(for a matrix, row names) ", "to match other data by id."
     )
   }
   items <- if (is_clusters(fit)) fit$model$columns else names(outcome_blocks(fit$model))
   if (nrow(data) != nrow(fit$data)) refuse("it has ", counted(nrow(data), "row"), ", not ", nrow(fit$data))
   if (!all(items %in% names(data))) refuse("it lacks the items ", ticked(setdiff(items, names(data))))
-  for (name in intersect(c(items, unlist(fit$model[c("group", "weights", "freq", "cluster")])), names(data))) {
+  kept <- if (is_clusters(fit)) setdiff(names(fit$data), fit$model$subject)
+  for (name in intersect(c(items, kept, unlist(fit$model[c("group", "weights", "freq", "cluster")])), names(data))) {
     texts <- lapply(list(fit$data, data), function(x) as.character(plain_values(take_columns(x, name)[[1]])))
     differs <- which(xor(is.na(texts[[1]]), is.na(texts[[2]])) | texts[[1]] != texts[[2]])
     if (length(differs) > 0) refuse("`", name, "` differs in ", naming("row", differs))

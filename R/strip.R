@@ -11,6 +11,9 @@
 #' predict(fit, data.frame(age = 10))
 #' @export
 strip_data <- function(fit) {
+  if (is_clusters(fit)) {
+    abort("argument", "Clusters are made of their subjects' values. To share the results, use `report_clusters()`.")
+  }
   check_fit(fit)
   fit <- with_flows(fit)
   fit[c("data", "event_data", "subjects", "left_out")] <- list(NULL)

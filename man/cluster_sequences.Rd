@@ -26,7 +26,8 @@ cluster_sequences(
 \arguments{
 \item{x}{The result of \code{\link[=state_sequences]{state_sequences()}} or \code{\link[=pool_sequences]{pool_sequences()}}; a matrix with a row for each subject and a column
 for each period; an \code{stslist} from TraMineR; or a list with one of those for each channel. In a matrix, \code{NA} after
-the last state ends the sequence, and any other is a missing state.}
+the last state ends the sequence, and any other is a missing state. Row names are ids; without them, later
+analyses need data with the same rows in the same order.}
 
 \item{k}{Whole numbers: the numbers of clusters to try.}
 
@@ -75,13 +76,17 @@ the one with the highest mean silhouette width.
 }
 \details{
 Ward's method joins, at each step, the two clusters whose union adds least to the discrepancy: it works on the
-distances as they are, like \code{hclust(method = "ward.D")}. Its solutions are nested. K-medoids finds the \code{k} sequences
-that lie closest to everyone, from several starts. Equal sequences are one point with their total weight, which
-changes no result. A subject with no state at all is left out, and \code{\link[=left_out]{left_out()}} lists it.
+distances as they are, like \code{hclust(method = "ward.D")}, so each join loses the least of the share \code{explained}.
+\code{"ward.D2"} and \code{cluster::agnes()} square them first, and give other clusters. Its solutions are nested.
+
+K-medoids finds the \code{k} sequences that lie closest to everyone, from several starts. Equal sequences are one point
+with their total weight, which changes no result. A subject with no state at all is left out, and \code{\link[=left_out]{left_out()}}
+lists it.
 
 Short sequences resemble each other, and so do missing states, even after normalisation. \code{summary()} gives each
-cluster's periods that are \code{(missing)} or have \code{(ended)}. If a cluster stands out by those, it describes follow-up:
-keep fewer periods, or impute.
+cluster's periods that are \code{(missing)} or have \code{(ended)}. There is a warning if two clusters' mean numbers of known
+periods differ by over a quarter of the longest sequence, and by over their standard deviation within clusters.
+Then keep fewer periods, or impute.
 }
 \section{Many subjects}{
 With more than 10,000 distinct sequences, a sample of 4,000 is clustered, drawn in proportion to their weights, and
@@ -92,7 +97,8 @@ discrepancy are then those of a sample. A type that is too rare to appear in it 
 
 \section{New sequences}{
 \code{predict()} measures them with the costs of the clustering. Each joins the cluster of the nearest medoid or, with
-Ward's method, of the nearest sequence that was clustered (the nearest branch, if that was a sample).
+Ward's method, of the nearest sequence that was clustered (the nearest branch, if that was a sample). A warning
+counts any records of \code{newdata} that were not used, such as those after the last period.
 }
 
 \examples{

@@ -14,7 +14,8 @@ frame with ids in its first column and a column \code{class}.}
 
 \item{classes_of}{One or two numbers or names: for a fit of \code{\link[=fit_dual]{fit_dual()}}, the outcome whose classes are meant.}
 
-\item{wave}{One or two numbers: for a fit of \code{\link[=fit_lta]{fit_lta()}}, the time whose statuses are meant. By default the last.}
+\item{wave}{One or two numbers: for a fit of \code{\link[=fit_lta]{fit_lta()}}, the time whose statuses are meant. By default the last.
+Subjects who were not measured then are left out.}
 }
 \value{
 A list of class \code{trajmix_cross}, with the \code{table} and the measures. \code{tidy()} has a row for each cell,

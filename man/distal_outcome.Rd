@@ -47,7 +47,7 @@ and \code{gaussian()} for other numbers. A survival outcome has none.}
 classes were measured, on the scale of the event times. A fit of \code{\link[=fit_lca]{fit_lca()}} needs none.}
 
 \item{same_clock}{Logical: have the fit's times the origin and unit of the event times? If not, nothing can check
-that the measurements end by the landmark.}
+that the measurements end by the landmark. Sequences built from dates count in days from their \code{origin}.}
 
 \item{times}{Numbers: the times since the landmark at which to give risks.}
 

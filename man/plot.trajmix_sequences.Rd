@@ -33,7 +33,7 @@ Shows all sequences in one panel, or each cluster in its own, with a row of pane
 \details{
 \tabular{ll}{
    \code{type} \tab Shows \cr
-   \code{"distribution"} \tab The share in each state, period by period, among those whose sequences have not ended \cr
+   \code{"distribution"} \tab The share in each state, period by period. Sequences that have ended leave a blank \cr
    \code{"index"} \tab A line for each subject, with similar ones together \cr
    \code{"time"} \tab The mean number of periods in each state \cr
    \code{"k"}, \code{"silhouette"}, \code{"tree"} \tab The quality of clusters and Ward's tree \cr

@@ -19,7 +19,8 @@ sequence_distances(
 \arguments{
 \item{x}{The result of \code{\link[=state_sequences]{state_sequences()}} or \code{\link[=pool_sequences]{pool_sequences()}}; a matrix with a row for each subject and a column
 for each period; an \code{stslist} from TraMineR; or a list with one of those for each channel. In a matrix, \code{NA} after
-the last state ends the sequence, and any other is a missing state.}
+the last state ends the sequence, and any other is a missing state. Row names are ids; without them, later
+analyses need data with the same rows in the same order.}
 
 \item{method}{String: see "Methods".}
 

@@ -32,7 +32,8 @@ state_sequences(
 \arguments{
 \item{data}{A data frame.}
 
-\item{subject}{String: the column of ids. In wide data, \code{NULL} numbers the rows.}
+\item{subject}{String: the column of ids. In wide data, \code{NULL} means \code{id} if there is such a column, and
+otherwise numbers the rows.}
 
 \item{state}{Character: the column or columns of states. See "Three layouts".}
 
@@ -96,7 +97,7 @@ list in wide data. \code{states}, \code{priority}, \code{fill} and \code{absorbi
 \section{Periods}{
 Periods of one \code{unit} are counted from the \code{origin}. Months, quarters and years follow the calendar, from the
 origin's day of the month. With dates and whole numbers, a spell includes its \code{stop} and follow-up includes \code{exit}.
-Records outside follow-up are left out, and \code{\link[=left_out]{left_out()}} lists them.
+Records outside follow-up, or with no time or no state, are left out, and \code{\link[=left_out]{left_out()}} lists them.
 }
 
 \section{Several states in one period}{

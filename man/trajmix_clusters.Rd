@@ -4,6 +4,7 @@
 \alias{trajmix_clusters}
 \alias{tidy.trajmix_clusters}
 \alias{glance.trajmix_clusters}
+\alias{augment.trajmix_clusters}
 \alias{nobs.trajmix_clusters}
 \alias{summary.trajmix_clusters}
 \alias{print.trajmix_clusters}
@@ -12,6 +13,8 @@
 \method{tidy}{trajmix_clusters}(x, what = c("clusters", "k", "subjects"), ...)
 
 \method{glance}{trajmix_clusters}(x, ...)
+
+\method{augment}{trajmix_clusters}(x, data = NULL, newdata = NULL, ...)
 
 \method{nobs}{trajmix_clusters}(object, ...)
 
@@ -25,6 +28,10 @@
 \item{what}{String: a row for each of the \code{"clusters"}, each \code{"k"} that was tried, or each of the \code{"subjects"}.}
 
 \item{...}{Not used.}
+
+\item{data}{Data frame with the subjects' ids, in any layout. By default, the columns that \code{\link[=cluster_subjects]{cluster_subjects()}} used.}
+
+\item{newdata}{Data frame of new subjects, who are assigned by \code{predict()}.}
 }
 \value{
 \code{tidy()} gives a data frame. By cluster, it has the \code{class}, the number of subjects \code{n}, their weighted
@@ -34,6 +41,8 @@ By subject, it has the id, \code{class}, \code{silhouette} width and \code{neigh
 
 \code{glance()} gives one row: \code{ng}, \code{nobs} and the measures. \code{summary()}
 gives a list with the tables \code{clusters} and \code{k}, whose printout also describes each cluster.
+
+\code{augment()} adds \code{.class} and the columns of 0 and 1 to each row. They are \code{NA} for a subject who was left out.
 }
 \description{
 What can be done with the result of \code{\link[=cluster_subjects]{cluster_subjects()}} or \code{\link[=cluster_sequences]{cluster_sequences()}}.
@@ -49,11 +58,12 @@ its degrees of freedom. It is no test.
 \item \code{smallest} is the share of subjects in the smallest cluster, and \code{noise} the share in none.
 }
 
-The discrepancy of a group is the sum of the distances between all its pairs, divided by its size. Euclidean
-distances are squared first, which makes it the sum of squares. A cluster's medoid is the member with the least
-total distance to the others. All follow the weights, and leave out subjects who are in no cluster. Where a
-sample was clustered, they are those of the sample.
+The discrepancy of a group is the sum of the distances between all its pairs, divided by its size. Only
+\code{distance = "euclidean"} is squared first, which makes it the sum of squares. A cluster's medoid is the member with
+the least total distance to the others. All follow the weights, and leave out subjects who are in no cluster. Where
+a sample was clustered, they are those of the sample.
 
 \code{\link[=class_probs]{class_probs()}} gives the assignments, with probabilities of 0 and 1. \code{\link[=pick_clusters]{pick_clusters()}} takes another \code{k}, and
-\code{\link[=relabel_classes]{relabel_classes()}} renumbers or names the clusters.
+\code{\link[=relabel_classes]{relabel_classes()}} renumbers or names the clusters. A clustering is made of its subjects' values, so
+\code{\link[=strip_data]{strip_data()}} cannot apply. To share the results, use \code{\link[=report_clusters]{report_clusters()}}.
 }

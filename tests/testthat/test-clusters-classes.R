@@ -79,3 +79,32 @@ test_that("the report has the results, no ids, and syntax that gives them again"
   expect_identical(class_probs(clusters), class_probs(found))
   expect_error(report_grolts(found), "report_clusters")
 })
+
+test_that("a transition model is crossed at one wave, and a dual model by one outcome", {
+  set.seed(1)
+  paths$is_high <- paths$y > 4
+  for (item in c("a", "b", "c")) paths[[item]] <- rbinom(600, 1, 0.1 + 0.8 * paths$is_high)
+  control <- trajmix_control(starts = 4, seed = 1)
+  chain <- fit_lta(c("a", "b", "c"), paths[-c(5, 10), ], "id", "time", ng = 2, control = control)
+  statuses <- class_probs(chain)
+  at <- function(time) statuses[statuses$time == time, c("id", "class")]
+  counts <- function(...) c(cross_classes(...)$table)
+  expect_equal(counts(chain, clusters), c(table(at(4)$class[-(1:2)], class_probs(clusters)$class[-(1:2)])))
+  expect_equal(counts(chain, chain, wave = c(0, 3)), c(table(at(0)$class, at(3)$class)))
+  expect_output(print(cross_classes(chain, clusters)), "at time 4.*2 only in clusters")
+  outcomes <- list(gbtm_outcome(y ~ 1, order = 1), gbtm_outcome(z ~ 1, order = 0))
+  paths$z <- 5 * (paths$id %% 4 == 0) + rnorm(600)
+  dual <- fit_dual(outcomes, paths, "id", "time", ng = 3:2, control = control)
+  expect_equal(cross_classes(dual, clusters)$adjusted_rand, 1)
+  expect_equal(cross_classes(data.frame(id = 1:120, class = 1:120 %% 4 == 0), dual, classes_of = "z")$adjusted_rand, 1)
+  expect_equal(counts(dual, dual, classes_of = 1:2), c(table(subjects$type, subjects$id %% 4 == 0)))
+  expect_error(cross_classes(dual, clusters, wave = 1), "fit_lta")
+  expect_error(cross_classes(chain, clusters, classes_of = 2), "fit_dual")
+})
+
+test_that("augment() adds the clusters to the clustered rows", {
+  expect_identical(augment(clusters)$.class, class_probs(clusters)$class[paths$id])
+  geysers <- cluster_subjects(names(faithful), faithful, 2)
+  expect_identical(augment(geysers, faithful)$.class, class_probs(geysers)$class)
+  expect_error(augment(geysers, faithful[272:1, ]), class = "trajmix_error_id")
+})

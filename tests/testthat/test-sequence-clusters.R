@@ -46,7 +46,7 @@ test_that("new subjects are read and measured as the first were", {
   long$state[long$id == 7] <- NA
   sequences <- state_sequences(long, "id", "state", "day", unit = "week")
   found <- cluster_sequences(sequences, 3, "kmedoids", costs = "transition", normalise = "maxlength")
-  expect_equal(left_out(found)$id, 7)
+  expect_equal(left_out(found)$id[left_out(found)$unit == "subject"], 7)
   found <- relabel_classes(found, c(3, 1, 2), c("x", "y", "z"))
   expect_equal(predict(found, long[long$id != 7, ]), class_probs(found))
   expect_equal(predict(found, long[long$id == 9, ])$class, class_probs(found)$class[8])
@@ -89,11 +89,11 @@ test_that("representatives start with the medoid, and cover what they say", {
   x <- typed_states(80, 10)
   found <- cluster_sequences(x, 3, distance = "hamming")
   table <- representative_sequences(found, radius = 2)
-  expect_equal(table$id[table$rank == 1], tidy(found)$medoid)
+  expect_equal(table$row[table$rank == 1], tidy(found)$medoid)
   is_near <- as.matrix(sequence_distances(x, "hamming"))[class_probs(found)$class == 1, ] <= 2
   own <- table[table$class == 1, ]
-  expect_equal(sum(own$covers), mean(rowSums(is_near[, own$id]) > 0))
-  expect_equal(own$covers[2], max(colMeans(is_near & !is_near[, own$id[1]])[class_probs(found)$class == 1]))
+  expect_equal(sum(own$covers), mean(rowSums(is_near[, own$row]) > 0))
+  expect_equal(own$covers[2], max(colMeans(is_near & !is_near[, own$row[1]])[class_probs(found)$class == 1]))
 })
 
 test_that("plots show each cluster's weighted shares, times and sequences", {
@@ -104,7 +104,7 @@ test_that("plots show each cluster's weighted shares, times and sequences", {
   found <- cluster_sequences(x, 2, weights = weights)
   own <- class_probs(found)$class == 1
   shares <- subset(plot(found)$data, group == 1 & state == "a" & period == 6)
-  expect_equal(shares$top[1] - shares$bottom[1], stats::weighted.mean(x[own, 6] == "a", weights[own], na.rm = TRUE))
+  expect_equal(shares$top[1] - shares$bottom[1], stats::weighted.mean(x[own, 6] %in% "a", weights[own]))
   times <- subset(plot(found, "time")$data, group == 1 & state == "b")
   expect_equal(times$periods, stats::weighted.mean(rowSums(x[own, ] == "b", na.rm = TRUE), weights[own]))
   spells <- plot(as_sequences(x), "index")$data
