@@ -94,6 +94,9 @@ learn_family.trajmix_beta_link <- function(family, values, outcome) {
   family
 }
 
+# The core has the same constant.
+least_beta_shape <- 1e-4
+
 #' @export
 link_data.trajmix_beta_link <- function(family, y) {
   x <- on_unit_range(family, y)
@@ -103,7 +106,10 @@ link_data.trajmix_beta_link <- function(family, y) {
 #' @export
 link_function.trajmix_beta_link <- function(family, y) {
   x <- on_unit_range(family, y)
-  function(cells) exp(cells[1]) * stats::pbeta(x, exp(cells[2]), exp(cells[3]))
+  function(cells) {
+    shapes <- least_beta_shape + exp(cells[2:3])
+    exp(cells[1]) * (sum(1 / shapes) * stats::pbeta(x, shapes[1], shapes[2]) - 1 / shapes[1])
+  }
 }
 
 #' @export
@@ -118,9 +124,18 @@ rescale_link.trajmix_beta_link <- function(family, cells, factor) {
 
 #' @export
 family_groups.trajmix_beta_link <- function(family, rows, classes, scale) {
-  Map(function(term, row) {
-    exponential_group("link", term, 0L, row, 1, tag = "link:")
-  }, c("height", "shape1", "shape2"), rows, USE.NAMES = FALSE)
+  list(
+    exponential_group("link", "scale", 0L, rows[1], 1, tag = "link:"),
+    parameter_group(
+      "link", c("shape1", "shape2"), 0L,
+      link = "log", may_saturate = TRUE, tag = "link:",
+      value = function(table) least_beta_shape + exp(table[rows[-1], 1]),
+      assign = function(table, values) {
+        table[rows[-1], ] <- log(pmax(values - least_beta_shape, 1e-20))
+        table
+      }
+    )
+  )
 }
 
 #' @export

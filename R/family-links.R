@@ -8,11 +8,14 @@
 #' | Link | \eqn{H} | Parameters | As `link`, with lcmm's name |
 #' |---|---|---|---|
 #' | `linear_link()` | A straight line | Its `slope` | `"linear"` |
-#' | `beta_link()` | A beta distribution function | `height` and two shapes | `"beta"` |
+#' | `beta_link()` | A beta distribution function, rescaled | `scale`, `shape1` and `shape2` | `"beta"` |
 #' | `spline_link()` | Quadratic I-splines | The `rise` of each | `"splines"`, `"5-equi-splines"`, `"5-quant-splines"` |
 #' | `ordinal_probit()` | Steps | A threshold for each | `"thresholds"` |
 #'
-#' The latent process is 0 at the lower end of the range, and its unit is the standard deviation of the
+#' The beta link is `scale * ((1 / a + 1 / b) * pbeta(x, a, b) - 1 / a)`, where `x` runs from 0 to 1 over the
+#' range and its margins. It tends to a logarithm as the first shape goes to zero, which is a boundary.
+#'
+#' With the others, the latent process is 0 at the lower end of the range. Its unit is the standard deviation of the
 #' error (in the reference class, if they differ). lcmm has the same unit, and so the same slopes and variances.
 #' It sets the first intercept to 0 instead.
 #'

@@ -11,8 +11,13 @@ link_conversions <- list(
     to = function(x, family) c(family$ends[1] - x[1] / x[2], 1 / x[2])
   ),
   beta = list(
-    from = function(b, family) c(c(-b[3], 1) / abs(b[4]), stats::plogis(c(b[1], -b[1])) / exp(b[2])),
-    to = function(x, family) c(log(x[3] / x[4]), -log(x[3] + x[4]), c(-x[1], 1) / x[2])
+    from = function(b, family) {
+      shapes <- stats::plogis(c(b[1], -b[1])) / exp(b[2])
+      c(c(stats::plogis(-b[1]) - b[3], 1 / sum(1 / shapes)) / abs(b[4]), shapes)
+    },
+    to = function(x, family) {
+      c(log(x[3] / x[4]), -log(x[3] + x[4]), c(x[2] / x[3] - x[1], 1) / (x[2] * sum(1 / x[3:4])))
+    }
   ),
   splines = list(
     from = function(b, family) c(b[1], b[-1]^2),

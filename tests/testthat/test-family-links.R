@@ -12,15 +12,15 @@ plain_link <- function(fit) {
   ends <- family$ends
   slope <- switch(names(link)[1],
     `link:slope` = function(y) link + 0 * y,
-    `link:height` = function(y) link[1] * dbeta((y - ends[1]) / diff(ends), link[2], link[3]) / diff(ends),
+    `link:scale` = function(y) link[1] * sum(1 / link[2:3]) * dbeta((y - ends[1]) / diff(ends), link[2], link[3]) / diff(ends),
     function(y) {
       knots <- c(ends[1], ends[1], family$knots, ends[2], ends[2])
       drop(splines::splineDesign(knots, y, 3) %*% (3 * link / diff(knots, lag = 3)))
     }
   )
   value <- function(y) {
-    if (names(link)[1] == "link:height") {
-      return(link[[1]] * pbeta((y - ends[1]) / diff(ends), link[2], link[3]))
+    if (names(link)[1] == "link:scale") {
+      return(link[[1]] * (sum(1 / link[2:3]) * pbeta((y - ends[1]) / diff(ends), link[2], link[3]) - 1 / link[[2]]))
     }
     breaks <- sort(c(ends[1], y, family$knots[family$knots < y]))
     sum(mapply(function(a, b) integrate(slope, a, b, rel.tol = 1e-11)$value, breaks[-length(breaks)], breaks[-1]))
@@ -102,6 +102,14 @@ test_that("the outcome's unit and origin change only the Jacobian", {
     expect_equal(loglik(moved), loglik(fit) - nrow(data) * log(1000))
     expect_equal(coef(moved), coef(fit), tolerance = 1e-4)
   }
+})
+
+test_that("a beta link that runs to a logarithm converges there", {
+  data <- transform(growth_data(80, shares = 1), y = exp(exp((y - min(y)) / 8)))
+  fit <- expect_no_warning(fit_growth(data, ng = 1, link = beta_link(margin = 5)))
+  estimates <- tidy(fit)
+  expect_true(estimates$boundary[estimates$term == "shape1"])
+  expect_false(anyNA(estimates$std.error[estimates$part == "fixed"]))
 })
 
 test_that("thresholds are the ordinal probit, whose likelihood is not compared with a density", {

@@ -17,13 +17,9 @@ constexpr int kMostCategories = 50;
 // above 1 count as equally far from degenerate. A BetaLink has its own three.
 enum class Extra : std::uint8_t { kLogSd, kLogWidth, kRoot, kLog, kBetaLink };
 
-// As a shape of a beta link goes to zero its height grows without end, and the link stops changing.
+// As a shape of a beta link goes to zero, the link stops changing.
 inline void revive_beta_link(double* logs) {
-  constexpr double kLeast = -1.5;
-  for (double* shape : {logs + 1, logs + 2}) {
-    logs[0] += std::min(*shape - kLeast, 0.0);
-    *shape = std::max(*shape, kLeast);
-  }
+  for (double* shape : {logs + 1, logs + 2}) *shape = std::max(*shape, -1.5);
 }
 
 // A few observations of each subject of a chunk, in one class. A channel is a linear predictor or,

@@ -52,8 +52,9 @@ class BasisLink {
   int size_;
 };
 
-// A multiple of the distribution function of a beta(a, b). The parameters are the logs of the
-// multiple, of a and of b. Data: x, log(x) and log(1 - x).
+// scale * ((1 / a + 1 / b) F(x) - 1 / a), with F the distribution function of a beta(a, b). Unlike
+// F it has a limit as a shape goes to zero. The parameters are the logs of the scale and of what a
+// and b have above kLeastShape. Data: x, log(x) and log(1 - x).
 class BetaLink {
  public:
   struct Point {
@@ -67,8 +68,8 @@ class BetaLink {
   };
 
   BetaLink(const double* parameters, int /*size*/)
-      : height_(std::exp(parameters[0])),
-        shape_{std::exp(parameters[1]), std::exp(parameters[2])},
+      : scale_(std::exp(parameters[0])),
+        shape_{kLeastShape + std::exp(parameters[1]), kLeastShape + std::exp(parameters[2])},
         terms_(static_cast<int>(std::min<double>(kMostTerms, needed_terms()))) {
     const LogGamma both(all(shape_[0] + shape_[1]));
     log_beta_ = needed_terms() <= kMostTerms ? -both.value[0] : std::nan("");
@@ -91,22 +92,31 @@ class BetaLink {
         sums[j] = sums[j] * near + (is_upper ? all(series_[n][1][j]) : all(series_[n][0][j]));
       }
     }
-    const Vec front = height_ * exp(shape_[0] * data(1) + shape_[1] * data(2) - log_beta_);
+    const double height = scale_ * (1 / shape_[0] + 1 / shape_[1]);
+    const Vec front = exp(shape_[0] * data(1) + shape_[1] * data(2) - log_beta_);
     const Vec signed_front = is_upper ? -front : front;
+    const Vec below = (is_upper ? all(1) : Vec{}) + signed_front * sums[0];
     Point point;
-    point.value = (is_upper ? all(height_) : Vec{}) + signed_front * sums[0];
-    point.slope = max(front / max(x * (1 - x), all(1e-18)), all(1e-18));
+    point.value = height * below - scale_ / shape_[0];
+    point.slope = max(height * front / max(x * (1 - x), all(1e-18)), all(1e-18));
     point.value_slopes[0] = point.value;
     point.log_slopes[0] = all(1);
     for (int side = 0; side < 2; ++side) {
+      // Derivatives in the log of the shape, of which the parameter moves this share.
+      const double share = 1 - kLeastShape / shape_[side];
+      const double fall = scale_ / shape_[side];
       const Vec of_front = shape_[side] * (data(1 + side) - digamma_[side]);
-      point.log_slopes[1 + side] = of_front;
-      point.value_slopes[1 + side] = signed_front * (of_front * sums[0] + sums[1 + side]);
+      const Vec of_below = signed_front * (of_front * sums[0] + sums[1 + side]);
+      point.log_slopes[1 + side] = share * (of_front - fall / height);
+      point.value_slopes[1 + side] =
+          share * (height * of_below - fall * (side == 0 ? below - 1 : below));
     }
     return point;
   }
 
  private:
+  // Smaller ones would cost digits. R has the same constant.
+  static constexpr double kLeastShape = 1e-4;
   // Enough for shapes of up to about 200.
   static constexpr int kMostTerms = 448;
 
@@ -133,7 +143,7 @@ class BetaLink {
     }
   }
 
-  double height_;
+  double scale_;
   double shape_[2];
   int terms_;
   double log_beta_;
