@@ -40,7 +40,7 @@ given_clusters_note <- paste(
 
 # As formative_values(): the columns that were clustered.
 cluster_formative <- function(classes) {
-  formative_columns(classes$clusters, classes$kept)
+  if (is.null(classes$clusters)) list() else formative_columns(classes$clusters, classes$kept)
 }
 
 formative_columns <- function(x, kept) {
