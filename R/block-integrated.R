@@ -98,16 +98,11 @@ block_smoother.trajmix_integrated <- function(part, number, matrices, visits) {
   x <- if (length(visits$rows) > 0) lapply(covariate_designs(part), design_matrix, visits$data, visits$rows)
   effects <- seq_along(part$random$kept)
   z <- if (is.null(x)) matrix(0, 0, length(effects)) else part$scale * x$random %*% part$random$transform
-  pairs <- column_products(z)
+  at_visits <- effects_smoother(number, z, visits$subject)
   etas_of <- if (is.null(x)) function(cells) list(numeric()) else eta_function(part, x)
   extras <- integrated_rows(part)$extras
   function(engine, parameters, cells, with_densities) {
-    state <- engine_effects(engine$pointer, parameters, number, FALSE, engine$threads)
-    by_visit <- function(values, weights) {
-      sums <- kronecker(diag(ncol(cells)), rep(1, ncol(weights)))
-      (values[visits$subject, , drop = FALSE] * c(weights)) %*% sums
-    }
-    state[c("mean", "variance")] <- list(by_visit(state$effects, z), pmax(by_visit(state$covariance, pairs), 0))
+    state <- at_visits(engine, parameters)
     etas <- lapply(seq_len(ncol(cells)), function(k) etas_of(cells[, k]))
     through_mean(state, function(shift, k) {
       eta <- replace(etas[[k]], 1, list(etas[[k]][[1]] + shift))
@@ -116,9 +111,24 @@ block_smoother.trajmix_integrated <- function(part, number, matrices, visits) {
   }
 }
 
+# A function that gives the conditional `effects`, and the `mean` and `variance` of their sum with each row of `z`.
+effects_smoother <- function(number, z, subject) {
+  pairs <- column_products(z)
+  function(engine, parameters) {
+    state <- engine_effects(engine$pointer, parameters, number, FALSE, engine$threads)
+    by_visit <- function(values, weights) {
+      sums <- kronecker(diag(ncol(parameters$table)), rep(1, ncol(weights)))
+      (values[subject, , drop = FALSE] * c(weights)) %*% sums
+    }
+    c(state, list(mean = by_visit(state$effects, z), variance = pmax(by_visit(state$covariance, pairs), 0)))
+  }
+}
+
 #' @export
 describe_part.trajmix_integrated <- function(part) {
-  nodes <- part$quadrature$nodes
-  rule <- if (nodes == 1) "Laplace's approximation" else paste("adaptive quadrature with", nodes, "nodes for each effect")
-  c(NextMethod(), `Random effects` = describe_effects(part), Integration = rule)
+  c(NextMethod(), `Random effects` = describe_effects(part), Integration = describe_rule(part$quadrature$nodes))
+}
+
+describe_rule <- function(nodes) {
+  if (nodes == 1) "Laplace's approximation" else paste("adaptive quadrature with", nodes, "nodes for each effect")
 }

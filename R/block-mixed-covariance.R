@@ -4,7 +4,10 @@ with_random_basis <- function(block, z, counts, most) {
   block$random <- orthogonal_basis(z, counts, scale_only = block$diagonal)
   block$aliased <- unique(c(block$fixed$aliased, block$random$aliased))
   effects <- length(block$random$kept)
-  if (effects > most) abort("limit", "`random` has ", effects, " effects; the limit is ", most, ".")
+  if (effects + own_intercepts(block) > most) {
+    of_markers <- if (own_intercepts(block) > 0) paste0(", and the markers have ", own_intercepts(block))
+    abort("limit", "`random` has ", effects, " effects", of_markers, "; the limit is ", most, ".")
+  }
   if (effects == 0 && block$covariance != "equal") {
     abort(
       "argument", "`covariance = \"", block$covariance, "\"` needs random effects. For residual ",
@@ -16,10 +19,12 @@ with_random_basis <- function(block, z, counts, most) {
 
 # As for part_rows().
 covariance_cells <- function(block) {
-  cells <- triangle_cells(length(block$random$kept))
+  cells <- triangle_cells(length(block$random$kept) + own_intercepts(block))
   on_diagonal <- cells[, 1] == cells[, 2]
+  is_shared <- cells[, 1] <= length(block$random$kept)
+  if_free <- ifelse(is_shared & block$covariance == "free", "class", "common")
   sharing <- c(
-    ifelse(on_diagonal | !block$diagonal, if (block$covariance == "free") "class" else "common", "held"),
+    ifelse(on_diagonal | is_shared & !block$diagonal, if_free, "held"),
     if (block$covariance == "proportional") "class" else "held"
   )
   # Unequal values, because equal ones are a saddle point of some models.

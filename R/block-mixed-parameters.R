@@ -2,10 +2,11 @@
 # The order of the rows is that of MixedShape in the core.
 
 mixed_rows <- function(block) {
-  effects <- length(block$random$kept)
+  triangles <- choose(length(block$random$kept) + c(0, own_intercepts(block)) + 1, 2)
   sizes <- c(
-    fixed = length(block$fixed$kept), link = length(block$extras), cholesky = effects * (effects + 1) / 2,
-    scale = 1, process = 1, decay = 1, residual = max(1, length(block$occasions))
+    fixed = length(block$fixed$kept), link = length(block$extras), cholesky = triangles[1],
+    intercepts = diff(triangles), scale = 1, process = 1, decay = 1,
+    residual = max(1, length(block$occasions), block$latent$size)
   )
   consecutive(sizes)
 }

@@ -54,11 +54,8 @@ condition_part.trajmix_mixed <- function(part, matrices, units, counts) {
   part
 }
 
-scale_outcome <- function(block, matrices, counts) UseMethod("scale_outcome")
-
 # The core sees the residuals of a least-squares fit, over their root mean square.
-#' @export
-scale_outcome.trajmix_mixed <- function(block, matrices, counts) {
+scale_outcome <- function(block, matrices, counts) {
   y <- counted_rows(matrices$y - matrices$offset, counts)
   label <- block$designs$response$label
   check_not_constant(counted_rows(matrices$y, counts), label)

@@ -28,7 +28,7 @@ check_identified <- function(engine, model, spec, parameters, control) {
   }
   # Outcomes with few distinct patterns could have caused it too; simulated ones cannot.
   simulated <- engine_simulate(engine$pointer, parameters, 1L, 1L, 1L)$values
-  for (i in which(vapply(model$blocks, inherits, NA, "trajmix_mixed"))) spec$blocks[[i]]$y <- simulated[[i]]
+  for (i in which(vapply(spec$blocks, `[[`, "", "kind") == "mixed")) spec$blocks[[i]]$y <- simulated[[i]]
   surplus <- with_engine(spec, control, dependent)
   if (surplus > 0) {
     abort(

@@ -52,7 +52,7 @@ merged_visits <- function(visits, time) {
   gather <- function(of) unlist(lapply(visits, of), use.names = FALSE)
   rows <- gather(function(own) own$rows)
   subject <- gather(function(own) own$subject)
-  kept <- order(subject, gather(function(own) own$data[[time]]))
+  kept <- order(subject, if (is.null(time)) rows else gather(function(own) own$data[[time]]))
   kept <- kept[!duplicated(rows[kept])]
   list(rows = rows[kept], subject = subject[kept], data = take_rows(do.call(rbind, lapply(visits, `[[`, "data")), kept))
 }

@@ -177,7 +177,7 @@ ratio_scaling <- function(fits, df) {
 }
 
 wald_tests <- function(fit) {
-  estimates <- fit$estimates[!fit$estimates$source %in% c(NA, "(Intercept)"), ]
+  estimates <- fit$estimates[fit$estimates$free & !fit$estimates$source %in% c(NA, "(Intercept)"), ]
   label <- paste0(ifelse(estimates$part == "fixed", "", paste0(estimates$part, ": ")), estimates$source)
   if (names_outcomes(fit)) label <- paste0(ifelse(is.na(estimates$outcome), "", paste0(estimates$outcome, ": ")), label)
   terms <- split(estimates, factor(label, unique(label)))

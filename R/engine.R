@@ -35,7 +35,7 @@ engine_spec <- function(model, frame) {
     c(list(c(spec, margin, selects = FALSE)), if (!is.null(spec$entry)) list(c(spec$entry, margin, selects = TRUE)))
   }, own, model$blocks[seq_along(own)])
   units <- if (chain > 0) length(frame$visits[[chain]]$rows) else length(frame$ids)
-  blocks <- merge_items(merge_responses(unlist(unname(blocks), recursive = FALSE)), units)
+  blocks <- merge_items(merge_responses(merge_markers(unlist(unname(blocks), recursive = FALSE))), units)
   spec <- list(structure = specs[[1]], blocks = blocks, weights = frame$weights, links = model_links(model))
   if (is_associated(model)) spec <- with_association_rules(spec, model, frame)
   if (chain > 0) spec$chain <- specs[[chain + 1]]
@@ -46,7 +46,7 @@ engine_spec <- function(model, frame) {
 model_links <- function(model) {
   lapply(which(vapply(model$blocks, function(block) is_link(block$family), NA)), function(number) {
     block <- model$blocks[[number]]
-    list(number = number, family = block$family, rows = table_rows(model)[[number + 1]][link_rows(block)])
+    list(number = number, family = block$family, rows = block_rows(model, number)[link_rows(block)])
   })
 }
 
@@ -55,7 +55,7 @@ with_engine <- function(spec, control, action) {
   threads <- thread_count(control, length(spec$weights) < 5000)
   pointer <- engine_build(spec, control$vector_kernels == "baseline", threads)
   on.exit(engine_release(pointer))
-  action(list(pointer = pointer, threads = threads, weights = spec$weights))
+  action(list(pointer = pointer, threads = threads, weights = spec$weights, blocks = spec$blocks))
 }
 
 # Calls `action` with an engine that has the same likelihood as this one, and perhaps fewer subjects.
@@ -78,6 +78,9 @@ block_draws <- function(engine, spec, parameters, seed, replicate) {
 
 # The draws of one of the core's blocks, for each response that it has. Their random effects come last.
 split_responses <- function(values, block) {
+  if (!is.null(block$places)) {
+    return(lapply(block$places, function(own) values[own]))
+  }
   if (is.null(block$responses)) {
     return(list(values))
   }

@@ -101,7 +101,7 @@ mixed_references <- function(recipe, fit) {
   recipe <- resized_recipe(recipe, 1L, fit$model$ng)
   orders <- Map(function(outcome, block) {
     max(if (is.null(outcome$order)) block$powers$orders else outcome$order, has_own_curve(outcome, block, fit))
-  }, recipe_outcomes(recipe)[chosen], fit$model$blocks[chosen])
+  }, recipe_outcomes(recipe)[chosen], leading_blocks(fit$model)[chosen])
   degrees <- c(`random intercept` = 0, `random slope` = 1, `random square` = 2)
   lapply(degrees[degrees <= max(unlist(orders))], function(degree) changed_recipe(recipe, list(random = degree), fit))
 }

@@ -73,6 +73,7 @@ event_test <- function(tests, heading, notes = NULL) {
 # For each cause, a matrix with a row for each subject and a column for each random effect.
 association_scores <- function(fit, frame) {
   markers <- Filter(function(view) length(focused_block(view)$random$kept) > 0, outcome_views(fit))
+  markers <- Filter(function(view) !is_follower(focused_block(view)), markers)
   if (length(markers) == 0) {
     abort("no_random_effects", "This test is of the marker's random effects, and the model has none.")
   }

@@ -40,6 +40,7 @@ fit_dual <- function(outcomes, data, subject, time = NULL, ng = 2, ..., classmb 
   formulas <- list(
     classmb = check_formula(classmb, "classmb", sides = 1), classmb2 = check_formula(classmb2, "classmb2", sides = 1)
   )
+  if (any(vapply(outcomes, has_markers, NA))) abort("argument", "A dual model takes no `markers()`.")
   blocks <- blocks_of(outcomes, data, settings$time, ng)
   blocks[[2]][c("ng", "step")] <- list(ng[2], ng[1])
   model <- c(settings, list(

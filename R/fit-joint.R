@@ -73,7 +73,7 @@
 #' @param fixed Two-sided formula, as in [fit_lcmm()]. Or a result of [gbtm_outcome()] or
 #'   [lcmm_outcome()], or a list of these for several markers.
 #' @param ... With a formula for `fixed`: `mixture`, `random`, `family`, `link`, `covariance`, `diagonal`,
-#'   `residual`, `cor` and `nodes`, as in [fit_lcmm()].
+#'   `residual`, `cor`, `marker_intercepts` and `nodes`, as in [fit_lcmm()].
 #' @param survival Two-sided formula such as `Surv(exit, status) ~ age + mixture(treatment)`.
 #' @param hazard String, or one for each cause: the form of the baseline hazard.
 #' @param baseline String, or one for each cause: each `"class"` has its own baseline, or they are

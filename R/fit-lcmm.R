@@ -38,6 +38,28 @@
 #' with three or more effects Laplace's approximation. Its best solutions are then refitted with more, until
 #' a finer rule changes the log-likelihood by less than 0.005 (for each 2,000 subjects, in larger samples).
 #'
+#' # Several markers of one process
+#' With `markers(A, B, log(C))` on the left of `fixed`, each marker \eqn{m} measures the same latent process
+#' \eqn{\Lambda_i = X_i b_k + Z_i u_{ik} + w_{ik}(t)} through a link of its own, as in `lcmm::multlcmm()`:
+#' \deqn{o_m + H_m(y_{im}) = \Lambda_i + C_i g_m + a_{im} + e_{im}.}
+#'
+#' | Part | How to ask for it | Reported as |
+#' |---|---|---|
+#' | Links \eqn{H_m} | `link`: one for all or one for each; by default `"linear"` | As in [spline_link()] |
+#' | Origins \eqn{o_m} | Always; the first is 0 | `origin` |
+#' | Errors \eqn{e_{im}} | Always | Each marker's `var(residual)` |
+#' | Contrasts \eqn{g_m}, which sum to 0 | `contrast(sex)`, which includes the mean effect | `contrast(sex, A)` |
+#' | Random intercepts \eqn{a_{im}} | `marker_intercepts = TRUE` | Each marker's `var(Intercept)` |
+#'
+#' The unit is lcmm's: the first random effect has a standard deviation of 1 (in the reference class, if they
+#' differ). Without random effects, or where that one is within two standard errors of zero, the first marker's
+#' error takes its place. The summary says which. [anova()] tests each contrast over all markers.
+#'
+#' Each marker is an outcome to the methods, as in [fit_multi()], and a row may lack some of them. Name them as in
+#' `markers(verbal = A, visual = B)`. All must rise with the process: write `-B` for one that falls.
+#' With a `"thresholds"` link among them, the random effects and markers' intercepts are integrated by quadrature,
+#' up to six in all, and there is no `cor`. [fit_dual()] and `dropout` take no `markers()`.
+#'
 #' # Data
 #' Rows may come in any order, and visits may be unequal, irregular or missing (at random).
 #' [left_out()] lists what could not be used. Blank text and SPSS's user-defined missing values are
@@ -55,7 +77,8 @@
 #' with the factor \eqn{G / (G - 1)} for \eqn{G} clusters. An estimate at a boundary, such as a zero
 #' variance, is marked and has none; the other estimates keep theirs.
 #'
-#' @param fixed Two-sided formula: the outcome and all fixed effects. It may have an `offset()`.
+#' @param fixed Two-sided formula: the outcome and all fixed effects. It may have an `offset()`, or
+#'   `markers()` and `contrast()` for several markers of one latent process.
 #' @param data Data frame with one row for each visit.
 #' @param subject String: the column of subject ids.
 #' @param time String: the column of visit times. May be left out where only one covariate of the
@@ -68,7 +91,7 @@
 #' @param classmb One-sided formula: subject-level covariates of class membership.
 #' @param family Family object, function or name: see [families].
 #' @param link String or link, in place of `family`: `"linear"`, `"beta"`, `"splines"` or `"thresholds"`. See
-#'   [spline_link()].
+#'   [spline_link()]. With `markers()`, a vector or list may give one for each.
 #' @param covariance String: the covariance of the random effects is `"equal"` in all classes,
 #'   `"proportional"` between them, or `"free"`.
 #' @param diagonal Logical: are the random effects uncorrelated?
@@ -77,6 +100,8 @@
 #'   and each needs five measurements.
 #' @param cor String: the process beside the independent error. `"class_ar1"` gives each class its
 #'   own correlation and keeps one process variance.
+#' @param marker_intercepts Logical: has each of the `markers()` a random intercept of its own? Their variances
+#'   are the same in all classes.
 #' @param nodes Whole number of quadrature nodes for each random effect; 1 is Laplace's approximation. By
 #'   default, as many as accuracy needs.
 #' @param dropout The result of [dropout_model()], for dropout that is not at random.
@@ -101,25 +126,33 @@
 #' summary(fit)
 #' head(class_probs(fit))
 #' predict(fit, data.frame(year = c(0, 5)))
+#'
+#' summary(fit_lcmm(markers(log(bili), -albumin, log(ast)) ~ year + contrast(sex), pbc, "id",
+#'   random = ~year, link = c("splines", "beta", "linear"), marker_intercepts = TRUE
+#' ))
 #' @export
 fit_lcmm <- function(fixed, data, subject, time = NULL, ng = 1, ..., mixture = NULL, random = ~1,
                      classmb = ~1, family = gaussian(), link = NULL,
                      covariance = c("equal", "proportional", "free"), diagonal = FALSE,
                      residual = c("equal", "class", "time", "class_time"),
                      cor = c("none", "ar1", "class_ar1", "brownian"),
-                     nodes = NULL, dropout = NULL, weights = NULL, cluster = NULL, prior = NULL, start = NULL,
-                     control = trajmix_control()) {
+                     marker_intercepts = FALSE, nodes = NULL, dropout = NULL, weights = NULL, cluster = NULL,
+                     prior = NULL, start = NULL, control = trajmix_control()) {
   check_no_dots(...)
   check_data_frame(data, "data")
   outcome <- lcmm_outcome(fixed,
     mixture = mixture, random = random, family = family, link = link, covariance = covariance, diagonal = diagonal,
-    residual = residual, cor = cor, nodes = nodes
+    residual = residual, cor = cor, marker_intercepts = marker_intercepts, nodes = nodes
   )
   settings <- c(check_settings(subject, time, weights, cluster, prior, needs_time = FALSE), ng = check_class_count(ng))
   classmb <- check_formula(classmb, "classmb", sides = 1)
+  blocks <- blocks_of(list(outcome), data, settings$time, settings$ng)
+  if (!is.null(dropout) && has_markers(outcome)) {
+    abort("argument", "`dropout` follows the visits of one outcome. With `markers()`, model its time in `fit_joint()`.")
+  }
   model <- c(settings, list(
     title = mixed_title(outcome), class = "trajmix_lcmm", structure = new_mixture(classmb, data),
-    blocks = with_dropout(outcome_block(outcome, data, settings$time, settings$ng), dropout, data, settings$ng)
+    blocks = c(with_dropout(blocks[[1]], dropout, data, settings$ng), blocks[-1])
   ))
   fit <- fit_model(model, data, start, check_control(control))
   arguments <- c(outcome_arguments(outcome), settings, list(classmb = classmb, dropout = dropout))

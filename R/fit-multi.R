@@ -10,7 +10,8 @@
 #'
 #' @inheritParams fit_lcmm
 #' @param outcomes List of results of [gbtm_outcome()] or [lcmm_outcome()]. Names in the list name the
-#'   outcomes; by default they go by the left sides of their formulas.
+#'   outcomes; by default they go by the left sides of their formulas. One with `markers()` gives an outcome for
+#'   each marker, and its name is that of their latent process.
 #' @param time String: the column of visit times, for the outcomes that do not name their own.
 #' @return A list of class `trajmix_multi` and `trajmix_fit`, with the methods that [fit_lcmm()] lists.
 #' @examples

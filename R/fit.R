@@ -85,7 +85,7 @@ settle_model <- function(model, data) {
     block
   }, model$blocks, names(model$blocks))
   if (!is.null(model$other)) model$structure$outcomes <- names(model$blocks)
-  model
+  name_markers(model)
 }
 
 find_time <- function(model, data) {
@@ -115,17 +115,19 @@ freeze_model <- function(model, frame) {
   model <- with_parts(model, Map(function(part, units) {
     freeze_part(part, units, frame$weights[units$subject] > 0)
   }, model_parts(model), c(list(with_every_subject(model, frame)), frame$visits)))
-  freeze_observed(model, frame)
+  freeze_observed(freeze_processes(model, frame), frame)
 }
 
 condition_model <- function(model, frame) {
   model <- with_parts(model, Map(function(part, matrices, units) {
     condition_part(part, matrices, units, frame$weights[units$subject] > 0)
   }, model_parts(model), frame$matrices, part_units(frame)))
+  model <- condition_processes(model, frame)
   replace(model, "blocks", list(lapply(model$blocks, join_part, model$blocks)))
 }
 
 report_fit <- function(fit) {
+  fit$model <- settle_units(fit$model, fit$parameters)
   fit[c("estimates", "vcov")] <- report_parameters(fit$model, fit$parameters)
   fit
 }

@@ -13,7 +13,7 @@
 #'   where the row was left out; by class, a matrix with a column for each. Several outcomes, or
 #'   the categories of an outcome without a mean, get columns of their own too. `ranef()` gives a data
 #'   frame with the subject column and each effect's conditional mean; by class, with a row for each
-#'   subject and `class`, and its probability `prob`.
+#'   subject and `class`, and its probability `prob`. A marker's own random intercept goes by the marker's name.
 #' @examples
 #' fit <- fit_lcmm(distance ~ age, nlme::Orthodont, "Subject", ng = 2)
 #' head(cbind(fitted(fit), residuals(fit)))
@@ -94,7 +94,7 @@ ranef.trajmix_fit <- function(object, by_class = FALSE, ..., outcome = NULL) {
   object <- focus_on(object, if (is.null(outcome)) unname(which.max(has_effects)) else outcome)
   block <- focused_block(object)
   names <- block$random$names
-  if (length(names) == 0) abort("no_random_effects", "This model has no random effects.")
+  if (length(names) + own_intercepts(block) == 0) abort("no_random_effects", "This model has no random effects.")
   frame <- fit_frame(object)
   listed <- listed_subjects(object, frame, NULL)
   state <- with_smoother(object, frame, function(at) at(object$parameters$table))
@@ -106,6 +106,7 @@ ranef.trajmix_fit <- function(object, by_class = FALSE, ..., outcome = NULL) {
   effects <- lapply(stats::setNames(seq_along(names), names), function(j) {
     state$effects[listed$number, , drop = FALSE] %*% kronecker(chosen, transform[j, ])
   })
+  if (!is.null(state$intercepts)) effects[[block$name]] <- unit * state$intercepts[listed$number, , drop = FALSE]
   if (!check_flag(by_class, "by_class")) {
     return(beside(listed$subjects, lapply(effects, mix_classes, posterior)))
   }

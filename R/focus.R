@@ -60,7 +60,7 @@ focused_block <- function(fit) {
 }
 
 focused_rows <- function(fit) {
-  table_rows(fit$model)[[fit$model$focus + 1]]
+  block_rows(fit$model, fit$model$focus)
 }
 
 # A function of the table that gives the focused block's rows, with a column for each class.

@@ -29,18 +29,27 @@ gbtm_outcome <- function(formula, ..., order = NULL, family = gaussian(),
 lcmm_outcome <- function(fixed, ..., mixture = NULL, random = ~1, family = gaussian(), link = NULL,
                          covariance = c("equal", "proportional", "free"), diagonal = FALSE,
                          residual = c("equal", "class", "time", "class_time"),
-                         cor = c("none", "ar1", "class_ar1", "brownian"), nodes = NULL, time = NULL) {
+                         cor = c("none", "ar1", "class_ar1", "brownian"), marker_intercepts = FALSE,
+                         nodes = NULL, time = NULL) {
   check_no_dots(...)
   family <- as_family(family)
   if (!is.null(link) && family$name != "gaussian") abort("argument", "Give either `family` or `link`.")
   outcome <- list(
     fixed = check_formula(fixed, "fixed", sides = 2),
     mixture = if (!is.null(mixture)) check_formula(mixture, "mixture", sides = 1),
-    random = check_formula(random, "random", sides = 1), family = family, link = if (!is.null(link)) as_link(link),
+    random = check_formula(random, "random", sides = 1), family = family, link = link,
     nodes = if (!is.null(nodes)) check_count(nodes, "nodes", most = max(node_plan$most)),
     covariance = check_choice(covariance), diagonal = check_flag(diagonal, "diagonal"),
-    residual = check_choice(residual), cor = check_choice(cor), time = check_column_name(time, "time")
+    residual = check_choice(residual), cor = check_choice(cor),
+    marker_intercepts = check_flag(marker_intercepts, "marker_intercepts"), time = check_column_name(time, "time")
   )
+  check_markers(outcome)
+  if (has_markers(outcome)) {
+    outcome$link <- marker_links(link, family, length(marker_expressions(outcome$fixed)))
+    outcome$family <- as_family("gaussian")
+  } else if (!is.null(link)) {
+    outcome$link <- as_link(link)
+  }
   structure(outcome, class = c("trajmix_lcmm_outcome", "trajmix_outcome_model"))
 }
 
@@ -49,25 +58,31 @@ outcome_arguments <- function(outcome) {
   unclass(outcome)[names(outcome) != "time"]
 }
 
+variance_settings <- c("covariance", "diagonal", "residual", "cor")
+
 # The block for an outcome. `time` is the model's, and may be NULL.
 outcome_block <- function(outcome, data, time, ng) UseMethod("outcome_block")
 
 #' @export
 outcome_block.trajmix_lcmm_outcome <- function(outcome, data, time, ng) {
   shape <- trajectory_shape(outcome$fixed, data, c(outcome$time, time)[1], outcome$mixture)
-  variances <- outcome[c("covariance", "diagonal", "residual", "cor")]
+  variances <- outcome[variance_settings]
   family <- outcome_family(outcome)
   block <- if (family$name == "gaussian") {
     new_mixed_block(shape, outcome$random, variances, data)
   } else if (is_link(family)) {
-    new_latent_block(shape, family, outcome$random, variances, data)
+    new_latent_block(shape, family, outcome, data)
   } else {
     new_integrated_block(shape, family, outcome$random, variances, outcome$nodes, data, ng)
   }
-  if (!is.null(outcome$nodes) && is.null(block$quadrature)) {
+  check_needs_nodes(block, outcome$nodes)
+  block
+}
+
+check_needs_nodes <- function(block, nodes) {
+  if (!is.null(nodes) && is.null(block$quadrature)) {
     abort("argument", "This model needs no quadrature, so leave out `nodes`.")
   }
-  block
 }
 
 outcome_family <- function(outcome) {
@@ -112,14 +127,21 @@ check_outcomes <- function(outcomes, name, count = NULL) {
   outcomes
 }
 
-# `ng` has a number for each outcome, or one for all. A name in the list names the outcome.
+# `ng` has a number for each outcome, or one for all. A name in the list names the outcome, or the latent
+# process of its markers.
 blocks_of <- function(outcomes, data, time, ng) {
-  names <- if (is.null(names(outcomes))) "" else names(outcomes)
-  unname(Map(function(outcome, ng, name) {
+  names <- if (is.null(names(outcomes))) character(length(outcomes)) else names(outcomes)
+  unnamed <- which(vapply(outcomes, has_markers, NA) & !nzchar(names))
+  names[unnamed] <- paste0("latent", if (length(unnamed) > 1) unnamed)
+  blocks <- Map(function(outcome, ng, name) {
+    if (has_markers(outcome)) {
+      return(marker_blocks(outcome, data, time, name))
+    }
     block <- outcome_block(outcome, data, time, ng)
     if (nzchar(name)) block$name <- name
-    block
-  }, outcomes, ng, names))
+    list(block)
+  }, outcomes, ng, names)
+  unlist(unname(blocks), recursive = FALSE)
 }
 
 # Rows are ordered by the model's time, which the first outcome's can stand in for.
@@ -143,7 +165,8 @@ print.trajmix_outcome_model <- function(x, ...) {
   } else {
     paste("random", deparse1(x$random))
   }
-  facts <- c(deparse1(x[[1]]), outcome_family(x)$title, shape, if (!is.null(x$time)) paste("times in", x$time))
+  titles <- vapply(if (has_markers(x)) x$link else list(outcome_family(x)), `[[`, "", "title")
+  facts <- c(deparse1(x[[1]]), toString(titles), shape, if (!is.null(x$time)) paste("times in", x$time))
   writeLines(paste("Outcome:", paste(facts, collapse = "; ")))
   invisible(x)
 }

@@ -144,6 +144,7 @@ has_run_off <- function(report, delta) {
 
 # The table for values named as in coef().
 table_from_coefficients <- function(model, table, values) {
+  model <- adopt_units(model, names(values))
   groups <- Filter(function(group) !is.null(group$assign), model_groups(model, table))
   labels <- group_labels(groups)
   values <- match_coefficients(values, labels)

@@ -196,9 +196,9 @@ stack_columns <- function(pieces) {
 
 predict_means <- function(fit, data, rows) {
   mean_of <- mean_function(focused_block(fit), data, rows)
-  block_rows <- focused_rows(fit)
+  own_rows <- focused_rows(fit)
   by_class <- lapply(class_columns(fit$model), function(k) {
-    found <- propagate(fit$parameters, function(table) mean_of(table[block_rows, k]), mean_rows(fit), k)
+    found <- propagate(fit$parameters, function(table) mean_of(table[own_rows, k]), mean_rows(fit), k)
     found$std.error[has_run_to_bound(fit, k, found$estimate)] <- NA
     found
   })

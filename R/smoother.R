@@ -14,7 +14,7 @@ with_smoother <- function(fit, frame, action) {
   if (is.null(visits$unmeasured)) frame$visits[[number]]$unmeasured <- logical(length(visits$rows))
   columns <- class_columns(fit$model)
   rows <- focused_rows(fit)
-  smooth <- block_smoother(block, number, frame$matrices[[number + 1]], visits)
+  smooth <- block_smoother(block, core_number(fit$model, number), frame$matrices[[number + 1]], visits)
   with_engine(engine_spec(fit$model, frame), fit$control, function(engine) {
     action(function(table, with_densities = FALSE) {
       parameters <- list(table = table, index = fit$parameters$index)
@@ -53,8 +53,9 @@ block_smoother.trajmix_mixed <- function(part, number, matrices, visits) {
 }
 
 mixed_smoother <- function(block, number) {
+  effects <- length(block$random$kept) + own_intercepts(block)
   function(engine, parameters, with_densities) {
-    engine_smooth(engine$pointer, parameters, number, length(block$random$kept), with_densities, engine$threads)
+    engine_smooth(engine$pointer, parameters, number, effects, with_densities, engine$threads)
   }
 }
 

@@ -20,6 +20,7 @@ fit_lcmm(
   diagonal = FALSE,
   residual = c("equal", "class", "time", "class_time"),
   cor = c("none", "ar1", "class_ar1", "brownian"),
+  marker_intercepts = FALSE,
   nodes = NULL,
   dropout = NULL,
   weights = NULL,

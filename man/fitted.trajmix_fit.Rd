@@ -42,7 +42,7 @@ with random effects.}
 where the row was left out; by class, a matrix with a column for each. Several outcomes, or
 the categories of an outcome without a mean, get columns of their own too. \code{ranef()} gives a data
 frame with the subject column and each effect's conditional mean; by class, with a row for each
-subject and \code{class}, and its probability \code{prob}.
+subject and \code{class}, and its probability \code{prob}. A marker's own random intercept goes by the marker's name.
 }
 \description{
 All are averaged over classes with each subject's posterior probabilities.

@@ -25,6 +25,7 @@ lcmm_outcome(
   diagonal = FALSE,
   residual = c("equal", "class", "time", "class_time"),
   cor = c("none", "ar1", "class_ar1", "brownian"),
+  marker_intercepts = FALSE,
   nodes = NULL,
   time = NULL
 )
