@@ -45,7 +45,7 @@ model varies within subjects.}
 \item{ng}{Whole number of classes, up to 50.}
 
 \item{...}{With a formula for \code{fixed}: \code{mixture}, \code{random}, \code{family}, \code{link}, \code{covariance}, \code{diagonal},
-\code{residual}, \code{cor} and \code{nodes}, as in \code{\link[=fit_lcmm]{fit_lcmm()}}.}
+\code{residual}, \code{cor}, \code{marker_intercepts} and \code{nodes}, as in \code{\link[=fit_lcmm]{fit_lcmm()}}.}
 
 \item{survival}{Two-sided formula such as \code{Surv(exit, status) ~ age + mixture(treatment)}.}
 

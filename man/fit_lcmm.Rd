@@ -31,7 +31,8 @@ fit_lcmm(
 )
 }
 \arguments{
-\item{fixed}{Two-sided formula: the outcome and all fixed effects. It may have an \code{offset()}.}
+\item{fixed}{Two-sided formula: the outcome and all fixed effects. It may have an \code{offset()}, or
+\code{markers()} and \code{contrast()} for several markers of one latent process.}
 
 \item{data}{Data frame with one row for each visit.}
 
@@ -54,7 +55,7 @@ all. The intercept is among them unless the formula has \code{-1}.}
 \item{family}{Family object, function or name: see \link{families}.}
 
 \item{link}{String or link, in place of \code{family}: \code{"linear"}, \code{"beta"}, \code{"splines"} or \code{"thresholds"}. See
-\code{\link[=spline_link]{spline_link()}}.}
+\code{\link[=spline_link]{spline_link()}}. With \code{markers()}, a vector or list may give one for each.}
 
 \item{covariance}{String: the covariance of the random effects is \code{"equal"} in all classes,
 \code{"proportional"} between them, or \code{"free"}.}
@@ -67,6 +68,9 @@ and each needs five measurements.}
 
 \item{cor}{String: the process beside the independent error. \code{"class_ar1"} gives each class its
 own correlation and keeps one process variance.}
+
+\item{marker_intercepts}{Logical: has each of the \code{markers()} a random intercept of its own? Their variances
+are the same in all classes.}
 
 \item{nodes}{Whole number of quadrature nodes for each random effect; 1 is Laplace's approximation. By
 default, as many as accuracy needs.}
@@ -129,6 +133,29 @@ with three or more effects Laplace's approximation. Its best solutions are then 
 a finer rule changes the log-likelihood by less than 0.005 (for each 2,000 subjects, in larger samples).
 }
 
+\section{Several markers of one process}{
+With \code{markers(A, B, log(C))} on the left of \code{fixed}, each marker \eqn{m} measures the same latent process
+\eqn{\Lambda_i = X_i b_k + Z_i u_{ik} + w_{ik}(t)} through a link of its own, as in \code{lcmm::multlcmm()}:
+\deqn{o_m + H_m(y_{im}) = \Lambda_i + C_i g_m + a_{im} + e_{im}.}\tabular{lll}{
+   Part \tab How to ask for it \tab Reported as \cr
+   Links \eqn{H_m} \tab \code{link}: one for all or one for each; by default \code{"linear"} \tab As in \code{\link[=spline_link]{spline_link()}} \cr
+   Origins \eqn{o_m} \tab Always; the first is 0 \tab \code{origin} \cr
+   Errors \eqn{e_{im}} \tab Always \tab Each marker's \code{var(residual)} \cr
+   Contrasts \eqn{g_m}, which sum to 0 \tab \code{contrast(sex)}, which includes the mean effect \tab \code{contrast(sex, A)} \cr
+   Random intercepts \eqn{a_{im}} \tab \code{marker_intercepts = TRUE} \tab Each marker's \code{var(Intercept)} \cr
+}
+
+
+The unit is lcmm's: the first random effect has a standard deviation of 1 (in the reference class, if they
+differ). Without random effects, or where that one is within two standard errors of zero, the first marker's
+error takes its place. The summary says which. \code{\link[=anova]{anova()}} tests each contrast over all markers.
+
+Each marker is an outcome to the methods, as in \code{\link[=fit_multi]{fit_multi()}}, and a row may lack some of them. Name them as in
+\code{markers(verbal = A, visual = B)}. All must rise with the process: write \code{-B} for one that falls.
+With a \code{"thresholds"} link among them, the random effects and markers' intercepts are integrated by quadrature,
+up to six in all, and there is no \code{cor}. \code{\link[=fit_dual]{fit_dual()}} and \code{dropout} take no \code{markers()}.
+}
+
 \section{Data}{
 Rows may come in any order, and visits may be unequal, irregular or missing (at random).
 \code{\link[=left_out]{left_out()}} lists what could not be used. Blank text and SPSS's user-defined missing values are
@@ -155,6 +182,10 @@ fit <- fit_lcmm(log(bili) ~ year, pbc, subject = "id", ng = 2, random = ~year, c
 summary(fit)
 head(class_probs(fit))
 predict(fit, data.frame(year = c(0, 5)))
+
+summary(fit_lcmm(markers(log(bili), -albumin, log(ast)) ~ year + contrast(sex), pbc, "id",
+  random = ~year, link = c("splines", "beta", "linear"), marker_intercepts = TRUE
+))
 }
 \seealso{
 \code{\link[=summary.trajmix_fit]{summary.trajmix_fit()}}, \code{\link[=plot.trajmix_fit]{plot.trajmix_fit()}}, \code{\link[=predict.trajmix_fit]{predict.trajmix_fit()}}, \code{\link[=class_probs]{class_probs()}},

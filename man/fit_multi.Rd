@@ -21,7 +21,8 @@ fit_multi(
 }
 \arguments{
 \item{outcomes}{List of results of \code{\link[=gbtm_outcome]{gbtm_outcome()}} or \code{\link[=lcmm_outcome]{lcmm_outcome()}}. Names in the list name the
-outcomes; by default they go by the left sides of their formulas.}
+outcomes; by default they go by the left sides of their formulas. One with \code{markers()} gives an outcome for
+each marker, and its name is that of their latent process.}
 
 \item{data}{Data frame with one row for each visit.}
 

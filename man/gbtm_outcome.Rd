@@ -45,7 +45,8 @@ By default 2, or 0 if \code{formula} has a term in \code{time} alone.}
 
 \item{time}{String: the column of this outcome's times, if it is not the model's \code{time}.}
 
-\item{fixed}{Two-sided formula: the outcome and all fixed effects. It may have an \code{offset()}.}
+\item{fixed}{Two-sided formula: the outcome and all fixed effects. It may have an \code{offset()}, or
+\code{markers()} and \code{contrast()} for several markers of one latent process.}
 
 \item{mixture}{One-sided formula: the terms of \code{fixed} that differ between classes. By default,
 all. The intercept is among them unless the formula has \code{-1}.}
@@ -53,7 +54,7 @@ all. The intercept is among them unless the formula has \code{-1}.}
 \item{random}{One-sided formula for up to 12 random effects; \code{~ -1} for none.}
 
 \item{link}{String or link, in place of \code{family}: \code{"linear"}, \code{"beta"}, \code{"splines"} or \code{"thresholds"}. See
-\code{\link[=spline_link]{spline_link()}}.}
+\code{\link[=spline_link]{spline_link()}}. With \code{markers()}, a vector or list may give one for each.}
 
 \item{covariance}{String: the covariance of the random effects is \code{"equal"} in all classes,
 \code{"proportional"} between them, or \code{"free"}.}
@@ -62,6 +63,9 @@ all. The intercept is among them unless the formula has \code{-1}.}
 
 \item{cor}{String: the process beside the independent error. \code{"class_ar1"} gives each class its
 own correlation and keeps one process variance.}
+
+\item{marker_intercepts}{Logical: has each of the \code{markers()} a random intercept of its own? Their variances
+are the same in all classes.}
 
 \item{nodes}{Whole number of quadrature nodes for each random effect; 1 is Laplace's approximation. By
 default, as many as accuracy needs.}
