@@ -139,7 +139,8 @@ reported_in_unit <- function(group, block, reference, rows) {
   group
 }
 
-# A group of variances less the one that is 1: its first term in the `reference` class.
+# A group of variances less the one that is 1: its first term in the `reference` class. Even with no others, it
+# assigns that one.
 without_unit <- function(group, reference) {
   unit <- match(TRUE, group$labels$class %in% c(0, reference), nomatch = 1L)
   whole <- group

@@ -95,6 +95,10 @@ marker_blocks <- function(outcome, data, time, name) {
   })
   if (!all(vapply(outcome$link, is_link, NA))) blocks <- with_thresholds(blocks, outcome$nodes, data)
   check_needs_nodes(blocks[[1]], outcome$nodes)
+  with_followers(blocks)
+}
+
+with_followers <- function(blocks) {
   for (i in seq_along(blocks)[-1]) class(blocks[[i]]) <- c("trajmix_follower", class(blocks[[i]]))
   blocks
 }

@@ -53,7 +53,7 @@ model_groups <- function(model, table) {
     lapply(Filter(Negate(is.null), groups), function(group) {
       outcome <- c(group$outcome, part$name, NA_character_)[1]
       group$labels$outcome <- rep_len(outcome, length(group$labels$term))
-      if (isTRUE(part$shows_name)) group$labels$name <- paste0(outcome, ":", group$labels$name)
+      if (isTRUE(part$shows_name)) group$labels$name <- sprintf("%s:%s", outcome, group$labels$name)
       c(group, list(rows = rows, columns = columns, values = class_values(part, ncol(table))))
     })
   }, model_parts(model), table_rows(model))

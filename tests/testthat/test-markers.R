@@ -14,11 +14,11 @@ graded <- fit_markers(markers(g, a) ~ time + contrast(x), link = c("thresholds",
 test_contract("continuous markers", continuous, data)
 test_contract("an ordinal and a continuous marker", graded, data)
 
-# At the usual guess, moved so that no two parameters are alike.
+# One step from the usual guess, and then moved so that no two parameters are alike.
 expect_marker_likelihood <- function(..., rows = data[data$id <= 25, ], tolerance = 1e-9) {
-  fit <- suppressWarnings(fit_markers(..., rows = rows, control = seeded(max_iterations = 0, starts = 1)))
+  fit <- suppressWarnings(fit_markers(..., rows = rows, control = seeded(max_iterations = 1, starts = 1)))
   values <- coef(fit) * withr::with_seed(1, runif(length(coef(fit)), 0.9, 1.1)) + 0.01
-  fit <- suppressWarnings(update(fit, start = values))
+  fit <- suppressWarnings(update(fit, start = values, control = seeded(max_iterations = 0)))
   joint <- slow_marker_joint(values, fit, rows)
   expect_equal(loglik(fit), sum(log(rowSums(joint))), tolerance = tolerance)
   expect_equal(probability_matrix(class_probs(fit)), joint / rowSums(joint), tolerance = 1e3 * tolerance)
@@ -48,11 +48,9 @@ test_that("with thresholds it is the integral over the random effect", {
 })
 
 test_that("quadrature agrees with the closed form, markers' intercepts included", {
-  outcome <- lcmm_outcome(markers(a, c) ~ time + contrast(x), link = c("linear", "beta"), marker_intercepts = TRUE)
-  closed <- fit_multi(list(outcome), data, "id", "time", control = seeded())
+  closed <- fit_markers(marker_intercepts = TRUE)
   model <- closed$model
-  model$blocks[] <- with_thresholds(model$blocks, 3L, data)
-  class(model$blocks[[2]]) <- unique(c("trajmix_follower", class(model$blocks[[2]])))
+  model$blocks[] <- with_followers(with_thresholds(model$blocks, 3L, data))
   integrated <- replace(closed, "model", list(model))
   rows <- focused_rows(closed)
   integrated$parameters$table[rows, ] <- as_process_table(model$blocks[[1]], cbind(closed$parameters$table[rows, ]))
@@ -147,6 +145,9 @@ test_that("what cannot be meant is refused", {
   refused(fit_markers(link = NULL, family = poisson()), "needs a continuous link")
   refused(fit_markers(dropout = dropout_model()), "visits of one outcome")
   refused(fit_markers(markers(a, g) ~ time, link = c("linear", "thresholds"), cor = "ar1"), "no `cor`")
-  refused(fit_markers(markers(a, c, -g) ~ time, link = c("linear", "linear", "thresholds")), "as `-g` falls")
+  turned <- graded$parameters
+  strength <- focused_rows(graded)[mixed_rows(focused_block(graded))$residual[2]]
+  turned$table[strength, ] <- -turned$table[strength, ]
+  refused(settle_units(graded$model, turned), "as `a` falls")
   expect_match(capture_warnings(fit_markers(markers(a, -c) ~ time, link = "linear")), "as `-c` falls", all = FALSE)
 })
