@@ -54,7 +54,7 @@ rescale_links <- function(block, table, factors) {
 # What is reported counts in standard deviations of the first random effect, as in lcmm::multlcmm(), or else
 # of the first marker's error, as in lcmm::lcmm().
 counts_in_errors <- function(block) {
-  block$latent$size == 1 || length(block$random$kept) == 0 || isTRUE(block$latent$lacks_spread)
+  block$latent$in_errors || length(block$random$kept) == 0
 }
 
 # That unit in the `reference` class of a process table.
@@ -79,7 +79,7 @@ least_unit <- 0.02
 # The model with the units that suit its `parameters`.
 settle_units <- function(model, parameters) {
   for_processes(model, function(blocks, numbers) {
-    block <- with_latent(blocks[[1]], list(lacks_spread = FALSE))
+    block <- with_latent(blocks[[1]], list(in_errors = length(blocks) == 1))
     if (counts_in_errors(block)) {
       return(blocks)
     }
@@ -91,7 +91,7 @@ settle_units <- function(model, parameters) {
       latent_unit(block, cells, model$reference) * abs(block$random$factor[1, 1]) / error
     }, rows)
     is_small <- spread$estimate < max(least_unit, 2 * spread$std.error, na.rm = TRUE)
-    lapply(blocks, with_latent, list(lacks_spread = is_small))
+    lapply(blocks, with_latent, list(in_errors = is_small))
   })
 }
 
@@ -99,7 +99,8 @@ settle_units <- function(model, parameters) {
 adopt_units <- function(model, names) {
   for_processes(model, function(blocks, numbers) {
     errors <- paste0(names(blocks)[1], ":", c("", paste0("class", model$reference, ":")), "var(residual)")
-    if (is.null(names)) blocks else lapply(blocks, with_latent, list(lacks_spread = !any(errors %in% names)))
+    is_open <- length(blocks) > 1 && !is.null(names)
+    if (is_open) lapply(blocks, with_latent, list(in_errors = !any(errors %in% names))) else blocks
   })
 }
 
@@ -155,17 +156,22 @@ without_unit <- function(group, reference) {
 latent_mean_groups <- function(block, rows) {
   fixed <- block$fixed
   is_origin <- is.na(fixed$sources)
-  ending <- paste0(", ", block$latent$names, ")")
-  contrasts <- which(startsWith(fixed$sources, "contrast("))
-  stems <- vapply(fixed$names[contrasts], function(name) {
-    substring(name, 1, nchar(name) - max(nchar(ending[endsWith(name, ending)])))
-  }, "", USE.NAMES = FALSE)
+  found <- read_contrasts(fixed$names, block)
+  own <- which(!is.na(found$place))
+  columns <- found$column[own]
   last <- parameter_group(
-    "fixed", sprintf("%s%s", unique(stems), ending[length(ending)]), 0L,
-    source = fixed$sources[contrasts][!duplicated(stems)],
-    value = function(table) -c(rowsum(original_coefficients(fixed, table[rows, 1])[contrasts], stems, reorder = FALSE))
+    "fixed", contrast_names(unique(columns), block$latent$names[block$latent$size]), 0L,
+    source = fixed$sources[own][!duplicated(columns)],
+    value = function(table) -c(rowsum(original_coefficients(fixed, table[rows, 1])[own], columns, reorder = FALSE))
   )
   c(predictor_groups(fixed, rows, block$ng, "fixed", shown = !is_origin), list(last))
+}
+
+# For each of the `terms` that is a contrast, its `column` of the design and the `place` of its marker; or else NA.
+read_contrasts <- function(terms, block) {
+  all <- outer(block$fixed$names, block$latent$names, contrast_names)
+  at <- match(terms, all)
+  list(column = block$fixed$names[row(all)[at]], place = col(all)[at])
 }
 
 marker_groups <- function(place, block, classes) {

@@ -1,7 +1,7 @@
 # The block for a marker of a latent Gaussian process, which it gives once it has passed through its link.
 # `latent` has the marker's `place` among the `size` that share the process: see markers.R.
 
-lone_marker <- list(place = 1L, size = 1L, has_intercepts = FALSE, contrasted = numeric())
+lone_marker <- list(place = 1L, size = 1L, has_intercepts = FALSE, contrasted = numeric(), in_errors = TRUE)
 
 new_latent_block <- function(shape, family, outcome, data, latent = lone_marker) {
   block <- new_mixed_block(shape, outcome$random, outcome[variance_settings], data)

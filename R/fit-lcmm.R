@@ -58,7 +58,7 @@
 #' Each marker is an outcome to the methods, as in [fit_multi()], and a row may lack some of them. Name them as in
 #' `markers(verbal = A, visual = B)`. All must rise with the process: write `-B` for one that falls.
 #' With a `"thresholds"` link among them, the random effects and markers' intercepts are integrated by quadrature,
-#' up to six in all, and there is no `cor`. [fit_dual()] and `dropout` take no `markers()`.
+#' up to six in all, and there is no `cor`. [fit_dual()], `dropout` and an `association` take no `markers()`.
 #'
 #' # Data
 #' Rows may come in any order, and visits may be unequal, irregular or missing (at random).

@@ -84,7 +84,7 @@ marker_blocks <- function(outcome, data, time, name) {
   mixture <- if (!is.null(outcome$mixture)) without_contrasts(outcome$mixture)
   contrasted <- stats::as.formula(call("~", Reduce(add_terms, contrasted_terms(outcome$fixed[[3]]), 1)))
   latent <- list(
-    name = name, size = length(markers), has_intercepts = outcome$marker_intercepts,
+    name = name, size = length(markers), has_intercepts = outcome$marker_intercepts, in_errors = FALSE,
     contrasted = setdiff(specific_terms(stats::terms(fixed[-2]), contrasted), 0)
   )
   blocks <- lapply(seq_along(markers), function(place) {
@@ -99,7 +99,7 @@ marker_blocks <- function(outcome, data, time, name) {
 }
 
 with_followers <- function(blocks) {
-  for (i in seq_along(blocks)[-1]) class(blocks[[i]]) <- c("trajmix_follower", class(blocks[[i]]))
+  for (i in seq_along(blocks)[-1]) class(blocks[[i]]) <- union("trajmix_follower", class(blocks[[i]]))
   blocks
 }
 
