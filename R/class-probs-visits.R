@@ -59,39 +59,53 @@ merged_visits <- function(visits, time) {
 
 # The log density of each unit of a block given the earlier ones, in each column of the table.
 unit_densities <- function(fit, frame, number) {
+  leaders <- leader_numbers(fit$model)
+  if (!is.null(fit$model$blocks[[leaders[number]]]$quadrature)) {
+    return(prefix_densities(fit, frame, which(leaders == leaders[number]))[[number - leaders[number] + 1]])
+  }
   if (inherits(fit$model$blocks[[number]], "trajmix_mixed")) {
     return(with_smoother(focus_on(fit, number), frame, function(at) at(fit$parameters$table, TRUE))$log_density)
   }
   spec <- part_spec(fit$model$blocks[[number]], frame$matrices[[number + 1]], frame$visits[[number]])
-  cells <- fit$parameters$table[table_rows(fit$model)[[number + 1]], , drop = FALSE]
-  alone <- function(spec, subjects) densities_alone(spec, cells, subjects, fit$control)
-  if (!is.null(spec$rule)) {
-    return(prefix_densities(spec, alone, ncol(cells)))
-  }
   units <- nrow(spec$x)
   if (units == 0) {
     return(0)
   }
   # Independent units may as well be subjects.
-  alone(replace(spec, "offsets", list(0:units)), units)
+  cells <- fit$parameters$table[block_rows(fit$model, number), , drop = FALSE]
+  densities_alone(replace(spec, "offsets", list(0:units)), cells, units, fit$control)
 }
 
-# Under quadrature, each unit's density is the ratio of those of the subject's units up to it and before it.
-prefix_densities <- function(spec, alone, columns) {
-  response <- spec$responses[[1]]
-  sizes <- diff(response$offsets)
-  densities <- matrix(0, nrow(response$x), columns)
-  so_far <- matrix(0, length(sizes), ncol(densities))
-  for (size in seq_len(max(sizes))) {
-    subjects <- which(sizes >= size)
-    units <- c(outer(seq_len(size), response$offsets[subjects], `+`))
-    prefixes <- lapply(Filter(length, response[c("x", "data", "offset")]), repeat_rows, units)
-    spec$responses[[1]][c(names(prefixes), "offsets")] <- c(prefixes, list(size * (0:length(subjects))))
-    found <- alone(spec, length(subjects))
-    densities[response$offsets[subjects] + size, ] <- ifelse(found > -Inf, found - so_far[subjects, ], -Inf)
-    so_far[subjects, ] <- found
+# Under quadrature, each unit's density is the ratio of those of the subject's units up to it and before it. The
+# blocks `numbers` share their random effects, and the result has a matrix for each.
+prefix_densities <- function(fit, frame, numbers) {
+  visits <- unname(frame$visits[numbers])
+  blocks <- unname(fit$model$blocks[numbers])
+  spec <- merge_markers(Map(part_spec, blocks, frame$matrices[numbers + 1], visits))[[1]]
+  subject <- unlist(lapply(visits, `[[`, "subject"))
+  time <- unlist(lapply(visits, function(own) own$data[[blocks[[1]]$time]]))
+  rank <- sequence(tabulate(subject))[order(order(subject, time))]
+  places <- consecutive(vapply(visits, function(own) length(own$rows), 0L))
+  cells <- fit$parameters$table[block_rows(fit$model, numbers[1]), , drop = FALSE]
+  densities <- matrix(0, length(subject), ncol(cells))
+  so_far <- matrix(0, length(frame$ids), ncol(densities))
+  for (size in seq_len(max(0, rank))) {
+    last <- which(rank == size)
+    renumbered <- match(subject, sort(subject[last])) * (rank <= size)
+    prefixes <- Map(response_part, spec$responses, lapply(places, repeat_rows, x = renumbered), length(last))
+    found <- densities_alone(replace(spec, "responses", list(prefixes)), cells, length(last), fit$control)
+    found <- found[renumbered[last], , drop = FALSE]
+    densities[last, ] <- ifelse(found > -Inf, found - so_far[subject[last], ], -Inf)
+    so_far[subject[last], ] <- found
   }
-  densities
+  lapply(places, repeat_rows, x = densities)
+}
+
+# A response with only the units that are given a `subject`, among so many `subjects`.
+response_part <- function(response, subject, subjects) {
+  units <- which(subject > 0)
+  kept <- lapply(Filter(length, response[c("x", "data", "offset")]), repeat_rows, units)
+  replace(response, c(names(kept), "offsets"), c(kept, list(subject_offsets(subject[units], subjects))))
 }
 
 # Down each column, within subjects. Visit by visit, because a grand total would cost digits.

@@ -1,8 +1,9 @@
 #' Convert a fit of lcmm
 #'
-#' Turns a fit of lcmm's `hlme()`, `lcmm()` or `Jointlcmm()` into a trajmix fit at the same estimates, with
-#' the same class numbers. Nothing is refitted, and lcmm need not be installed. The conversion is refused
-#' unless it gives lcmm's log-likelihood. An lcmm fit can also be the `start` of [fit_lcmm()] and [fit_joint()].
+#' Turns a fit of lcmm's `hlme()`, `lcmm()`, `multlcmm()`, `Jointlcmm()` or `mpjlcmm()` into a trajmix fit at the
+#' same estimates, with the same class numbers. Nothing is refitted, and lcmm need not be installed. The conversion
+#' is refused unless it gives lcmm's log-likelihood. An lcmm fit can also be the `start` of [fit_lcmm()],
+#' [fit_multi()] and [fit_joint()].
 #'
 #' @details
 #' # How close the log-likelihood is
@@ -17,15 +18,17 @@
 #' measurement. The check allows for that.
 #'
 #' # What converts
-#' `fixed`, `mixture`, `random`, `classmb`, `idiag`, `nwg`, `cor` and `subset`; every `link`, with its
-#' knots, `range` and `epsY`; every `hazard`, `hazardtype` and set of knots, with or without `logscale`;
+#' `fixed`, `mixture`, `random`, `classmb`, `idiag`, `nwg`, `cor` and `subset`; `contrast()` and `randomY`;
+#' every `link`, with its knots, `range` and `epsY`; every `hazard`, `hazardtype` and set of knots, with or
+#' without `logscale`;
 #' delayed entry; and competing risks whose covariates are all inside `cause()`. `prior`, `pprior`, `posfix`,
 #' `TimeDepVar`, `classmb = ~ -1`, and hazard effects that causes share or that only some have, give an error
 #' that names them.
 #'
 #' The fit has the rows that lcmm used. Class 1 is the reference, where lcmm has the last: see
 #' [relabel_classes()]. Standard errors are computed afresh from the observed information. With a link, the
-#' intercepts are lcmm's less a constant: see [spline_link()].
+#' intercepts are lcmm's less a constant: see [spline_link()]. The markers of `multlcmm()` become `markers()`:
+#' see [fit_lcmm()], also for their unit. Each model that `mpjlcmm()` joins becomes an [lcmm_outcome()].
 #'
 #' # Convergence
 #' lcmm's own verdict is not used. The fit has converged if the likelihood curves upwards in no direction, a
@@ -33,14 +36,14 @@
 #' and the classes pass the rules of [trajmix_control()]. That makes it a local maximum. `update(fit)` runs
 #' the whole search for a higher one, and `update(fit, start = fit)` only finishes this one.
 #'
-#' @param fit A fit of class `hlme`, `lcmm` or `Jointlcmm`.
+#' @param fit A fit of class `hlme`, `lcmm`, `multlcmm`, `Jointlcmm` or `mpjlcmm`.
 #' @param data Data frame: the one that lcmm was given, row for row. It may be left out if the fit was made
 #'   with `returndata = TRUE`.
 #' @param time String: the column of visit times. By default that of lcmm's `cor` or `var.time`, or else the
 #'   only covariate that varies within subjects.
 #' @param ... Not used: later arguments need their full names.
 #' @param clock String: as in [fit_joint()], for dynamic predictions.
-#' @return A fit, as from [fit_lcmm()] or [fit_joint()].
+#' @return A fit, as from [fit_lcmm()], [fit_multi()] or [fit_joint()].
 #' @seealso [to_lcmm()], and `vignette("lcmm")`.
 #' @examples
 #' \dontrun{
@@ -51,21 +54,22 @@
 #' @export
 from_lcmm <- function(fit, data = fit$data, time = NULL, ..., clock = NULL) {
   check_no_dots(...)
-  if (!is_lcmm_fit(fit)) abort_argument("fit", "a fit of lcmm's `hlme()`, `lcmm()` or `Jointlcmm()`", fit)
+  if (!is_lcmm_fit(fit)) abort_argument("fit", paste("a fit of one of lcmm's", toString(lcmm_fitters)), fit)
   check_data_frame(data, "data")
   caller <- parent.frame()
   layout <- lcmm_layout(fit)
   check_same_freedom(fit, layout)
-  arguments <- lcmm_marker_arguments(fit, layout, check_column_name(time, "time"), caller)
+  read_arguments <- if (is.null(layout$processes)) lcmm_marker_arguments else lcmm_process_arguments
+  arguments <- read_arguments(fit, layout, check_column_name(time, "time"), caller)
   used <- lcmm_rows(fit, data, arguments, caller)
   is_joint <- length(layout$causes) > 0
   if (is_joint) arguments <- c(arguments, lcmm_event_arguments(fit, layout, used, caller), clock = clock)
-  if (!is_joint && !is.null(clock)) abort("argument", "`clock` is for a fit of `Jointlcmm()`.")
+  if (!is_joint && !is.null(clock)) abort("argument", "`clock` is for a fit with an event.")
   control <- trajmix_control(seed = 1, max_iterations = 0, tolerance = converted_tolerance)
-  fitter <- if (is_joint) "fit_joint" else "fit_lcmm"
+  fitter <- if (is_joint) "fit_joint" else if (is.null(layout$processes)) "fit_lcmm" else "fit_multi"
   converted <- do.call(fitter, c(arguments, list(data = used, start = fit, control = control)))
-  check_same_likelihood(converted, fit, layout)
-  if (!is.null(layout$link)) converted$call$link <- link_code(layout$link)
+  check_same_likelihood(converted, fit)
+  if (!is.null(arguments$link)) converted$call$link <- layout_link_code(layout)
   if (is_plain_code(substitute(data)) && !missing(data)) converted$call$data <- substitute(data)
   as_converted(converted, nrow(data) - nrow(used))
 }
@@ -73,21 +77,28 @@ from_lcmm <- function(fit, data = fit$data, time = NULL, ..., clock = NULL) {
 # What a Newton step of a tenth of a standard error gains. lcmm's default criteria stop within about this.
 converted_tolerance <- 0.005
 
+lcmm_fitters <- c("hlme", "lcmm", "multlcmm", "Jointlcmm", "mpjlcmm")
+
 is_lcmm_fit <- function(fit) {
-  inherits(fit, c("hlme", "lcmm", "Jointlcmm"))
+  inherits(fit, lcmm_fitters)
 }
 
 # See R/lcmm-vector.R. Only the numbers of the fit are read, and not its call.
 lcmm_layout <- function(fit) {
   is_joint <- inherits(fit, "Jointlcmm")
+  is_multiple <- inherits(fit, "multlcmm")
   check_lcmm_options(fit)
+  if (inherits(fit, "mpjlcmm")) {
+    return(mpjlcmm_layout(fit))
+  }
   flags <- function(name) fit[[paste0(name, if (!is_joint) "0")]]
-  counts <- fit$N[list(hlme = 4:5, lcmm = c(4, 6), Jointlcmm = 6:7)[[class(fit)[1]]]]
+  counts <- fit$N[list(hlme = 4:5, lcmm = c(4, 6), multlcmm = c(5, 7), Jointlcmm = 6:7)[[class(fit)[1]]]]
   c(
     list(
       ng = fit$ng, columns = if (is_joint) fit$Names$Xnames else fit$Xnames, membership = flags("idprob") == 1,
       fixed = flags("idg"), random = flags("idea") == 1, diagonal = fit$idiag == 1, proportional = counts[1] > 0,
-      cor = c("none", "brownian", "ar1")[counts[2] + 1], link = lcmm_link(fit)
+      cor = c("none", "brownian", "ar1")[counts[2] + 1], link = if (!is_multiple) lcmm_link(fit),
+      markers = if (is_multiple) multlcmm_markers(fit), is_link_early = !is_joint
     ),
     if (is_joint) list(causes = lcmm_causes(fit), tied = fit$idcom == 1, log_scale = fit$logspecif == 1)
   )
@@ -157,18 +168,24 @@ lcmm_time <- function(fit, layout, time) {
   c(time, of_process, fit$var.time)[1]
 }
 
-lcmm_marker_arguments <- function(fit, layout, time, caller) {
+lcmm_membership <- function(fit, layout, caller) {
   classmb <- lcmm_formula(fit, "classmb", ~1, caller)
   # All but Jointlcmm() put the intercept back.
   lacks_intercept <- attr(stats::terms(classmb), "intercept") == 0
   if (lacks_intercept && is.null(layout$causes)) classmb <- stats::update(classmb, ~ . + 1)
+  if (fit$ng > 1) classmb
+}
+
+lcmm_marker_arguments <- function(fit, layout, time, caller) {
+  fixed <- lcmm_formula(fit, "fixed", NULL, caller)
   Filter(Negate(is.null), list(
-    fixed = lcmm_formula(fit, "fixed", NULL, caller), subject = names(fit$pprob)[1],
+    fixed = if (is.null(layout$markers)) fixed else as_markers(fixed), subject = names(fit$pprob)[1],
     time = lcmm_time(fit, layout, time), ng = fit$ng,
     mixture = if (fit$ng > 1) lcmm_formula(fit, "mixture", NULL, caller),
-    random = lcmm_formula(fit, "random", ~ -1, caller), classmb = if (fit$ng > 1) classmb,
+    random = lcmm_formula(fit, "random", ~ -1, caller), classmb = lcmm_membership(fit, layout, caller),
     covariance = if (layout$proportional) "proportional", diagonal = if (layout$diagonal) TRUE,
-    cor = if (layout$cor != "none") layout$cor, link = if (!is.null(layout$link)) eval(link_code(layout$link))
+    cor = if (layout$cor != "none") layout$cor, link = eval(layout_link_code(layout)),
+    marker_intercepts = if (isTRUE(layout$markers$has_intercept)) TRUE
   ))
 }
 
@@ -201,20 +218,26 @@ without_cause_calls <- function(term) {
 lcmm_rows <- function(fit, data, arguments, caller) {
   rows <- seq_len(nrow(data))
   if (!is.null(fit$call[["subset"]])) rows <- rows[evaluate_term(fit$call[["subset"]], data, caller)]
-  columns <- take_columns(data, c(arguments$subject, all.vars(arguments$fixed[[2]])))
-  is_harmless <- is.na(columns[[2]]) & (!inherits(fit, "Jointlcmm") | columns[[1]] %in% fit$pprob[[1]])
-  rows <- rows[!is.na(rows) & (!seq_along(rows) %in% fit$na.action | is_harmless[rows])]
+  is_used <- if (inherits(fit, c("multlcmm", "mpjlcmm"))) {
+    used_by_markers(fit, data, rows)
+  } else {
+    columns <- take_columns(data, c(arguments$subject, all.vars(arguments$fixed[[2]])))
+    is_harmless <- is.na(columns[[2]]) & (!inherits(fit, "Jointlcmm") | columns[[1]] %in% fit$pprob[[1]])
+    !seq_along(rows) %in% fit$na.action | is_harmless[rows]
+  }
+  rows <- rows[!is.na(rows) & is_used]
   if (length(rows) == nrow(data)) data else as.data.frame(data)[rows, , drop = FALSE]
 }
 
 # How far lcmm's log-likelihood may be from the exact one. It approximates the beta and normal distribution
 # functions, and with thresholds its quadrature is not adaptive.
-lcmm_accuracy <- function(converted, layout) {
+lcmm_accuracy <- function(converted) {
   size <- abs(converted$loglik)
   if (has_quadrature(converted)) {
     return(0.02 * size)
   }
-  is_approximate <- isTRUE(layout$link$kind %in% c("beta", "thresholds"))
+  families <- unlist(lapply(converted$model$blocks, function(block) block$family$name))
+  is_approximate <- any(families %in% c("beta_link", "ordinal_probit"))
   max(1e-6, 1e-12 * size, is_approximate * 1e-6 * converted$sample$measurements)
 }
 
@@ -222,10 +245,10 @@ has_quadrature <- function(fit) {
   any(vapply(fit$model$blocks, function(block) !is.null(block$quadrature), NA))
 }
 
-check_same_likelihood <- function(converted, fit, layout) {
+check_same_likelihood <- function(converted, fit) {
   gap <- min(abs(c(lcmm_loglik(converted), converted$loglik) - fit$loglik))
   ours <- c(converted$sample$subjects, converted$sample$measurements)
-  theirs <- c(fit$ns, if (inherits(fit, "lcmm")) fit$N[5] else nrow(fit$pred))
+  theirs <- c(fit$ns, switch(class(fit)[1], lcmm = fit$N[5], multlcmm = fit$N[9], nrow(fit$pred)))
   shown <- function(loglik, sizes) {
     paste0(decimals(loglik, 6), " (", counted(sizes[1], "subject"), ", ", counted(sizes[2], "visit"), ")")
   }
@@ -233,7 +256,7 @@ check_same_likelihood <- function(converted, fit, layout) {
     "At lcmm's estimates the log-likelihood is ", shown(converted$loglik, ours), ", but lcmm has ",
     shown(fit$loglik, theirs), ". "
   )
-  if (gap > lcmm_accuracy(converted, layout) || has_quadrature(converted) && any(ours != theirs)) {
+  if (gap > lcmm_accuracy(converted) || has_quadrature(converted) && any(ours != theirs)) {
     abort(
       "lcmm", both, "`data` must be what lcmm was given, row for row. In `classmb` and ",
       "`survival`, terms such as `scale(x)` must be columns, since lcmm computes them over visits, not subjects."

@@ -142,6 +142,7 @@ layout_for_lcmm <- function(model, frame, names) {
     )
   })
   list(
+    is_link_early = length(events) == 0,
     ng = model$ng, columns = columns, membership = columns %in% names$membership, random = columns %in% names$random,
     fixed = (columns %in% names$fixed) + (columns %in% specific(marker$fixed, names$fixed)),
     diagonal = isTRUE(marker$diagonal), proportional = identical(marker$covariance, "proportional") && model$ng > 1,

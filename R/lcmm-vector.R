@@ -2,10 +2,11 @@
 #
 # A `layout` describes an lcmm model: `ng`; the `columns` of its joint design matrix, and which are in
 # `membership`, `random` and `fixed` (1 if common, 2 if by class); `diagonal`, `proportional` and `cor`;
-# any `link` (see R/lcmm-links.R); and its `causes`, each with a `hazard`, `sharing`, `knots` and `effects`
+# any `link` (see R/lcmm-links.R), and whether that `is_link_early`, before the process; any `markers` or
+# `processes` (see R/lcmm-markers.R); and its `causes`, each with a `hazard`, `sharing`, `knots` and `effects`
 # (coded like `fixed`, and `tied` where all causes share them), on the `log_scale` or not.
 
-# What each place of lcmm's vector holds, and the slots that it leaves out because they are `held` at 0.
+# What each place of lcmm's vector holds, and the slots that it leaves out because they are `held` at 0 or 1.
 # Ours is its `power`, except in a baseline or link.
 lcmm_slots <- function(layout) {
   others <- seq_len(layout$ng - 1)
@@ -23,7 +24,7 @@ lcmm_slots <- function(layout) {
     Map(baseline_slots, layout$causes, seq_along(layout$causes), layout$ng), unlist(effects, recursive = FALSE),
     unname(Map(by_term, "fixed", terms, layout$fixed)), variance_slots(layout, terms[layout$random])
   ))
-  if (!is.null(layout$link)) slots$held[which(is_intercept_slot(slots))[1]] <- TRUE
+  if (!is.null(layout$link) || !is.null(layout$markers)) slots$held[which(is_intercept_slot(slots))[1]] <- TRUE
   slots
 }
 
@@ -45,17 +46,21 @@ baseline_slots <- function(cause, number, ng) {
 variance_slots <- function(layout, effects) {
   cells <- triangle_cells(length(effects))
   if (layout$diagonal) cells <- cells[cells[, 1] == cells[, 2], , drop = FALSE]
-  error <- if (is.null(layout$link)) new_slots("residual", "var(residual)", power = 2) else link_slots(layout$link)
-  # Only lcmm() has the link before the process.
-  is_early <- !is.null(layout$link) && length(layout$causes) == 0
-  list(
+  random <- list(
     new_slots("random", pair_keys(effects, cells), if (layout$proportional) layout$ng else 0),
-    if (layout$proportional) new_slots("random", "variance ratio", seq_len(layout$ng - 1), power = 2),
+    if (layout$proportional) new_slots("random", "variance ratio", seq_len(layout$ng - 1), power = 2)
+  )
+  if (!is.null(layout$markers)) {
+    return(marker_slots(layout, random))
+  }
+  error <- if (is.null(layout$link)) new_slots("residual", "var(residual)", power = 2) else link_slots(layout$link)
+  is_early <- !is.null(layout$link) && layout$is_link_early
+  c(random, list(
     if (is_early) error,
     if (layout$cor == "ar1") new_slots("process", "decay(ar1)"),
     if (layout$cor != "none") new_slots("process", paste0("var(", layout$cor, ")"), power = 2),
     if (!is_early) error
-  )
+  ))
 }
 
 # The order of an interaction's factors depends on the formula that it came from.
@@ -70,9 +75,10 @@ pair_keys <- function(effects, cells) {
 }
 
 slot_keys <- function(slots) {
+  is_hazard <- grepl("^(baseline|between|hazard)", slots$part)
   paste0(
     slots$part, " ", slots$term, ifelse(slots$class > 0, paste(" in class", slots$class), ""),
-    ifelse(slots$cause > 1, paste(" for cause", slots$cause), "")
+    ifelse(slots$cause > 1, paste(" for", ifelse(is_hazard, "cause", "marker"), slots$cause), "")
   )
 }
 
@@ -88,16 +94,20 @@ model_slots <- function(model, table, rename = function(terms, part) terms) {
   own <- as_frame(c(labels[c("part", "class", "term")], list(value = group_values(groups, table))))
   own$cause <- match(labels$outcome, names(Filter(is_event, model$blocks)), nomatch = 0)
   own$part[own$part == "hazard" & own$term == "class" & labels$source == "class"] <- "between"
+  leader <- model$blocks[[1]]
+  if (isFALSE(leader$latent$in_errors)) own <- with_marker_places(own, labels$outcome, leader)
   for (part in c("membership", "fixed", "hazard")) {
     own$term[own$part == part] <- term_keys(rename(own$term[own$part == part], part))
   }
   own$part[own$part == "threshold"] <- "link"
   by_place <- own$part %in% c("baseline", "link")
-  own$term[by_place] <- stats::ave(seq_along(own$term), own$part, own$cause, own$class, FUN = seq_along)[by_place]
-  effects <- model$blocks[[1]]$random$names
+  # A later marker's origin is number 0.
+  places <- stats::ave(as.integer(own$term != "origin"), own$part, own$cause, own$class, FUN = cumsum)
+  own$term[by_place] <- places[by_place]
+  effects <- leader$random$names
   if (length(effects) > 0) {
     entries <- covariance_entries(effects, FALSE)
-    entry <- match(own$term, entries$terms)
+    entry <- replace(match(own$term, entries$terms), own$part != "random", NA)
     own$term[!is.na(entry)] <- pair_keys(term_keys(rename(effects, "random")), entries$cells)[stats::na.omit(entry)]
   }
   own
@@ -105,8 +115,11 @@ model_slots <- function(model, table, rename = function(terms, part) terms) {
 
 # The table of a conditioned `model` at lcmm's vector `best`.
 table_from_lcmm <- function(best, layout, model, table) {
+  if (!is.null(layout$processes)) {
+    return(table_from_processes(best, layout$processes, model, table))
+  }
   family <- model$blocks[[1]]$family
-  check_same_link(layout$link, family)
+  if (is.null(layout$markers)) check_same_link(layout$link, family) else model <- in_lcmm_unit(model, layout$markers$links)
   theirs <- lcmm_slots(layout)
   is_free <- !theirs$held
   if (sum(is_free) != length(best)) {
@@ -114,6 +127,7 @@ table_from_lcmm <- function(best, layout, model, table) {
   }
   theirs$value <- replace(numeric(nrow(theirs)), is_free, best)^theirs$power
   if (!is.null(layout$link)) theirs <- from_lcmm_origin(theirs, layout$link, family)
+  if (!is.null(layout$markers)) theirs <- from_marker_origins(theirs, layout$markers$links, model$blocks)
   theirs <- with_every_effect(theirs, layout)
   ours <- model_slots(model, table)
   blocks <- Filter(is_event, model$blocks)

@@ -7,7 +7,7 @@
 from_lcmm(fit, data = fit$data, time = NULL, ..., clock = NULL)
 }
 \arguments{
-\item{fit}{A fit of class \code{hlme}, \code{lcmm} or \code{Jointlcmm}.}
+\item{fit}{A fit of class \code{hlme}, \code{lcmm}, \code{multlcmm}, \code{Jointlcmm} or \code{mpjlcmm}.}
 
 \item{data}{Data frame: the one that lcmm was given, row for row. It may be left out if the fit was made
 with \code{returndata = TRUE}.}
@@ -20,12 +20,13 @@ only covariate that varies within subjects.}
 \item{clock}{String: as in \code{\link[=fit_joint]{fit_joint()}}, for dynamic predictions.}
 }
 \value{
-A fit, as from \code{\link[=fit_lcmm]{fit_lcmm()}} or \code{\link[=fit_joint]{fit_joint()}}.
+A fit, as from \code{\link[=fit_lcmm]{fit_lcmm()}}, \code{\link[=fit_multi]{fit_multi()}} or \code{\link[=fit_joint]{fit_joint()}}.
 }
 \description{
-Turns a fit of lcmm's \code{hlme()}, \code{lcmm()} or \code{Jointlcmm()} into a trajmix fit at the same estimates, with
-the same class numbers. Nothing is refitted, and lcmm need not be installed. The conversion is refused
-unless it gives lcmm's log-likelihood. An lcmm fit can also be the \code{start} of \code{\link[=fit_lcmm]{fit_lcmm()}} and \code{\link[=fit_joint]{fit_joint()}}.
+Turns a fit of lcmm's \code{hlme()}, \code{lcmm()}, \code{multlcmm()}, \code{Jointlcmm()} or \code{mpjlcmm()} into a trajmix fit at the
+same estimates, with the same class numbers. Nothing is refitted, and lcmm need not be installed. The conversion
+is refused unless it gives lcmm's log-likelihood. An lcmm fit can also be the \code{start} of \code{\link[=fit_lcmm]{fit_lcmm()}},
+\code{\link[=fit_multi]{fit_multi()}} and \code{\link[=fit_joint]{fit_joint()}}.
 }
 \section{How close the log-likelihood is}{
 \tabular{lll}{
@@ -42,15 +43,17 @@ measurement. The check allows for that.
 }
 
 \section{What converts}{
-\code{fixed}, \code{mixture}, \code{random}, \code{classmb}, \code{idiag}, \code{nwg}, \code{cor} and \code{subset}; every \code{link}, with its
-knots, \code{range} and \code{epsY}; every \code{hazard}, \code{hazardtype} and set of knots, with or without \code{logscale};
+\code{fixed}, \code{mixture}, \code{random}, \code{classmb}, \code{idiag}, \code{nwg}, \code{cor} and \code{subset}; \code{contrast()} and \code{randomY};
+every \code{link}, with its knots, \code{range} and \code{epsY}; every \code{hazard}, \code{hazardtype} and set of knots, with or
+without \code{logscale};
 delayed entry; and competing risks whose covariates are all inside \code{cause()}. \code{prior}, \code{pprior}, \code{posfix},
 \code{TimeDepVar}, \code{classmb = ~ -1}, and hazard effects that causes share or that only some have, give an error
 that names them.
 
 The fit has the rows that lcmm used. Class 1 is the reference, where lcmm has the last: see
 \code{\link[=relabel_classes]{relabel_classes()}}. Standard errors are computed afresh from the observed information. With a link, the
-intercepts are lcmm's less a constant: see \code{\link[=spline_link]{spline_link()}}.
+intercepts are lcmm's less a constant: see \code{\link[=spline_link]{spline_link()}}. The markers of \code{multlcmm()} become \code{markers()}:
+see \code{\link[=fit_lcmm]{fit_lcmm()}}, also for their unit. Each model that \code{mpjlcmm()} joins becomes an \code{\link[=lcmm_outcome]{lcmm_outcome()}}.
 }
 
 \section{Convergence}{

@@ -103,7 +103,7 @@ test_that("predicted means are those of simulated markers", {
 
 test_that("probabilities by visit are those from the visits so far, and new data may lack a marker", {
   first_two <- data[data$time < 2 & data$id <= 10, ]
-  for (fit in list(continuous)) {
+  for (fit in list(continuous, graded)) {
     by_visit <- subset(class_probs(fit, data[data$id <= 10, ], by_visit = TRUE), time < 2)
     last <- by_visit[!duplicated(by_visit$id, fromLast = TRUE), ]
     expect_equal(last$prob1, class_probs(fit, first_two)$prob1, tolerance = 1e-6)
