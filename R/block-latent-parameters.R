@@ -65,11 +65,15 @@ latent_unit <- function(block, table, reference, rows = mixed_rows(block)) {
   sqrt(sum(to_original(block$random, covariance_root(block, table, reference, rows))[1, ]^2))
 }
 
-in_latent_unit <- function(block, table, reference, rows) {
+# Those of a process table that are in proportion to its unit.
+linear_rows <- function(rows) {
+  unlist(rows[c("fixed", "cholesky", "intercepts", "process", "residual")], use.names = FALSE)
+}
+
+in_latent_unit <- function(block, table, reference, rows = mixed_rows(block)) {
   table <- as_process_table(block, table)
   unit <- latent_unit(block, table, reference, rows)
-  linear <- unlist(rows[c("fixed", "cholesky", "intercepts", "process", "residual")], use.names = FALSE)
-  table[linear, ] <- table[linear, ] / unit
+  table[linear_rows(rows), ] <- table[linear_rows(rows), ] / unit
   rescale_links(block, table, 1 / unit)
 }
 
@@ -124,7 +128,7 @@ parameter_groups.trajmix_latent <- function(part, table, reference) {
   shared <- c(latent_mean_groups(part, rows$fixed), random, serial)
   groups <- Map(function(groups, outcome) {
     lapply(unname(Filter(length, groups)), c, list(outcome = outcome))
-  }, c(list(shared), markers), c(c(part$latent[["name"]], part$name)[1], part$latent$names))
+  }, c(list(shared), markers), c(process_name(part), part$latent$names))
   lapply(unlist(groups, recursive = FALSE), reported_in_unit, part, reference, rows)
 }
 

@@ -92,13 +92,13 @@ prefix_densities <- function(fit, frame, numbers) {
   for (size in seq_len(max(0, rank))) {
     last <- which(rank == size)
     renumbered <- match(subject, sort(subject[last])) * (rank <= size)
-    prefixes <- Map(response_part, spec$responses, lapply(places, repeat_rows, x = renumbered), length(last))
+    prefixes <- Map(response_part, spec$responses, lapply(places, repeat_rows, column = renumbered), length(last))
     found <- densities_alone(replace(spec, "responses", list(prefixes)), cells, length(last), fit$control)
     found <- found[renumbered[last], , drop = FALSE]
     densities[last, ] <- ifelse(found > -Inf, found - so_far[subject[last], ], -Inf)
     so_far[subject[last], ] <- found
   }
-  lapply(places, repeat_rows, x = densities)
+  lapply(places, repeat_rows, column = densities)
 }
 
 # A response with only the units that are given a `subject`, among so many `subjects`.

@@ -15,14 +15,14 @@
 #'
 #' In the last case a message gives both values, and lcmm's maximum may not be that of the exact likelihood.
 #' lcmm 2.2.2 also holds \eqn{\pi} in single precision, which lowers its log-likelihood by 1.4e-8 for each
-#' measurement. The check allows for that.
+#' measurement. The check allows for that. With classes, and a `contrast()` in any model but the first, its
+#' `mpjlcmm()` disagrees with its own `multlcmm()`, so such a fit is refused.
 #'
 #' # What converts
 #' `fixed`, `mixture`, `random`, `classmb`, `idiag`, `nwg`, `cor` and `subset`; `contrast()` and `randomY`;
 #' every `link`, with its knots, `range` and `epsY`; every `hazard`, `hazardtype` and set of knots, with or
-#' without `logscale`;
-#' delayed entry; and competing risks whose covariates are all inside `cause()`. `prior`, `pprior`, `posfix`,
-#' `TimeDepVar`, `classmb = ~ -1`, and hazard effects that causes share or that only some have, give an error
+#' without `logscale`; delayed entry; and competing risks whose covariates are all inside `cause()`. `prior`,
+#' `pprior`, `posfix`, `TimeDepVar`, `classmb = ~ -1`, and hazard effects that causes share or that only some have, give an error
 #' that names them.
 #'
 #' The fit has the rows that lcmm used. Class 1 is the reference, where lcmm has the last: see
@@ -54,7 +54,7 @@
 #' @export
 from_lcmm <- function(fit, data = fit$data, time = NULL, ..., clock = NULL) {
   check_no_dots(...)
-  if (!is_lcmm_fit(fit)) abort_argument("fit", paste("a fit of one of lcmm's", toString(lcmm_fitters)), fit)
+  if (!is_lcmm_fit(fit)) abort_argument("fit", paste("a fit of lcmm's", ticked(paste0(lcmm_fitters, "()"))), fit)
   check_data_frame(data, "data")
   caller <- parent.frame()
   layout <- lcmm_layout(fit)
@@ -259,7 +259,10 @@ check_same_likelihood <- function(converted, fit) {
   if (gap > lcmm_accuracy(converted) || has_quadrature(converted) && any(ours != theirs)) {
     abort(
       "lcmm", both, "`data` must be what lcmm was given, row for row. In `classmb` and ",
-      "`survival`, terms such as `scale(x)` must be columns, since lcmm computes them over visits, not subjects."
+      "`survival`, terms such as `scale(x)` must be columns, since lcmm computes them over visits, not subjects.",
+      if (inherits(fit, "mpjlcmm") && fit$ng > 1 && any(fit$idcontr[-seq_len(fit$nv[1])] == 1)) {
+        " With classes, `mpjlcmm()` misreads `contrast()` in any model but its first, so put that model first."
+      }
     )
   }
   if (has_quadrature(converted) && gap > quadrature_tolerance) {

@@ -35,12 +35,13 @@ mpjlcmm_layout <- function(fit) {
     layout <- replace(head, c("membership", "tied"), lapply(head[c("membership", "tied")], widened))
     layout$causes <- lapply(head$causes, function(cause) replace(cause, "effects", list(widened(cause$effects))))
     layout$columns <- c(head$columns, fit$Names$Xnames[columns])
-    markers <- list(links = links[outcomes], contrasted = c(none, fit$idcontr[columns] == 1), has_intercept = counts[k, 7] > 0)
+    contrasted <- c(none, fit$idcontr[columns] == 1)
+    markers <- list(links = links[outcomes], contrasted = contrasted, has_intercept = counts[k, 7] > 0)
     c(layout, list(
       fixed = c(none, fit$idg[columns]), random = c(none, fit$idea[columns] == 1), diagonal = fit$idiag[k] == 1,
       proportional = counts[k, 4] > 0, cor = c("none", "brownian", "ar1")[counts[k, 5] + 1], size = fit$npmK[k],
       link = if (fit$contrainte[k] == 1) links[[outcomes]], markers = if (fit$contrainte[k] == 2) markers,
-      is_link_early = TRUE
+      is_link_early = FALSE
     ))
   }, seq_len(fit$K), consecutive(fit$nv), consecutive(fit$ny))
   c(head, list(processes = processes))
@@ -92,7 +93,7 @@ from_marker_origins <- function(slots, links, blocks) {
 # The model, made to count as multlcmm() does even where it has one marker.
 in_lcmm_unit <- function(model, links) {
   markers <- outcome_blocks(model)
-  if (length(markers) != length(links) || is.null(markers[[1]]$latent) || length(leading_blocks(list(blocks = markers))) > 1) {
+  if (length(markers) != length(links) || !identical(markers[[1]]$latent$size, length(links))) {
     abort("lcmm", "The lcmm fit has ", counted(length(links), "marker"), " of one process. Give this model the same.")
   }
   Map(check_same_link, links, lapply(markers, `[[`, "family"))
@@ -112,7 +113,8 @@ table_from_processes <- function(best, layouts, model, table) {
     kept <- c(numbers[[k]], seq_along(model$blocks)[-outcomes])
     rows <- unlist(table_rows(model)[c(1, kept + 1)])
     alone <- replace(model, "blocks", list(model$blocks[kept]))
-    table[rows, ] <- table_from_lcmm(best[unlist(places[c(1, k + 1)])], layouts[[k]], alone, table[rows, , drop = FALSE])
+    own <- best[c(places[[1]], places[[k + 1]])]
+    table[rows, ] <- table_from_lcmm(own, layouts[[k]], alone, table[rows, , drop = FALSE])
   }
   table
 }
@@ -136,10 +138,8 @@ lcmm_process_arguments <- function(fit, layout, time, caller) {
   }, fit$longicall, layout$processes)
   time <- c(time, unlist(lapply(own, `[[`, "time")))[1]
   outcomes <- lapply(own, function(own) do.call(lcmm_outcome, own[!names(own) %in% c("subject", "ng", "classmb")]))
-  c(
-    stats::setNames(list(outcomes), if (fit$nbevt > 0) "fixed" else "outcomes"),
-    Filter(length, list(subject = fit$Names$ID, time = time, ng = fit$ng, classmb = lcmm_membership(fit, layout, caller)))
-  )
+  shared <- list(subject = fit$Names$ID, time = time, ng = fit$ng, classmb = lcmm_membership(fit, layout, caller))
+  c(stats::setNames(list(outcomes), if (fit$nbevt > 0) "fixed" else "outcomes"), Filter(length, shared))
 }
 
 # Which of the `rows` lcmm used, or left out only because they lack outcomes. It lists those that it left out of

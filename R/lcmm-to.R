@@ -142,11 +142,11 @@ layout_for_lcmm <- function(model, frame, names) {
     )
   })
   list(
-    is_link_early = length(events) == 0,
     ng = model$ng, columns = columns, membership = columns %in% names$membership, random = columns %in% names$random,
     fixed = (columns %in% names$fixed) + (columns %in% specific(marker$fixed, names$fixed)),
     diagonal = isTRUE(marker$diagonal), proportional = identical(marker$covariance, "proportional") && model$ng > 1,
-    cor = sub("class_", "", c(marker[["cor"]], "none")[1]), link = family_as_lcmm_link(marker$family), causes = causes
+    cor = sub("class_", "", c(marker[["cor"]], "none")[1]), link = family_as_lcmm_link(marker$family), causes = causes,
+    is_link_early = length(events) == 0
   )
 }
 

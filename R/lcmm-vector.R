@@ -119,7 +119,8 @@ table_from_lcmm <- function(best, layout, model, table) {
     return(table_from_processes(best, layout$processes, model, table))
   }
   family <- model$blocks[[1]]$family
-  if (is.null(layout$markers)) check_same_link(layout$link, family) else model <- in_lcmm_unit(model, layout$markers$links)
+  if (is.null(layout$markers)) check_same_link(layout$link, family)
+  if (!is.null(layout$markers)) model <- in_lcmm_unit(model, layout$markers$links)
   theirs <- lcmm_slots(layout)
   is_free <- !theirs$held
   if (sum(is_free) != length(best)) {

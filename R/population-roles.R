@@ -30,11 +30,16 @@ declared_outcomes <- function(arguments) {
   }
   first <- arguments[[1]]
   outcomes <- if (is.list(first)) check_outcomes(first, names(arguments)[1]) else list(arguments)
-  lapply(unname(outcomes), function(outcome) {
-    formula <- check_formula(outcome[[1]], names(outcome)[1], sides = 2)
-    family <- if (is.null(outcome$family)) "gaussian" else outcome$family
-    list(response = formula[[2]], family = if (is.null(outcome$link)) as_family(family) else as_link(outcome$link))
-  })
+  unlist(recursive = FALSE, lapply(unname(outcomes), function(outcome) {
+    responses <- unname(marker_expressions(check_formula(outcome[[1]], names(outcome)[1], sides = 2)))
+    family <- as_family(if (is.null(outcome$family)) "gaussian" else outcome$family)
+    families <- if (length(responses) > 1) {
+      marker_links(outcome$link, family, length(responses))
+    } else {
+      list(if (is.null(outcome$link)) family else as_link(outcome$link))
+    }
+    Map(function(response, family) list(response = response, family = family), responses, families)
+  }))
 }
 
 outcome_role <- function(outcome, values) {

@@ -61,33 +61,6 @@ part_priors.trajmix_integrated <- function(part, index) {
   c(NextMethod(), effects_priors(part, integrated_rows(part), index))
 }
 
-# The unit of the latent process is arbitrary. The priors take that in which the link rises as far as its first
-# guess does, under which the process has a standard deviation of 1.
-#' @export
-part_priors.trajmix_latent <- function(part, index) {
-  rows <- mixed_rows(part)
-  link <- distinct_cells(index, rows$link)
-  is_beta <- part$family$name == "beta_link"
-  groups <- Filter(length, NextMethod())
-  fixed <- distinct_cells(index, rows$fixed)
-  groups[[1]] <- normal_priors("fixed", fixed, part$first_guess[row(index)[fixed]])
-  is_counted <- vapply(groups, `[[`, "", "name") %in% c("fixed", "random", "process", "residual")
-  groups[is_counted] <- lapply(groups[is_counted], standardised_only)
-  shape <- if (is_beta) {
-    positive_priors("link_shape", link[-1], is_logged = FALSE)
-  } else {
-    probability_priors("link", list(link), power = 2, is_logged = TRUE)
-  }
-  entries <- triangle_cells(length(part$random$kept))
-  unlogged <- distinct_cells(index, c(rows$fixed, rows$cholesky[entries[, 1] != entries[, 2]]))
-  unit <- list(
-    cells = if (is_beta) link[1] else link, is_exponential = is_beta,
-    factor = 1 / if (is_beta) exp(part$extras[1]) else sum(part$extras^2),
-    counted = which(row(index) %in% unlist(rows[c("fixed", "cholesky", "process", "residual")]))
-  )
-  c(groups, list(with_unit(shape, unit, length(unlogged))))
-}
-
 #' @export
 part_priors.trajmix_independent <- function(part, index) {
   rows <- independent_rows(part)

@@ -38,11 +38,12 @@ standardised_only <- function(group) {
 # The group, with a unit in which the terms count some of the part's cells: see PriorUnit in the core. Each of so
 # many free parameters that it counts and that are `unlogged` has its inverse for a Jacobian.
 with_unit <- function(group, unit, unlogged) {
+  power <- unit$power * unlogged
   jacobian <- if (unit$is_exponential) {
-    prior_term("power", unit$cells, -unlogged, is_for_sampler = TRUE)
+    prior_term("power", unit$cells, -power, is_for_sampler = TRUE)
   } else {
     weights <- rbind(0, diag(length(unit$cells)))
-    prior_term("lognormal", unit$cells, weights, shape = -2 * unlogged, spread = Inf, is_for_sampler = TRUE)
+    prior_term("lognormal", unit$cells, weights, shape = -2 * power, spread = Inf, is_for_sampler = TRUE)
   }
   make <- group$make
   group$make <- function(distribution) c(make(distribution), list(jacobian))

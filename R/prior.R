@@ -22,6 +22,7 @@
 #' | `threshold` | Gaps between an ordinal outcome's thresholds | `prior_lognormal(1, 1.5)` |
 #' | `link` | The shares of a spline link's rise that its terms have | `prior_dirichlet(1)` |
 #' | `link_shape` | The shapes of a beta link | `prior_lognormal(1, 1)` |
+#' | `link_size` | How strongly each later marker follows its process, against the first | `prior_lognormal(1, 1.5)` |
 #' | `inflation`, `dropout` | Coefficients of extra zeros, and of dropout | `prior_normal(0, 2.5)` |
 #' | `hazard` | Log hazard ratios of covariates | `prior_normal(0, 1.5)` |
 #' | `class_hazard` | That between any two classes, for proportional pieces or splines | `prior_normal(0, 2.5)` |
@@ -103,7 +104,8 @@ default_priors <- function() {
     threshold = lognormal(1, 1.5), inflation = normal(2.5), dropout = normal(2.5), hazard = normal(1.5),
     class_hazard = normal(2.5), baseline = lognormal(1, 2), shape = lognormal(1, 1), item = prior_dirichlet(1),
     loading = normal(1.5), transition = prior_dirichlet(1), rate = lognormal(0.15, 2), move = normal(1.5),
-    type = prior_dirichlet(2), link = prior_dirichlet(1), link_shape = lognormal(1, 1), other = normal(2.5)
+    type = prior_dirichlet(2), link = prior_dirichlet(1), link_shape = lognormal(1, 1),
+    link_size = lognormal(1, 1.5), other = normal(2.5)
   )
 }
 

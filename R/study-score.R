@@ -117,9 +117,12 @@ scored_estimates <- function(fit, pairings, truth, contrasts) {
 
 # Those whose parameters mean something else than the true ones, as when a sample lacks the lowest category.
 rescaled_outcomes <- function(model, true_model) {
-  Filter(function(name) {
-    !identical(family_anchors(model$blocks[[name]]$family), family_anchors(true_model$blocks[[name]]$family))
-  }, names(outcome_blocks(model)))
+  anchors <- function(block) {
+    list(lapply(c(list(block$family), block$latent$families), family_anchors), block$latent$in_errors)
+  }
+  differs <- function(block) !identical(anchors(block), anchors(true_model$blocks[[block$name]]))
+  blocks <- Filter(differs, outcome_blocks(model))
+  c(names(blocks), vapply(blocks, process_name, ""))
 }
 
 # What all true classes share is the truth for each fitted class.

@@ -23,7 +23,7 @@ std::vector<int> placed(SEXP numbers, const std::vector<int>& places) {
 }
 
 PriorUnit unit_of(const Rcpp::List& unit, const std::vector<int>& places) {
-  return {placed(unit["cells"], places), unit["is_exponential"], unit["factor"],
+  return {placed(unit["cells"], places), unit["is_exponential"], unit["factor"], unit["power"],
           placed(unit["counted"], places)};
 }
 

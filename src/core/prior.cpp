@@ -72,11 +72,15 @@ void add_curvature(const PriorTerm& term, const Values& curvature, const Layout&
   }
 }
 
-double size_of(const PriorUnit& unit, const Table& table) {
+double base_of(const PriorUnit& unit, const Table& table) {
   double sum = 0;
   for (const int cell : unit.cells)
     sum += unit.is_exponential ? std::exp(table[cell]) : table[cell] * table[cell];
-  return unit.factor * sum;
+  return sum;
+}
+
+double size_of(const PriorUnit& unit, const Table& table) {
+  return unit.factor * std::pow(base_of(unit, table), unit.power);
 }
 
 // Takes `slopes` in the parameters that a unit counts to those in the table's own.
@@ -95,7 +99,8 @@ void leave_unit(const PriorUnit& unit, const Layout& layout, const Table& table,
   for (const int cell : unit.cells) {
     if (layout.index(cell) < 0) continue;
     slopes[layout.index(cell)] +=
-        of_log_size * (unit.is_exponential ? 1 : 2 * unit.factor * table[cell] / size);
+        of_log_size * unit.power *
+        (unit.is_exponential ? 1 : 2 * table[cell] / base_of(unit, table));
   }
 }
 

@@ -35,12 +35,13 @@ struct PriorTerm {
   double spread;
 };
 
-// An arbitrary unit, in which the terms count the `counted` cells. It is
-// `factor` times the sum of the squares of its `cells`, or the exponential of the only one.
+// An arbitrary unit, in which the terms count the `counted` cells. It is `factor` times a `power`
+// of the sum of the squares of its `cells`, or of the exponential of the only one.
 struct PriorUnit {
   std::vector<int> cells;
   bool is_exponential;
   double factor;
+  double power;
   std::vector<int> counted;
 };
 

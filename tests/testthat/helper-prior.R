@@ -30,3 +30,18 @@ expect_sampled <- function(fit, data) {
   expect_true(all(is.finite(posterior$values)))
   expect_lt(median(abs(coef(posterior) - coef(fit)) / sqrt(diag(vcov(fit))), na.rm = TRUE), 1.5)
 }
+
+# The draws of a model's prior alone, through subjects who have no weight.
+prior_draws <- function(fit, prior) {
+  mode <- posterior_mode(fit, prior, seeded(), environment())
+  spec <- engine_spec(mode$model, fit_frame(mode))
+  spec$weights[] <- 0
+  settings <- list(chains = 1, iterations = 1200, warmup = 400, thin = 3, acceptance = 0.95, max_depth = 8, seed = 1)
+  tables <- run_chains(mode, spec, settings, seeded(threads = 1))$tables
+  estimate_draws(list(fit = mode, tables = tables, shares = lapply(tables, share_function(spec))))
+}
+
+# 1,200 independent draws pass this limit with a chance of 1 in 100,000.
+expect_drawn_from <- function(values, distribution, ...) {
+  expect_lt(stats::ks.test(unique(values), distribution, ...)$statistic, 0.07, label = deparse1(substitute(values)))
+}

@@ -6,6 +6,7 @@ cohort <- transform(
   exit = futime / 365.25, y = log(bili), dead = as.numeric(status == 2), born = 1980 - age, age = age / 10
 )
 cohort$entry <- pmin(cohort$exit / 3, cohort$id %% 3 / 2)
+cohort$log_platelet <- log(cohort$platelet)
 cohort$grade <- c(0, 1, 3)[2 * cohort$edema + 1]
 
 stored_fit <- function(name) {
@@ -186,4 +187,23 @@ test_that("effects that causes share are named, and still make a start", {
     random = ~1, subject = "id", survival = Surv(exit, status) ~ cause1(trt), data = cohort, B = b, maxiter = 0
   )
   expect_start(first_only, Surv(exit, status) ~ trt, "`trt`")
+})
+
+test_that("stored multlcmm and mpjlcmm fits convert with their likelihood, probabilities and predictions", {
+  for (name in c("multlcmm", "mpjlcmm")) {
+    old <- stored_fit(name)
+    fit <- quietly(from_lcmm(old, cohort))
+    expect_lt(abs(as_in_lcmm(fit) - old$loglik), 1e-5)
+    expect_equal(class_probs(fit)$prob1, old$pprob[[2]], tolerance = 1e-6)
+    for (marker in c("y", "ast", "protime")) {
+      means <- predict(fit, data.frame(year = c(0, 4), age = 5), outcome = marker)$estimate
+      theirs <- unlist(old$predicted[old$predicted$Yname == marker, -1], use.names = FALSE)
+      expect_equal(means, theirs, tolerance = 0.01)
+    }
+    expect_equal(loglik(quietly(update(fit, start = old, control = seeded(max_iterations = 0)))), loglik(fit))
+  }
+  expect_named(fit$model$blocks[1:5], c("log_platelet", "albumin", "y", "ast", "protime"))
+  one <- seeded(max_iterations = 0)
+  expect_error(fit_lcmm(y ~ year, cohort, "id", start = old, control = one), "joins 3 models")
+  expect_error(fit_lcmm(y ~ year, cohort, "id", start = stored_fit("multlcmm"), control = one), "3 markers")
 })

@@ -54,6 +54,7 @@ test_that("quadrature agrees with the closed form, markers' intercepts included"
   integrated <- replace(closed, "model", list(model))
   rows <- focused_rows(closed)
   integrated$parameters$table[rows, ] <- as_process_table(model$blocks[[1]], cbind(closed$parameters$table[rows, ]))
+  integrated$parameters$index <- hold_redundant(model, initial_parameters(model))$index
   expect_equal(subject_scores(integrated), subject_scores(closed), tolerance = 1e-4)
   expect_equal(fitted(integrated), fitted(closed), tolerance = 1e-6)
   expect_equal(ranef(integrated, outcome = "c"), ranef(closed, outcome = "c"), tolerance = 1e-6)
@@ -133,6 +134,18 @@ test_that("a random effect without spread is no unit", {
   expect_output(print(fit), "the error of a")
   expect_equal(coef(fit)[["latent:time"]], 1, tolerance = 0.15)
   expect_restartable(fit, flat)
+})
+
+test_that("the priors do not depend on the unit that the search left, or on the cell that holds it", {
+  for (fit in list(continuous, graded)) {
+    block <- focused_block(fit)
+    table <- moved <- fit$parameters$table
+    moved[-1, ] <- as_process_table(block, in_latent_unit(block, table[-1, ], 1))
+    density <- prior_density(replace(fit$model, "prior", list(trajmix_prior())))
+    expect_equal(density(moved)$log_density, density(table)$log_density)
+  }
+  draws <- prior_draws(update(graded, ng = 1), trajmix_prior(link_size = prior_lognormal(1, 0.5, standardised = TRUE)))
+  expect_drawn_from(sqrt(draws[, "g:var(residual)"] / draws[, "a:var(residual)"]), "plnorm", 0, 0.5)
 })
 
 test_that("what cannot be meant is refused", {

@@ -1,20 +1,5 @@
 data <- growth_data(n = 40, visits = 4)
 
-# The draws of a model's prior alone, through subjects who have no weight.
-prior_draws <- function(fit, prior) {
-  mode <- posterior_mode(fit, prior, seeded(), environment())
-  spec <- engine_spec(mode$model, fit_frame(mode))
-  spec$weights[] <- 0
-  settings <- list(chains = 1, iterations = 1200, warmup = 400, thin = 3, acceptance = 0.95, max_depth = 8, seed = 1)
-  tables <- run_chains(mode, spec, settings, seeded(threads = 1))$tables
-  estimate_draws(list(fit = mode, tables = tables, shares = lapply(tables, share_function(spec))))
-}
-
-# 1,200 independent draws pass this limit with a chance of 1 in 100,000.
-expect_drawn_from <- function(values, distribution, ...) {
-  expect_lt(stats::ks.test(unique(values), distribution, ...)$statistic, 0.07, label = deparse1(substitute(values)))
-}
-
 half_normal <- function(q, scale) 2 * stats::pnorm(q / scale) - 1
 
 test_that("the parameters of a mixed model have the priors stated, in the units of the data", {
@@ -119,7 +104,7 @@ test_that("the priors of a linked outcome do not depend on the unit that the sea
     block <- fit$model$blocks[[1]]
     table <- fit$parameters$table
     density <- prior_density(fit$model)
-    rescaled <- rbind(table[1, ], in_residual_units(block, table[-1, , drop = FALSE], 1))
+    rescaled <- rbind(table[1, ], in_latent_unit(block, table[-1, , drop = FALSE], 1))
     expect_equal(density(rescaled)$log_density, density(table)$log_density)
     expect_sound_prior(fit)
   }
