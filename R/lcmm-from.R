@@ -16,7 +16,8 @@
 #' In the last case a message gives both values, and lcmm's maximum may not be that of the exact likelihood.
 #' lcmm 2.2.2 also holds \eqn{\pi} in single precision, which lowers its log-likelihood by 1.4e-8 for each
 #' measurement. The check allows for that. With classes, and a `contrast()` in any model but the first, its
-#' `mpjlcmm()` disagrees with its own `multlcmm()`, so such a fit is refused.
+#' `mpjlcmm()` disagrees with its own `multlcmm()`, so such a fit is refused. Where a `multlcmm()` is not the first
+#' model, its class probabilities may also disagree with its own likelihood, and so with ours.
 #'
 #' # What converts
 #' `fixed`, `mixture`, `random`, `classmb`, `idiag`, `nwg`, `cor` and `subset`; `contrast()` and `randomY`;

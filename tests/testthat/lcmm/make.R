@@ -24,9 +24,9 @@ store <- function(fit, name) {
   }
   if (inherits(fit, c("multlcmm", "mpjlcmm"))) {
     set.seed(1)
-    last <- if (inherits(fit, "mpjlcmm")) update(fit)[[fit$K]] else fit
+    process <- if (inherits(fit, "mpjlcmm")) update(fit)[[which(fit$contrainte == 2)]] else fit
     rows <- data.frame(year = c(0, 4), age = 5)
-    small$predicted <- predictY(replace(last, "conv", 1), rows, "year", methInteg = 1, nsim = 2e5)$pred
+    small$predicted <- predictY(replace(process, "conv", 1), rows, "year", methInteg = 1, nsim = 2e5)$pred
     small$longicall <- lapply(small$longicall, function(call) call[names(call) != "B"])
   }
   small$pprob <- signif(data.frame(lapply(small$pprob[c(1, 3)], as.double)), 8)
@@ -84,8 +84,10 @@ normal <- hlme(log_platelet ~ year + sex,
   mixture = ~1, random = ~1, subject = "id", ng = 2, data = cohort, maxiter = 0,
   B = c(0, 5.5, 5.2, -0.05, 0.1, 0.15, 0.25)
 )
+store(name = "mpjlcmm", mpjlcmm(list(markers, normal), subject = "id", ng = 2, data = cohort, maxiter = 0))
+
 markers <- update(markers, fixed = y + ast + protime ~ year + age, B = markers$best[-(6:7)])
-store(name = "mpjlcmm", mpjlcmm(list(normal, lone, markers),
+store(name = "mpjlcmm-event", mpjlcmm(list(normal, lone, markers),
   subject = "id", ng = 2, classmb = ~age, survival = Surv(entry, exit, dead) ~ trt, hazardtype = "PH",
   data = cohort, maxiter = 0,
   B = c(
