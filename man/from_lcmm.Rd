@@ -39,15 +39,16 @@ is refused unless it gives lcmm's log-likelihood. An lcmm fit can also be the \c
 
 In the last case a message gives both values, and lcmm's maximum may not be that of the exact likelihood.
 lcmm 2.2.2 also holds \eqn{\pi} in single precision, which lowers its log-likelihood by 1.4e-8 for each
-measurement. The check allows for that.
+measurement. The check allows for that. With classes, and a \code{contrast()} in any model but the first, its
+\code{mpjlcmm()} disagrees with its own \code{multlcmm()}, so such a fit is refused. Where a \code{multlcmm()} is not the first
+model, its class probabilities may also disagree with its own likelihood, and so with ours.
 }
 
 \section{What converts}{
 \code{fixed}, \code{mixture}, \code{random}, \code{classmb}, \code{idiag}, \code{nwg}, \code{cor} and \code{subset}; \code{contrast()} and \code{randomY};
 every \code{link}, with its knots, \code{range} and \code{epsY}; every \code{hazard}, \code{hazardtype} and set of knots, with or
-without \code{logscale};
-delayed entry; and competing risks whose covariates are all inside \code{cause()}. \code{prior}, \code{pprior}, \code{posfix},
-\code{TimeDepVar}, \code{classmb = ~ -1}, and hazard effects that causes share or that only some have, give an error
+without \code{logscale}; delayed entry; and competing risks whose covariates are all inside \code{cause()}. \code{prior},
+\code{pprior}, \code{posfix}, \code{TimeDepVar}, \code{classmb = ~ -1}, and hazard effects that causes share or that only some have, give an error
 that names them.
 
 The fit has the rows that lcmm used. Class 1 is the reference, where lcmm has the last: see

@@ -36,13 +36,16 @@ the model, and \eqn{H(y)} follows the linear mixed model. Give one as the \code{
 \tabular{llll}{
    Link \tab \eqn{H} \tab Parameters \tab As \code{link}, with lcmm's name \cr
    \code{linear_link()} \tab A straight line \tab Its \code{slope} \tab \code{"linear"} \cr
-   \code{beta_link()} \tab A beta distribution function \tab \code{height} and two shapes \tab \code{"beta"} \cr
+   \code{beta_link()} \tab A beta distribution function, rescaled \tab \code{scale}, \code{shape1} and \code{shape2} \tab \code{"beta"} \cr
    \code{spline_link()} \tab Quadratic I-splines \tab The \code{rise} of each \tab \code{"splines"}, \code{"5-equi-splines"}, \code{"5-quant-splines"} \cr
    \code{ordinal_probit()} \tab Steps \tab A threshold for each \tab \code{"thresholds"} \cr
 }
 
 
-The latent process is 0 at the lower end of the range, and its unit is the standard deviation of the
+The beta link is \code{scale * ((1 / a + 1 / b) * pbeta(x, a, b) - 1 / a)}, where \code{x} runs from 0 to 1 over the
+range and its margins. It tends to a logarithm as the first shape goes to zero, which is a boundary.
+
+With the others, the latent process is 0 at the lower end of the range. Its unit is the standard deviation of the
 error (in the reference class, if they differ). lcmm has the same unit, and so the same slopes and variances.
 It sets the first intercept to 0 instead.
 

@@ -30,8 +30,9 @@ slow_link <- function(values, family, y) {
     return(list(value = values[["link:slope"]] * x * width, slope = rep(values[["link:slope"]], length(y))))
   }
   if (inherits(family, "trajmix_beta_link")) {
-    beta <- function(f) values[["link:height"]] * f(x, values[["link:shape1"]], values[["link:shape2"]])
-    return(list(value = beta(pbeta), slope = beta(dbeta) / width))
+    shapes <- unname(values[c("link:shape1", "link:shape2")])
+    beta <- function(f) values[["link:scale"]] * sum(1 / shapes) * f(x, shapes[1], shapes[2])
+    return(list(value = beta(pbeta) - values[["link:scale"]] / shapes[1], slope = beta(dbeta) / width))
   }
   rises <- values[startsWith(names(values), "link:rise")]
   knots <- c(rep(family$knots[1], 3), family$knots, rep(family$ends[2], 3))

@@ -76,7 +76,7 @@ test_that("simulated parameters are recovered, in the unit of the random interce
 test_that("the order of the markers changes only the origin", {
   turned <- update(continuous, markers(c, a, b) ~ ., link = three_links[c(3, 1, 2)])
   expect_equal(loglik(turned), loglik(continuous))
-  shared <- c("latent:class1:time", "latent:contrast(x, a)", "b:var(residual)", "c:link:height")
+  shared <- c("latent:class1:time", "latent:contrast(x, a)", "b:var(residual)", "c:link:scale")
   expect_equal(coef(turned)[shared], coef(continuous)[shared], tolerance = 1e-4)
   expect_equal(fitted(turned)[, c("a", "b", "c")], fitted(continuous), tolerance = 1e-4)
 })
