@@ -15,9 +15,9 @@
 #'
 #' In the last case a message gives both values, and lcmm's maximum may not be that of the exact likelihood.
 #' lcmm 2.2.2 also holds \eqn{\pi} in single precision, which lowers its log-likelihood by 1.4e-8 for each
-#' measurement. The check allows for that. With classes, and a `contrast()` in any model but the first, its
-#' `mpjlcmm()` disagrees with its own `multlcmm()`, so such a fit is refused. Where a `multlcmm()` is not the first
-#' model, its class probabilities may also disagree with its own likelihood, and so with ours.
+#' measurement. The check allows for that. With classes and several models, one with a `contrast()`, its
+#' `mpjlcmm()` disagrees with its own `multlcmm()`, so such a fit is refused. Where a `multlcmm()` is one of several
+#' models, its class probabilities may also disagree with its own likelihood, and so with ours.
 #'
 #' # What converts
 #' `fixed`, `mixture`, `random`, `classmb`, `idiag`, `nwg`, `cor` and `subset`; `contrast()` and `randomY`;
@@ -261,8 +261,8 @@ check_same_likelihood <- function(converted, fit) {
     abort(
       "lcmm", both, "`data` must be what lcmm was given, row for row. In `classmb` and ",
       "`survival`, terms such as `scale(x)` must be columns, since lcmm computes them over visits, not subjects.",
-      if (inherits(fit, "mpjlcmm") && fit$ng > 1 && any(fit$idcontr[-seq_len(fit$nv[1])] == 1)) {
-        " With classes, `mpjlcmm()` misreads `contrast()` in any model but its first, so put that model first."
+      if (inherits(fit, "mpjlcmm") && fit$ng > 1 && fit$K > 1 && any(fit$idcontr == 1)) {
+        " With classes and several models, `mpjlcmm()` misreads `contrast()`: refit with this fit as `start`."
       }
     )
   }

@@ -39,9 +39,9 @@ is refused unless it gives lcmm's log-likelihood. An lcmm fit can also be the \c
 
 In the last case a message gives both values, and lcmm's maximum may not be that of the exact likelihood.
 lcmm 2.2.2 also holds \eqn{\pi} in single precision, which lowers its log-likelihood by 1.4e-8 for each
-measurement. The check allows for that. With classes, and a \code{contrast()} in any model but the first, its
-\code{mpjlcmm()} disagrees with its own \code{multlcmm()}, so such a fit is refused. Where a \code{multlcmm()} is not the first
-model, its class probabilities may also disagree with its own likelihood, and so with ours.
+measurement. The check allows for that. With classes and several models, one with a \code{contrast()}, its
+\code{mpjlcmm()} disagrees with its own \code{multlcmm()}, so such a fit is refused. Where a \code{multlcmm()} is one of several
+models, its class probabilities may also disagree with its own likelihood, and so with ours.
 }
 
 \section{What converts}{

@@ -194,7 +194,7 @@ test_that("stored multlcmm and mpjlcmm fits convert with their likelihood, proba
     old <- stored_fit(name)
     fit <- quietly(from_lcmm(old, cohort))
     expect_lt(abs(as_in_lcmm(fit) - old$loglik), 1e-5)
-    # Where markers follow another process, lcmm's probabilities disagree with those of its separate fits.
+    # Where markers stand beside another process, lcmm's probabilities disagree with those of its separate fits.
     if (name != "mpjlcmm-event") expect_equal(class_probs(fit)$prob1, old$pprob[[2]], tolerance = 1e-6)
     for (marker in c("y", "ast", "protime")) {
       means <- predict(fit, data.frame(year = c(0, 4), age = 5), outcome = marker)$estimate

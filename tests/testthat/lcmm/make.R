@@ -84,7 +84,7 @@ normal <- hlme(log_platelet ~ year + sex,
   mixture = ~1, random = ~1, subject = "id", ng = 2, data = cohort, maxiter = 0,
   B = c(0, 5.5, 5.2, -0.05, 0.1, 0.15, 0.25)
 )
-store(name = "mpjlcmm", mpjlcmm(list(markers, normal), subject = "id", ng = 2, data = cohort, maxiter = 0))
+store(name = "mpjlcmm", mpjlcmm(list(markers), subject = "id", ng = 2, data = cohort, maxiter = 0))
 
 markers <- update(markers, fixed = y + ast + protime ~ year + age, B = markers$best[-(6:7)])
 store(name = "mpjlcmm-event", mpjlcmm(list(normal, lone, markers),
