@@ -23,8 +23,8 @@
 #' `fixed`, `mixture`, `random`, `classmb`, `idiag`, `nwg`, `cor` and `subset`; `contrast()` and `randomY`;
 #' every `link`, with its knots, `range` and `epsY`; every `hazard`, `hazardtype` and set of knots, with or
 #' without `logscale`; delayed entry; and competing risks whose covariates are all inside `cause()`. `prior`,
-#' `pprior`, `posfix`, `TimeDepVar`, `classmb = ~ -1`, and hazard effects that causes share or that only some have, give an error
-#' that names them.
+#' `pprior`, `posfix`, `TimeDepVar`, `classmb = ~ -1`, and hazard effects that causes share or that only some have,
+#' give an error that names them.
 #'
 #' The fit has the rows that lcmm used. Class 1 is the reference, where lcmm has the last: see
 #' [relabel_classes()]. Standard errors are computed afresh from the observed information. With a link, the

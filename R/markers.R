@@ -19,7 +19,7 @@ check_markers <- function(outcome) {
   left <- outcome$fixed[[2]]
   labels <- vapply(marker_expressions(outcome$fixed), deparse1, "")
   if (has_markers(outcome)) {
-    if (length(labels) < 2 || anyDuplicated(labels) || "" %in% labels) {
+    if (length(setdiff(labels, "")) < max(2, length(labels))) {
       abort("formula", "`markers()` needs two or more different outcomes, but is `", deparse1(left), "`.")
     }
   } else if (is_call_to(left, "+") && (!is.null(outcome$link) || is_link(outcome$family))) {

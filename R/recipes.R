@@ -90,7 +90,8 @@ changed_recipe <- function(recipe, changes, fit) {
     return(recipe)
   }
   outcomes <- recipe_outcomes(recipe)
-  outcomes[chosen] <- Map(with_variances, outcomes[chosen], leading_blocks(fit$model)[chosen], list(changes[of_variance]))
+  blocks <- leading_blocks(fit$model)[chosen]
+  outcomes[chosen] <- Map(with_variances, outcomes[chosen], blocks, list(changes[of_variance]))
   with_recipe_outcomes(recipe, outcomes)
 }
 

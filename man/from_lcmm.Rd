@@ -48,8 +48,8 @@ models, its class probabilities may also disagree with its own likelihood, and s
 \code{fixed}, \code{mixture}, \code{random}, \code{classmb}, \code{idiag}, \code{nwg}, \code{cor} and \code{subset}; \code{contrast()} and \code{randomY};
 every \code{link}, with its knots, \code{range} and \code{epsY}; every \code{hazard}, \code{hazardtype} and set of knots, with or
 without \code{logscale}; delayed entry; and competing risks whose covariates are all inside \code{cause()}. \code{prior},
-\code{pprior}, \code{posfix}, \code{TimeDepVar}, \code{classmb = ~ -1}, and hazard effects that causes share or that only some have, give an error
-that names them.
+\code{pprior}, \code{posfix}, \code{TimeDepVar}, \code{classmb = ~ -1}, and hazard effects that causes share or that only some have,
+give an error that names them.
 
 The fit has the rows that lcmm used. Class 1 is the reference, where lcmm has the last: see
 \code{\link[=relabel_classes]{relabel_classes()}}. Standard errors are computed afresh from the observed information. With a link, the
