@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <optional>
 #include <utility>
+#include <vector>
 
 namespace trajmix::sampler {
 namespace {
@@ -60,9 +60,8 @@ class Path {
         side = 1 - side;
         whole.first.swap(whole.last);
       }
-      std::optional<Stretch> added =
-          grow(ends[side], result_.depth, side == 0 ? tuning_.step : -tuning_.step);
-      goes_on = added && extend(whole, std::move(*added), true);
+      goes_on = grow(ends[side], result_.depth, side == 0 ? tuning_.step : -tuning_.step) &&
+                extend(whole, halves_.back(), true);
     }
     point = std::move(whole.chosen);
     result_.energy = whole.chosen_energy;
@@ -76,7 +75,8 @@ class Path {
     return {at.momentum, at.momentum, at.momentum, at.point, energy, initial_energy_ - energy};
   }
 
-  std::optional<Stretch> leapfrog(Particle& end, double step) {
+  // False if it diverges.
+  bool leapfrog(Particle& end, double step) {
     end.momentum += 0.5 * step * end.force;
     end.point = target_.at(end.point.position + step * (tuning_.root * end.momentum), worker_);
     end.force = tuning_.root.transpose() * end.point.gradient;
@@ -85,24 +85,30 @@ class Path {
     const double error = end.energy() - initial_energy_;
     if (!(error < kDivergence)) {
       result_.diverged = true;
-      return std::nullopt;
+      return false;
     }
     result_.acceptance += std::exp(-std::max(error, 0.0));
-    return single(end);
+    return true;
   }
 
-  // The 2^depth points beyond `end`, or nothing if they diverge or turn back among themselves.
-  std::optional<Stretch> grow(Particle& end, int depth, double step) {
-    if (depth == 0) return leapfrog(end, step);
-    std::optional<Stretch> near = grow(end, depth - 1, step);
-    if (!near) return std::nullopt;
-    std::optional<Stretch> far = grow(end, depth - 1, step);
-    if (!far || !extend(*near, std::move(*far), false)) return std::nullopt;
-    return near;
+  // Leaves the 2^depth points beyond `end` as the one stretch in `halves_`. False if they diverge
+  // or turn back among themselves.
+  bool grow(Particle& end, int depth, double step) {
+    halves_.clear();
+    for (int count = 1; count <= 1 << depth; ++count) {
+      if (!leapfrog(end, step)) return false;
+      halves_.push_back(single(end));
+      // Stretches of equal length join, as the digits of a binary counter carry.
+      for (int rest = count; rest % 2 == 0; rest /= 2) {
+        if (!extend(halves_[halves_.size() - 2], halves_.back(), false)) return false;
+        halves_.pop_back();
+      }
+    }
+    return true;
   }
 
   // False if the joined stretch turns back. Favouring the added points takes the chain further.
-  bool extend(Stretch& old, Stretch added, bool favours_added) {
+  bool extend(Stretch& old, Stretch& added, bool favours_added) {
     const bool goes_on = !turns_back(old, added);
     const double log_total = std::max(old.log_weight, added.log_weight) +
                              std::log1p(std::exp(-std::abs(old.log_weight - added.log_weight)));
@@ -122,6 +128,7 @@ class Path {
   Random& random_;
   Worker& worker_;
   double initial_energy_ = 0;
+  std::vector<Stretch> halves_;
   Transition result_;
 };
 
