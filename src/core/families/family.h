@@ -19,7 +19,7 @@ enum class Extra : std::uint8_t { kLogSd, kLogWidth, kRoot, kLog, kBetaLink };
 
 // As a shape of a beta link goes to zero, the link stops changing.
 inline void revive_beta_link(double* logs) {
-  for (double* shape : {logs + 1, logs + 2}) *shape = std::max(*shape, -1.5);
+  for (int j = 1; j <= 2; ++j) logs[j] = std::max(logs[j], -1.5);
 }
 
 // A few observations of each subject of a chunk, in one class. A channel is a linear predictor or,

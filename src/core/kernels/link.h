@@ -21,29 +21,38 @@ TRAJMIX_INLINE void add_log_slopes(const Point& point, Mask is_own, int size, bo
   }
 }
 
+// Multiplies `product` by the link's slopes.
+template <typename Link>
+TRAJMIX_INLINE void link_visit(const Link& link, const LinkedChunk& chunk, int number, int visit,
+                               bool informs, Row* sums, Row& product) {
+  const LinkShape shape = (*chunk.links)[number];
+  Row* design = chunk.design + std::ptrdiff_t{visit} * chunk.layout.design_rows();
+  Row* columns = design + chunk.layout.x(shape.first);
+  const Row* data = chunk.data + std::ptrdiff_t{visit} * chunk.data_rows;
+  for (int v = 0; v < kVecs; ++v) {
+    const Vec own = at(design[FilterLayout::occasion()], v) == static_cast<double>(number)
+                        ? at(design[FilterLayout::observed()], v)
+                        : Vec{};
+    if (!any_nonzero(own)) continue;
+    const auto is_own = own > 0;
+    const auto point = link([data, v](int column) { return at(data[column], v); });
+    at(chunk.outcome[visit], v) = is_own ? point.value : at(chunk.outcome[visit], v);
+    at(product, v) *= is_own ? point.slope : all(1);
+    for (int j = 0; j < shape.size; ++j) at(columns[j], v) = is_own ? -point.of_value(j) : Vec{};
+    add_log_slopes(point, is_own, shape.size, informs, v, sums);
+  }
+}
+
 template <typename Link>
 void apply_link(const LinkedChunk& chunk, int number, const Pass& pass, Row* sums, Row& jacobian) {
-  const LinkShape shape = (*chunk.links)[number];
+  const LinkShape& shape = (*chunk.links)[number];
   const Link link(pass.parameters.of(0) + shape.first, shape.size);
-  Row product;
-  for (int visit = 0; visit < chunk.visits; ++visit) {
-    Row* design = chunk.design + std::ptrdiff_t{visit} * chunk.layout.design_rows();
-    Row* columns = design + chunk.layout.x(shape.first);
-    const Row* data = chunk.data + std::ptrdiff_t{visit} * chunk.data_rows;
-    if (visit % kFactorsPerLog == 0) product.fill(1);
-    for (int v = 0; v < kVecs; ++v) {
-      const Vec own = at(design[FilterLayout::occasion()], v) == static_cast<double>(number)
-                          ? at(design[FilterLayout::observed()], v)
-                          : Vec{};
-      if (!any_nonzero(own)) continue;
-      const auto is_own = own > 0;
-      const auto point = link([data, v](int column) { return at(data[column], v); });
-      at(chunk.outcome[visit], v) = is_own ? point.value : at(chunk.outcome[visit], v);
-      at(product, v) *= is_own ? point.slope : all(1);
-      for (int j = 0; j < shape.size; ++j) at(columns[j], v) = is_own ? -point.of_value(j) : Vec{};
-      add_log_slopes(point, is_own, shape.size, pass.information != nullptr, v, sums);
+  for (int first = 0; first < chunk.visits; first += kFactorsPerLog) {
+    Row product;
+    product.fill(1);
+    for (int visit = first; visit < std::min(chunk.visits, first + kFactorsPerLog); ++visit) {
+      link_visit(link, chunk, number, visit, pass.information != nullptr, sums, product);
     }
-    if ((visit + 1) % kFactorsPerLog != 0 && visit + 1 < chunk.visits) continue;
     for (int v = 0; v < kVecs; ++v) at(jacobian, v) += log(at(product, v));
   }
 }
