@@ -105,6 +105,8 @@ covariance_groups <- function(block, table, reference, rows) {
   )
 }
 
+singularity_term <- "smallest eigenvalue of the covariance"
+
 # Variances, then covariances.
 covariance_entries <- function(effects, diagonal) {
   cells <- triangle_cells(length(effects))
@@ -114,10 +116,13 @@ covariance_entries <- function(effects, diagonal) {
   effects <- sub("(^|:)[(]Intercept[)]$", "\\1Intercept", effects)
   variances <- paste0("var(", effects, ")")
   covariances <- paste0("cov(", effects[cells[, 2]], ", ", effects[cells[, 1]], ")")
-  list(
-    cells = cells, pair = pair, terms = ifelse(pair, covariances, variances[cells[, 1]]),
-    needs = lapply(seq_along(pair), function(i) if (pair[i]) variances[cells[i, ]])
-  )
+  needs <- lapply(seq_along(pair), function(i) if (pair[i]) variances[cells[i, ]])
+  # In a singular covariance the last effect has no variance of its own. The information takes that as
+  # known, and would give its entries standard errors that are far too small.
+  singular <- if (sum(pair) == 1) sub("^cov", "cor", covariances[pair]) else singularity_term
+  is_last <- cells[, 1] == length(effects) & any(pair)
+  needs[is_last] <- lapply(needs[is_last], c, singular)
+  list(cells = cells, pair = pair, terms = ifelse(pair, covariances, variances[cells[, 1]]), needs = needs)
 }
 
 # Ratios are to the reference class, unless that has no variance to speak of.
@@ -143,7 +148,7 @@ singularity_group <- function(block, classes, rows) {
     return(NULL)
   }
   parameter_group(
-    "random", "smallest eigenvalue of the covariance", classes,
+    "random", singularity_term, classes,
     link = "log", hidden = TRUE,
     value = function(table) {
       least <- function(k) min(La.svd(covariance_root(block, table, k, rows), 0, 0)$d)^2

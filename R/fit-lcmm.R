@@ -75,7 +75,8 @@
 #' # Standard errors
 #' They come from the observed information. With `weights` or `cluster` they are sandwich errors,
 #' with the factor \eqn{G / (G - 1)} for \eqn{G} clusters. An estimate at a boundary, such as a zero
-#' variance, is marked and has none; the other estimates keep theirs.
+#' variance, is marked and has none; the other estimates keep theirs. If the covariance of the random effects
+#' is singular, the variance and covariances of the last effect are at that boundary.
 #'
 #' @param fixed Two-sided formula: the outcome and all fixed effects. It may have an `offset()`, or
 #'   `markers()` and `contrast()` for several markers of one latent process.
