@@ -93,27 +93,61 @@ mean_function.trajmix_integrated <- function(part, data, rows) {
   }, distinct$source)
 }
 
+# Means are over the nodes themselves, since the posterior of a subject who has only zeros is far from normal.
 #' @export
 block_smoother.trajmix_integrated <- function(part, number, matrices, visits) {
-  x <- if (length(visits$rows) > 0) lapply(covariate_designs(part), design_matrix, visits$data, visits$rows)
-  effects <- seq_along(part$random$kept)
-  z <- if (is.null(x)) matrix(0, 0, length(effects)) else part$scale * x$random %*% part$random$transform
-  at_visits <- effects_smoother(number, z, visits$subject)
-  etas_of <- if (is.null(x)) function(cells) list(numeric()) else eta_function(part, x)
-  extras <- integrated_rows(part)$extras
+  own <- outcome_at_visits(part, visits)
   function(engine, parameters, cells, with_densities) {
-    state <- at_visits(engine, parameters)
-    etas <- lapply(seq_len(ncol(cells)), function(k) etas_of(cells[, k]))
-    through_mean(state, function(shift, k) {
-      eta <- replace(etas[[k]], 1, list(etas[[k]][[1]] + shift))
-      family_mean(part$family, eta, cells[extras, k], part$scale, part$category)
-    })
+    state <- engine_effects(engine$pointer, parameters, number, TRUE, engine$threads)
+    found <- Map(function(k, posterior) {
+      node_moments(posterior, own$z, visits$subject, own$given(cells[, k]))
+    }, seq_len(ncol(cells)), class_posteriors(state, ncol(cells)))
+    c(state["effects"], do.call(Map, c(cbind, found)))
   }
+}
+
+# The columns `z` of each predictor's random effects. And, `given` a class's cells, the mean outcome as a function
+# of what those effects add to the predictors.
+outcome_at_visits <- function(block, visits) {
+  x <- if (length(visits$rows) > 0) lapply(covariate_designs(block), design_matrix, visits$data, visits$rows)
+  z <- lapply(effect_columns(block, x$random), `*`, block$scale)
+  etas_of <- if (is.null(x)) function(cells) lapply(z, rowSums) else eta_function(block, x)
+  extras <- integrated_rows(block)$extras
+  list(z = z, given = function(cells) {
+    eta <- etas_of(cells)
+    function(shifts) {
+      eta[seq_along(shifts)] <- Map(`+`, eta[seq_along(shifts)], shifts)
+      family_mean(block$family, eta, cells[extras], block$scale, block$category)
+    }
+  })
+}
+
+# The `mean` and `variance` of the outcome at each visit, over the `posterior` of its `subject`.
+node_moments <- function(posterior, z, subject, outcome_at) {
+  size <- ncol(posterior$weights)
+  at_node <- function(node) {
+    effects <- posterior$nodes[subject, node + size * (seq_len(ncol(z[[1]])) - 1), drop = FALSE]
+    outcome_at(lapply(z, function(z) rowSums(z * effects)))
+  }
+  at_mode <- at_node(1)
+  sums <- Reduce(function(sums, node) {
+    excess <- at_node(node) - at_mode
+    sums + posterior$weights[subject, node] * cbind(excess, excess^2, deparse.level = 0)
+  }, seq_len(size)[-1], matrix(0, length(subject), 2))
+  list(mean = at_mode + sums[, 1], variance = pmax(sums[, 2] - sums[, 1]^2, 0))
+}
+
+# What engine_effects() `found`, as a list by class.
+class_posteriors <- function(found, classes) {
+  lapply(seq_len(classes), function(k) {
+    lapply(found, function(all) all[, consecutive(rep(ncol(all) / classes, classes))[[k]], drop = FALSE])
+  })
 }
 
 # A function that gives the conditional `effects`, and the `mean` and `variance` of their sum with each row of `z`.
 effects_smoother <- function(number, z, subject) {
-  pairs <- column_products(z)
+  columns <- seq_len(ncol(z))
+  pairs <- z[, rep(columns, ncol(z)), drop = FALSE] * z[, rep(columns, each = ncol(z)), drop = FALSE]
   function(engine, parameters) {
     state <- engine_effects(engine$pointer, parameters, number, FALSE, engine$threads)
     by_visit <- function(values, weights) {

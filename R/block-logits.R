@@ -29,32 +29,3 @@ mean_function.trajmix_logits <- function(part, data, rows) {
     exp(densities)[distinct$source, , drop = FALSE]
   }
 }
-
-#' @export
-block_smoother.trajmix_logits <- function(part, number, matrices, visits) {
-  x <- if (length(visits$rows) > 0) lapply(covariate_designs(part), design_matrix, visits$data, visits$rows)
-  z <- effect_columns(part, x$random)
-  etas_of <- if (is.null(x)) function(cells) lapply(z, rowSums) else eta_function(part, x)
-  effects <- seq_along(part$random$kept)
-  function(engine, parameters, cells, with_densities) {
-    state <- engine_effects(engine$pointer, parameters, number, FALSE, engine$threads)
-    in_class <- function(values, k, size) values[visits$subject, (k - 1) * size + seq_len(size), drop = FALSE]
-    curves <- lapply(seq_len(ncol(cells)), function(k) {
-      own <- in_class(state$effects, k, length(effects))
-      eta <- Map(function(eta, z) eta + rowSums(z * own), etas_of(cells[, k]), z)
-      chance <- function(category) family_mean(part$family, eta, NULL, 1, category)
-      category <- c(part$category, 1)[1]
-      pulls <- Map(function(z, other) z * ((other == category) - chance(other)), z, seq_along(z) + 1)
-      slope <- chance(category) * Reduce(`+`, pulls)
-      cbind(chance(category), rowSums(column_products(slope) * in_class(state$covariance, k, length(effects)^2)))
-    })
-    gather <- function(j) matrix(unlist(lapply(curves, function(curve) curve[, j])), ncol = ncol(cells))
-    c(state, list(mean = gather(1), variance = pmax(gather(2), 0)))
-  }
-}
-
-# Of every pair of columns, in the order of the entries of a matrix.
-column_products <- function(x) {
-  columns <- seq_len(ncol(x))
-  x[, rep(columns, ncol(x)), drop = FALSE] * x[, rep(columns, each = ncol(x)), drop = FALSE]
-}

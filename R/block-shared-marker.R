@@ -30,6 +30,17 @@ condition_part.trajmix_shared <- function(part, matrices, units, counts) {
   part
 }
 
+# And its first two moments will do for a subject's curve, which a link makes costly at each node.
+#' @export
+block_smoother.trajmix_shared <- function(part, number, matrices, visits) {
+  own <- outcome_at_visits(part, visits)
+  shifts_at <- effects_smoother(number, own$z[[1]], visits$subject)
+  function(engine, parameters, cells, with_densities) {
+    outcomes <- apply(cells, 2, own$given, simplify = FALSE)
+    through_mean(shifts_at(engine, parameters), function(shift, k) outcomes[[k]](list(shift)))
+  }
+}
+
 # For the same reason Laplace's approximation serves the search, unless entry needs an integral without measurements.
 with_association_rules <- function(spec, model, frame) {
   is_nearly_normal <- inherits(model$blocks[[1]], "trajmix_shared") && length(spec$blocks) == 1

@@ -2,10 +2,20 @@
 
 node_counts <- c(1L, 3L, 5L, 7L, 9L, 11L, 15L, 21L, 31L, 45L, 65L, 101L, 151L)
 
-# Nodes for each effect, by the number of effects: in the search, at first, and at most.
+# Nodes for each effect, by the number of effects: in the search, at first, at least for what follows a landmark,
+# and at most.
 node_plan <- list(
-  search = c(3L, 3L, 1L, 1L, 1L, 1L), first = c(11L, 7L, 5L, 3L, 3L, 3L), most = c(101L, 45L, 21L, 9L, 5L, 5L)
+  search = c(3L, 3L, 1L, 1L, 1L, 1L), first = c(11L, 7L, 5L, 3L, 3L, 3L), landmark = c(21L, 11L, 7L, 5L, 3L, 3L),
+  most = c(101L, 45L, 21L, 9L, 5L, 5L)
 )
+
+# A mean over the random effects needs nodes, even if Laplace's approximation made the fit.
+with_least_nodes <- function(block, plan) {
+  if (inherits(block, "trajmix_integrated")) {
+    block$quadrature$nodes <- max(block$quadrature$nodes, node_plan[[plan]][length(block$random$kept)])
+  }
+  block
+}
 
 # What the next finer rule may change the log-likelihood by, for each 2,000 subjects.
 quadrature_tolerance <- 0.005

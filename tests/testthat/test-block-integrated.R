@@ -103,6 +103,27 @@ test_that("means are averaged over the random effects, unless asked for at zero"
   }
 })
 
+test_that("a subject's curve is the mean over their random effects, even after only zeros and by Laplace", {
+  data <- effects_data(counts, n = 10)
+  data$y[data$id == 1] <- 0
+  own <- data[data$id == 1, ]
+  steps <- seq(-8, 8, by = 0.02)
+  means <- own$exposure * exp(outer(-1 + 0.1 * own$time + 0.4 * own$dose, 1.5 * steps, `+`))
+  expected <- drop(means %*% proportions(exp(-colSums(means)) * dnorm(steps)))
+  for (nodes in c(1, 15)) {
+    fit <- evaluate_effects(counts, data, c(-1, 0.1, 0.4, 2.25), ng = 1, nodes = nodes)
+    expect_equal(fitted(fit)[data$id == 1], expected, tolerance = 1e-3)
+  }
+})
+
+test_that("class probabilities after each visit are those of the visits so far", {
+  data <- effects_data(counts, n = 10)[-c(3, 8, 9), ]
+  fit <- evaluate_effects(counts, data, c(counts$truth, intercept_only))
+  early <- data[data$time <= 2, ]
+  last <- which(data$time <= 2)[!duplicated(early$id, fromLast = TRUE)]
+  expect_equal(class_probs(fit, by_visit = TRUE)$prob1[last], class_probs(fit, early)$prob1)
+})
+
 test_that("simulations have the predicted mean", {
   data <- effects_data(counts, sloped_effects, n = 200)
   fit <- evaluate_effects(counts, data, c(counts$truth, sloped_effects), random = ~time)
@@ -153,6 +174,10 @@ local({
     found <- predict(fit, data[1, c("time", "dose")])
     answers <- transform(data[c(1, 1, 1), ], y = c("a", "b", "c"))
     expect_equal(found$estimate[found$class == 2], drop(chances(answers, 2) %*% weights), tolerance = 1e-5)
+    of_first <- function(k) weights * exp(colSums(log(chances(data[data$id == 1, ], k)))) * c(1, exp(-0.4))[k]
+    own <- (chances(answers, 1) %*% of_first(1) + chances(answers, 2) %*% of_first(2)) / sum(of_first(1), of_first(2))
+    found <- predict(fit, data[1, c("id", "time", "dose")], type = "subject")
+    expect_equal(found$estimate, drop(own), tolerance = 1e-5, ignore_attr = TRUE)
     for (nodes in c(1, 3)) {
       expect_scores_follow_nodes(evaluate_effects(case, data, c(case$truth, covariance), nodes = nodes))
     }
