@@ -34,7 +34,8 @@
 #' mean, log odds, or a link's latent process. It needs a `clock` and exact event times. Each column that the
 #' marker's formulas read must be constant within subjects, or move evenly with the clock, as age does with
 #' the time since enrolment. The marker's curve is extended over all follow-up. With delayed entry it goes back to
-#' the origin, or to the first knot, and so it cannot count time from entry.
+#' the origin, or to the first knot, and so it cannot count time from entry. A Weibull hazard is refused if the first
+#' entry is further from the origin than half the span of follow-up, as with the ages of an elderly cohort.
 #'
 #' `anova()` against the fit with `"none"` tests the association, and [test_association()] tests that it is the
 #' same in all classes. The reported hazard ratios compare subjects with the same random effects, or the same
@@ -42,9 +43,9 @@
 #' ten standard deviations from zero, or if classes with one baseline have their own associations, which makes
 #' their hazards equal there. Predicted curves, contrasts and risks average over the random effects.
 #'
-#' There must be one marker, with one to six random effects, no `cor` and no variances by occasion. The effects are
-#' integrated as in [fit_lcmm()], and the hazard over time by Gauss-Legendre rules. Those grow with `nodes`, so
-#' the check of accuracy covers both.
+#' There must be one marker, not a nominal one, with one to six random effects, no `cor` and no variances by
+#' occasion. The effects are integrated as in [fit_lcmm()], and the hazard over time by Gauss-Legendre rules. Those
+#' grow with `nodes`, so the check of accuracy covers both.
 #'
 #' # Event data
 #' | `survival` | Meaning |

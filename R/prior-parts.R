@@ -123,6 +123,16 @@ part_priors.trajmix_event <- function(part, index) {
 }
 
 #' @export
+part_priors.trajmix_associated <- function(part, index) {
+  own <- part$association
+  basis <- list(
+    kept = seq_len(own$size), names = association_terms(own), transform = per_strength(own),
+    specific = own$size * own$by_class
+  )
+  c(NextMethod(), list(predictor_priors("association", basis, event_rows(part)$association, index)))
+}
+
+#' @export
 part_priors.trajmix_item <- function(part, index) {
   is_loading <- part_rows(part)$sharing == "common"
   logits <- which(index > 0 & !is_loading)

@@ -25,6 +25,7 @@
 #' | `link_size` | How strongly each later marker follows its process, against the first | `prior_lognormal(1, 1.5)` |
 #' | `inflation`, `dropout` | Coefficients of extra zeros, and of dropout | `prior_normal(0, 2.5)` |
 #' | `hazard` | Log hazard ratios of covariates | `prior_normal(0, 1.5)` |
+#' | `association` | Those of a marker's current value, or of its random effects | `prior_normal(0, 1.5)` |
 #' | `class_hazard` | That between any two classes, for proportional pieces or splines | `prior_normal(0, 2.5)` |
 #' | `baseline` | A baseline hazard, or each piece of it, over the crude rate | `prior_lognormal(1, 2)` |
 #' | `shape` | A Weibull shape | `prior_lognormal(1, 1)` |
@@ -102,9 +103,9 @@ default_priors <- function() {
     correlation = prior_lkj(2), ratio = lognormal(1, 1.5), residual = lognormal(0.5, 1.5), process = spread,
     decay = lognormal(0.5, 1.5), dispersion = lognormal(0.5, 1.5), precision = lognormal(10, 2),
     threshold = lognormal(1, 1.5), inflation = normal(2.5), dropout = normal(2.5), hazard = normal(1.5),
-    class_hazard = normal(2.5), baseline = lognormal(1, 2), shape = lognormal(1, 1), item = prior_dirichlet(1),
-    loading = normal(1.5), transition = prior_dirichlet(1), rate = lognormal(0.15, 2), move = normal(1.5),
-    type = prior_dirichlet(2), link = prior_dirichlet(1), link_shape = lognormal(1, 1),
+    association = normal(1.5), class_hazard = normal(2.5), baseline = lognormal(1, 2), shape = lognormal(1, 1),
+    item = prior_dirichlet(1), loading = normal(1.5), transition = prior_dirichlet(1), rate = lognormal(0.15, 2),
+    move = normal(1.5), type = prior_dirichlet(2), link = prior_dirichlet(1), link_shape = lognormal(1, 1),
     link_size = lognormal(1, 1.5), other = normal(2.5)
   )
 }

@@ -87,9 +87,10 @@ missingness_assumption <- function(fit) {
   if (length(ends) == 0) {
     return(paste("Missing outcomes were", at_random))
   }
+  latent <- c(paste("the latent", tolower(class_noun(fit))), if (is_associated(fit$model)) "the random effects")
   paste0(
     "The end of follow-up through ", paste(ends, collapse = " and "), " was modelled together with the outcomes, and ",
-    "taken to be independent of unobserved outcomes, given the observed data and the latent ", tolower(class_noun(fit)),
+    "taken to be independent of unobserved outcomes, given ", in_words(c("the observed data", latent)),
     ". Other missing outcomes were ", at_random
   )
 }

@@ -131,7 +131,8 @@ The current value is the marker's linear predictor without any offset: the mean 
 mean, log odds, or a link's latent process. It needs a \code{clock} and exact event times. Each column that the
 marker's formulas read must be constant within subjects, or move evenly with the clock, as age does with
 the time since enrolment. The marker's curve is extended over all follow-up. With delayed entry it goes back to
-the origin, or to the first knot, and so it cannot count time from entry.
+the origin, or to the first knot, and so it cannot count time from entry. A Weibull hazard is refused if the first
+entry is further from the origin than half the span of follow-up, as with the ages of an elderly cohort.
 
 \code{anova()} against the fit with \code{"none"} tests the association, and \code{\link[=test_association]{test_association()}} tests that it is the
 same in all classes. The reported hazard ratios compare subjects with the same random effects, or the same
@@ -139,9 +140,9 @@ current value, and baselines are for those of zero. They are at the marker's ave
 ten standard deviations from zero, or if classes with one baseline have their own associations, which makes
 their hazards equal there. Predicted curves, contrasts and risks average over the random effects.
 
-There must be one marker, with one to six random effects, no \code{cor} and no variances by occasion. The effects are
-integrated as in \code{\link[=fit_lcmm]{fit_lcmm()}}, and the hazard over time by Gauss-Legendre rules. Those grow with \code{nodes}, so
-the check of accuracy covers both.
+There must be one marker, not a nominal one, with one to six random effects, no \code{cor} and no variances by
+occasion. The effects are integrated as in \code{\link[=fit_lcmm]{fit_lcmm()}}, and the hazard over time by Gauss-Legendre rules. Those
+grow with \code{nodes}, so the check of accuracy covers both.
 }
 
 \section{Event data}{

@@ -69,6 +69,7 @@ data, nor on the order of the classes or which is the reference: every class has
    \code{link_size} \tab How strongly each later marker follows its process, against the first \tab \code{prior_lognormal(1, 1.5)} \cr
    \code{inflation}, \code{dropout} \tab Coefficients of extra zeros, and of dropout \tab \code{prior_normal(0, 2.5)} \cr
    \code{hazard} \tab Log hazard ratios of covariates \tab \code{prior_normal(0, 1.5)} \cr
+   \code{association} \tab Those of a marker's current value, or of its random effects \tab \code{prior_normal(0, 1.5)} \cr
    \code{class_hazard} \tab That between any two classes, for proportional pieces or splines \tab \code{prior_normal(0, 2.5)} \cr
    \code{baseline} \tab A baseline hazard, or each piece of it, over the crude rate \tab \code{prior_lognormal(1, 2)} \cr
    \code{shape} \tab A Weibull shape \tab \code{prior_lognormal(1, 1)} \cr
