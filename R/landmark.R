@@ -176,26 +176,3 @@ with_averaged_risks <- function(fit, frame, profiles, landmark, times, with_erro
     })
   })
 }
-
-# As visit_posteriors(), where the marker and the event are one integral: the frame is cut at each subject's first
-# visit, then at their second, and so on.
-posteriors_after_visits <- function(fit, frame) {
-  visits <- frame$visits[[1]]
-  is_new <- differs_from_last(visits$subject) | differs_from_last(visits$data[[fit$model$blocks[[1]]$time]])
-  place <- running_sums(cbind(is_new + 0), visits$subject)[, 1]
-  clock <- if (is.null(cause_blocks(fit)[[1]]$clock)) rep(Inf, length(place)) else visit_clocks(fit, visits)
-  posterior <- matrix(0, length(place), fit$model$ng)
-  for (last in unique(place)) {
-    now <- which(place == last)
-    until <- replace(numeric(length(frame$ids)), visits$subject[now], clock[now])
-    cut <- frame
-    cut$visits[-1] <- lapply(frame$visits[-1], function(spells) {
-      spells$stop <- pmin(spells$stop, until[spells$subject])
-      kept_units(spells, spells$stop > spells$start)
-    })
-    cut$visits[[1]] <- kept_units(visits, place <= last & visits$subject %in% visits$subject[now])
-    found <- with_posterior(fit, with_matrices(cut, fit$model), function(at) at(fit$parameters$table))
-    posterior[now, ] <- found[visits$subject[now], ]
-  }
-  list(rows = visits$rows, posterior = posterior)
-}
