@@ -71,7 +71,8 @@ block_draws <- function(engine, spec, parameters, seed, replicate) {
   values <- Map(split_responses, drawn$values, Filter(function(block) !block$selects, spec$blocks))
   drawn$values <- unmerge_items(unlist(values, recursive = FALSE), spec)
   for (link in spec$links) {
-    drawn$values[[link$number]] <- link_inverse(link$family, drawn$values[[link$number]], parameters$table[link$rows, 1])
+    cells <- parameters$table[link$rows, 1]
+    drawn$values[[link$number]] <- link_inverse(link$family, drawn$values[[link$number]], cells)
   }
   drawn
 }

@@ -69,7 +69,8 @@ fitted_curves <- function(fit, newdata = NULL, type = "subject", shared = NULL) 
   state <- if (is_shared) shared else fitted_state(fit, newdata, shared$frame)
   frame <- state$frame
   visits <- frame$visits[[fit$model$focus]]
-  if (is_shared || type == "marginal") state$mean <- visit_means(block, visits)(focused_cells(fit)(fit$parameters$table))
+  cells <- focused_cells(fit)(fit$parameters$table)
+  if (is_shared || type == "marginal") state$mean <- visit_means(block, visits)(cells)
   matrices <- frame$matrices[[fit$model$focus + 1]]
   y <- matrices$y
   if (!is.null(block$category)) y[!is.na(y)] <- matrices$code == block$category - 1

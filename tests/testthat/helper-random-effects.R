@@ -11,7 +11,7 @@ shifted <- function(action, shift) {
 }
 
 # A lower triangular root of the covariance of an intercept and a slope.
-effects_root <- function(coefficients) {
+lower_root <- function(coefficients) {
   entries <- c(coefficients, `var(time)` = 1e-300, `cov(Intercept, time)` = 0)[names(sloped_effects)]
   t(chol(matrix(entries[c(1, 3, 3, 2)], 2)))
 }
@@ -19,7 +19,7 @@ effects_root <- function(coefficients) {
 effects_data <- function(case, covariance = intercept_only, n = 60, visits = 5, seed = 1) {
   data <- family_data(case, n, visits, irregular = TRUE, seed = seed)
   withr::local_seed(seed + 1)
-  effects <- effects_root(covariance) %*% matrix(stats::rnorm(2 * n), 2)
+  effects <- lower_root(covariance) %*% matrix(stats::rnorm(2 * n), 2)
   data$shift <- effects[1, data$id] + effects[2, data$id] * data$time
   data$y <- unsplit(lapply(split(data, data$truth), function(rows) {
     in_class(shifted(case$draw, rows$shift), case$truth, rows$truth[1], rows, case$arguments$formula)
@@ -32,7 +32,7 @@ grid_densities <- function(case, coefficients, data, spacing = 0.1) {
   line <- seq(-7, 7, by = spacing)
   grid <- as.matrix(expand.grid(line, if ("var(time)" %in% names(coefficients)) line else 0))
   weights <- proportions(exp(-rowSums(grid^2) / 2))
-  effects <- grid %*% t(effects_root(coefficients))
+  effects <- grid %*% t(lower_root(coefficients))
   copies <- data[rep(seq_len(nrow(data)), nrow(grid)), c("id", "time", "dose", "exposure", "trials", "y")]
   density <- shifted(case$density, c(cbind(1, data$time) %*% t(effects)))
   priors <- proportions(exp(class_logits(coefficients)))

@@ -12,7 +12,9 @@ plain_link <- function(fit) {
   ends <- family$ends
   slope <- switch(names(link)[1],
     `link:slope` = function(y) link + 0 * y,
-    `link:scale` = function(y) link[1] * sum(1 / link[2:3]) * dbeta((y - ends[1]) / diff(ends), link[2], link[3]) / diff(ends),
+    `link:scale` = function(y) {
+      link[1] * sum(1 / link[2:3]) * dbeta((y - ends[1]) / diff(ends), link[2], link[3]) / diff(ends)
+    },
     function(y) {
       knots <- c(ends[1], ends[1], family$knots, ends[2], ends[2])
       drop(splines::splineDesign(knots, y, 3) %*% (3 * link / diff(knots, lag = 3)))
