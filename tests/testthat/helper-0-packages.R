@@ -1,0 +1,3 @@
+# Parallel workers read the helpers before R has attached its default packages.
+library(stats)
+library(utils)
