@@ -92,6 +92,7 @@ covariance_groups <- function(block, table, reference, rows) {
   list(
     entry_group(free, assign = function(table, values) {
       table[rows$cholesky, ] <- apply(values, 2, conditioned_root, block, entries$cells)
+      table[rows$scale, ] <- 1
       table
     }),
     if (is_proportional) ratio_group(rows$scale, classes, anchor),
@@ -163,7 +164,9 @@ conditioned_root <- function(values, block, cells) {
   covariance <- matrix(0, effects, effects)
   covariance[cells] <- covariance[cells[, 2:1, drop = FALSE]] <- values / block$scale^2
   spectrum <- eigen(block$random$factor %*% covariance %*% t(block$random$factor), symmetric = TRUE)
-  if (min(spectrum$values) < -1e-4 * max(spectrum$values)) {
+  # coef() rounds a variance to zero at its boundary, but not its covariances.
+  rounding <- if (any(diag(covariance) == 0)) 1e-4 else 0
+  if (min(spectrum$values) < -1e-4 * max(spectrum$values) - rounding) {
     abort("start", "The covariance of the random effects in `start` implies a correlation beyond 1.")
   }
   root <- sqrt(pmax(spectrum$values, 0)) * t(spectrum$vectors)

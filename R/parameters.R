@@ -181,8 +181,17 @@ start_tables <- function(start, model, table) {
     if (is_lcmm_fit(one)) {
       return(table_from_lcmm(one$best, lcmm_layout(one), model, table))
     }
-    if (inherits(one, "trajmix_fit")) one <- stats::coef(against_first_classes(one))
+    if (inherits(one, "trajmix_fit")) {
+      return(table_from_fit(against_first_classes(one), model, table))
+    }
     if (!is.numeric(one)) abort_argument("start", "a fit, a numeric vector or a list of these", one)
     table_from_coefficients(model, table, one)
   })
+}
+
+# The fit's own covariances say to which class its variance ratios are: see ratio_anchor().
+table_from_fit <- function(fit, model, table) {
+  rows <- covariance_rows(model)
+  if (identical(dim(table), dim(fit$parameters$table))) table[rows, ] <- fit$parameters$table[rows, ]
+  table_from_coefficients(model, table, stats::coef(fit))
 }

@@ -80,6 +80,19 @@ test_that("a supplied start is the only one, and keeps its numbering", {
   expect_error(fit_growth(data, control = seeded(max_iterations = 0)), "`start`", class = "trajmix_error_argument")
 })
 
+test_that("a fit is a start even where a class has no variance", {
+  for (case in list(list(3, "free"), list(4, "free"), list(6, "proportional"))) {
+    flat <- withr::with_seed(case[[1]], transform(
+      expand.grid(time = 0:4, id = 1:40),
+      y = id %% 2 * (3 + case[[1]] %% 2 * rnorm(40)[id]) + rnorm(200)
+    ))
+    fit <- suppressWarnings(fit_growth(flat, covariance = case[[2]]))
+    expect_true(any(coef(fit) == 0))
+    again <- suppressWarnings(update(fit, start = fit, control = seeded(max_iterations = 0)))
+    expect_equal(loglik(again), loglik(fit), tolerance = 1e-6)
+  }
+})
+
 test_that("one failed start is counted and does not end the run", {
   fit <- fit_growth(data)
   impossible <- replace(coef(fit), "var(residual)", 0)
