@@ -77,6 +77,10 @@ engine_prior <- function(parameters) {
     .Call(`_trajmix_engine_prior`, parameters)
 }
 
+engine_target <- function(engine, parameters, shift) {
+    .Call(`_trajmix_engine_target`, engine, parameters, shift)
+}
+
 engine_sample <- function(engine, parameters, covariance, settings, report) {
     .Call(`_trajmix_engine_sample`, engine, parameters, covariance, settings, report)
 }

@@ -24,7 +24,7 @@
 #'
 #' # Weights and clusters
 #' These are refused. They make the likelihood a pseudo-likelihood, whose curvature is not the precision of the
-#' estimates, so credible intervals would be too narrow. Use [bootstrap_fit()], on a fit with a `prior` if need be.
+#' estimates, so credible intervals would be too narrow. Use [bootstrap_fit()], or a fit with a `prior`.
 #' Frequencies (`freq`) are counts of subjects, and are allowed.
 #'
 #' @param fit A fit from trajmix. It need not have converged.
@@ -88,7 +88,7 @@ check_has_likelihood <- function(fit) {
     abort(
       "pseudo_likelihood", "`fit` has ", if (is.null(fit$model$weights)) "clusters" else "sampling weights",
       ". Its likelihood treats the subjects as a simple random sample, so credible intervals from it would be too ",
-      "narrow. Use `bootstrap_fit()`, on a fit with a `prior` if estimates run to a boundary."
+      "narrow. Use `bootstrap_fit()` or, if estimates run to a boundary, refit with `prior = trajmix_prior()`."
     )
   }
 }
@@ -120,14 +120,20 @@ posterior_mode <- function(fit, prior, control, caller) {
   report_fit(mode)
 }
 
+# With the whole prior, and the `polar_rows`: see TriangleRow in the core.
+sampler_parameters <- function(mode) {
+  parameters <- with_prior(mode$model, mode$parameters[c("table", "index")], is_sampled = TRUE)
+  parameters$polar_rows <- lapply(parameters$prior$triangle_rows, function(cells) parameters$index[cells] - 1L)
+  parameters
+}
+
 # The `tables` that the core draws, and a data frame of its `iterations`.
 run_chains <- function(mode, spec, settings, control) {
-  parameters <- with_prior(mode$model, mode$parameters[c("table", "index")], is_sampled = TRUE)
+  parameters <- sampler_parameters(mode)
   covariance <- tcrossprod(cbind(mode$parameters$root, mode$parameters$undetermined))
   total <- settings$chains * (settings$warmup + as.double(settings$iterations) * settings$thin)
   report <- progress_reporter(control, "Sampling {cli::pb_bar} {cli::pb_percent}")
   settings$threads <- thread_count(control, FALSE)
-  settings$rows <- lapply(parameters$prior$triangle_rows, function(cells) parameters$index[cells] - 1L)
   collapsed <- collapsed_spec(spec)
   drawn <- with_engine(if (is.null(collapsed)) spec else collapsed, control, function(engine) {
     engine_sample(engine$pointer, parameters, covariance, settings, function(done) report(done, total))

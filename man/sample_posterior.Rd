@@ -69,7 +69,7 @@ effective sample size below 400, in any parameter (Vehtari et al. 2021); and whe
 
 \section{Weights and clusters}{
 These are refused. They make the likelihood a pseudo-likelihood, whose curvature is not the precision of the
-estimates, so credible intervals would be too narrow. Use \code{\link[=bootstrap_fit]{bootstrap_fit()}}, on a fit with a \code{prior} if need be.
+estimates, so credible intervals would be too narrow. Use \code{\link[=bootstrap_fit]{bootstrap_fit()}}, or a fit with a \code{prior}.
 Frequencies (\code{freq}) are counts of subjects, and are allowed.
 }
 

@@ -252,6 +252,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// engine_target
+Rcpp::List engine_target(SEXP engine, const Rcpp::List& parameters, const Rcpp::NumericMatrix& shift);
+RcppExport SEXP _trajmix_engine_target(SEXP engineSEXP, SEXP parametersSEXP, SEXP shiftSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type parameters(parametersSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type shift(shiftSEXP);
+    rcpp_result_gen = Rcpp::wrap(engine_target(engine, parameters, shift));
+    return rcpp_result_gen;
+END_RCPP
+}
 // engine_sample
 Rcpp::List engine_sample(SEXP engine, const Rcpp::List& parameters, const Rcpp::NumericMatrix& covariance, const Rcpp::List& settings, const Rcpp::Function& report);
 RcppExport SEXP _trajmix_engine_sample(SEXP engineSEXP, SEXP parametersSEXP, SEXP covarianceSEXP, SEXP settingsSEXP, SEXP reportSEXP) {
@@ -324,6 +336,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_trajmix_design_factor", (DL_FUNC) &_trajmix_design_factor, 2},
     {"_trajmix_average_survival", (DL_FUNC) &_trajmix_average_survival, 6},
     {"_trajmix_engine_prior", (DL_FUNC) &_trajmix_engine_prior, 1},
+    {"_trajmix_engine_target", (DL_FUNC) &_trajmix_engine_target, 3},
     {"_trajmix_engine_sample", (DL_FUNC) &_trajmix_engine_sample, 5},
     {"_trajmix_engine_sequence_ranks", (DL_FUNC) &_trajmix_engine_sequence_ranks, 1},
     {"_trajmix_engine_distances_within", (DL_FUNC) &_trajmix_engine_distances_within, 4},

@@ -40,6 +40,14 @@ PriorTerm term_of(const Rcpp::List& term, const std::vector<int>& places) {
           term["spread"]};
 }
 
+std::vector<TriangleRow> rows_of(const Rcpp::List& parameters) {
+  return Rcpp::as<std::vector<TriangleRow>>(parameters["polar_rows"]);
+}
+
+Rcpp::NumericVector to_r(const Eigen::VectorXd& values) {
+  return {values.data(), values.data() + values.size()};
+}
+
 Rcpp::List draws_to_r(const std::vector<Sample>& draws, int size) {
   Rcpp::NumericMatrix theta(size, static_cast<int>(draws.size()));
   double* next = theta.begin();
@@ -81,9 +89,21 @@ Rcpp::List engine_prior(const Rcpp::List& parameters) {
   Eigen::VectorXd gradient = Eigen::VectorXd::Zero(layout.size());
   Eigen::MatrixXd unwanted;
   const double value = glue::prior(parameters)->add(layout, layout.values(), gradient, unwanted);
-  return Rcpp::List::create(
-      Named("log_density") = value,
-      Named("gradient") = Rcpp::NumericVector(gradient.data(), gradient.data() + gradient.size()));
+  return Rcpp::List::create(Named("log_density") = value, Named("gradient") = to_r(gradient));
+}
+
+// What the sampler sees at a `shift` from its origin.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List engine_target(SEXP engine, const Rcpp::List& parameters,
+                         const Rcpp::NumericMatrix& shift) {
+  const Layout layout = glue::layout(parameters);
+  const std::unique_ptr<Prior> prior = glue::prior(parameters);
+  const Target target(glue::model(engine), layout, *prior, rows_of(parameters));
+  Workers workers(1, glue::poll_interrupt);
+  const Point point = target.at(target.origin() + from_r(shift), workers.main());
+  return Rcpp::List::create(Named("log_density") = point.log_density,
+                            Named("gradient") = to_r(point.gradient),
+                            Named("theta") = to_r(target.theta(point.position)));
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -92,8 +112,7 @@ Rcpp::List engine_sample(SEXP engine, const Rcpp::List& parameters,
                          const Rcpp::Function& report) {
   const Layout layout = glue::layout(parameters);
   const std::unique_ptr<Prior> prior = glue::prior(parameters);
-  const Target target(glue::model(engine), layout, *prior,
-                      Rcpp::as<std::vector<TriangleRow>>(settings["rows"]));
+  const Target target(glue::model(engine), layout, *prior, rows_of(parameters));
   const SamplerOptions options{settings["chains"],
                                settings["warmup"],
                                settings["iterations"],

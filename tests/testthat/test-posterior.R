@@ -19,6 +19,28 @@ test_that("draws follow a posterior that is known", {
   )
 })
 
+test_that("the sampler's coordinates have the right slopes and Jacobian", {
+  for (covariance in c("proportional", "free")) {
+    mode <- fit_growth(data, random = ~ time + dose, covariance = covariance, prior = trajmix_prior())
+    # The signs on a diagonal are arbitrary.
+    first <- table_rows(mode$model)[[2]][mixed_rows(mode$model$blocks[[1]])$cholesky]
+    mode$parameters$table[first, ] <- -mode$parameters$table[first, ]
+    parameters <- sampler_parameters(mode)
+    index <- parameters$index
+    is_logged <- seq_len(max(index)) %in% unlist(lapply(parameters$prior$terms, function(t) index[t$cells[t$is_logged]]))
+    with_engine(engine_spec(mode$model, fit_frame(mode)), mode$control, function(engine) {
+      at <- function(shift) engine_target(engine$pointer, parameters, cbind(shift))
+      table_at <- function(shift) replace(parameters$table, index > 0, at(shift)$theta[index[index > 0]])
+      shift <- 0.4 * sin(seq_len(max(index)))
+      expect_equal(table_at(0 * shift), parameters$table)
+      expect_equal(at(shift)$gradient, c(numeric_jacobian(function(x) at(x)$log_density, shift)), tolerance = 1e-6)
+      plain <- engine_evaluate(engine$pointer, list(table = table_at(shift), index = index), 1L)$loglik
+      slopes <- numeric_jacobian(function(x) ifelse(is_logged, log(abs(at(x)$theta)), at(x)$theta), shift)
+      expect_equal(at(shift)$log_density, plain + log_prior(parameters, table_at(shift)) + log(abs(det(slopes))))
+    })
+  }
+})
+
 test_that("the seed alone fixes the draws, which survive saving", {
   one <- briefly(fit, control = seeded(threads = 1))
   expect_identical(briefly(fit, control = seeded(threads = 2))$values, one$values)
