@@ -107,7 +107,7 @@ one_class_fewer <- function(job) {
 # A statistic from a poor maximum would be set against replicates at their best.
 check_best_maximum <- function(job) {
   best <- fit_above(open_recipe(job$fit, job$caller), list(), list(job$fit), job)
-  if (is_converged(best) && best$loglik > job$fit$loglik + 0.01) {
+  if (is_converged(best) && search_height(best) > search_height(job$fit) + 0.01) {
     abort(
       "not_comparable", "`fit` has the log-likelihood ", decimals(job$fit$loglik, 2), " from its `start`, but the ",
       "search reaches ", decimals(best$loglik, 2), ". Refit without `start`, and test that fit."

@@ -47,7 +47,7 @@ vcov.trajmix_fit <- function(object, type = c("reported", "information", "sandwi
   parameters$root <- parameters$information_root
   if (type == "sandwich") {
     frame <- fit_frame(object)
-    parameters <- with_sandwich(parameters, free_scores(object, frame), frame)
+    parameters <- with_sandwich(parameters, free_scores(object, frame), frame, prior_scores(object$model, parameters))
   }
   report_parameters(object$model, parameters)$vcov
 }

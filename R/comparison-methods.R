@@ -62,8 +62,20 @@ print.trajmix_comparison <- function(x, ...) {
     ))
   }
   print_notes(sprintf("Not fitted: %s. %s", names(x$failures), x$failures))
+  print_notes(describe_modes(table$model, vapply(x$fits, is_penalised, NA)))
   print_notes(x$reasons)
   invisible(x)
+}
+
+describe_modes <- function(models, is_mode) {
+  if (all(is_mode)) {
+    "These are posterior modes. The criteria use the log-likelihood there, which is below its maximum."
+  } else if (any(is_mode)) {
+    paste0(
+      "At a posterior mode, below the maximum of the likelihood: ", toString(models[is_mode]), ". The criteria ",
+      "therefore favour the others. Give all the same `prior`, or use `cross_validate()`."
+    )
+  }
 }
 
 marked_models <- function(models, preferred, eligible) {

@@ -156,8 +156,9 @@ fit_above <- function(recipe, parents, own, job) {
 }
 
 # The search prefers any maximum with distinct classes, even one below the likelihood of fewer classes.
+# A posterior mode may well be, since its prior lets no class be empty.
 no_lower_than <- function(parent, fit, refit) {
-  padded <- if (fit$loglik < parent$loglik - 1e-6) refit(padded_start(parent))
+  padded <- if (!is_penalised(fit) && fit$loglik < parent$loglik - 1e-6) refit(padded_start(parent))
   if (isTRUE(padded$loglik > fit$loglik)) with_earlier_starts(padded, fit) else fit
 }
 

@@ -121,6 +121,7 @@ category_means <- function(fit, data) {
 test_obstacles <- function(fit, cells, df) {
   reasons <- c(
     "the fit is not at a proper maximum" = !is_converged(fit),
+    "a posterior mode is not the maximum of the likelihood" = is_penalised(fit),
     "the table is pooled over the covariates" = has_covariates(fit$model),
     "the model is not identified" = "not_identified" %in% names(fit_cautions(fit)),
     "an observed class leaves some patterns impossible" = has_silent_class(fit$model),

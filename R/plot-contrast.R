@@ -72,10 +72,11 @@ drawn_ratios <- function(table) {
 
 describe_contrast_layers <- function(contrast) {
   level <- paste0(100 * contrast$level, "%")
+  kind <- if (contrast$is_posterior) "credible" else "confidence"
   if (length(contrast$estimand$times) == 1) {
-    return(paste("The estimate with its", level, if (contrast$is_posterior) "credible" else "confidence", "interval."))
+    return(paste("The estimate with its", level, kind, "interval."))
   }
-  paste("Dark band:", level, "pointwise intervals. Light band:", level, "simultaneous band.")
+  paste("Dark band:", level, "pointwise", kind, "intervals. Light band:", level, "simultaneous band.")
 }
 
 contrast_layers <- function(panels) {

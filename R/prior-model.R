@@ -170,6 +170,24 @@ log_prior <- function(parameters, table) {
   if (is.null(parameters$prior)) 0 else engine_prior(replace(parameters, "table", list(table)))$log_density
 }
 
+# What the search maximised, by which two fits of one model are ranked.
+search_height <- function(fit) {
+  fit$loglik + log_prior(search_parameters(fit$model), fit$parameters$table)
+}
+
+# Rows whose cross-product is the prior's curvature along the `root`, as if it were further subjects. Where the prior
+# alone holds an estimate off a boundary, the real subjects' scores hardly vary, and their sandwich is near zero.
+prior_scores <- function(model, parameters) {
+  if (is.null(model$prior) || ncol(parameters$root) == 0) {
+    return(NULL)
+  }
+  penalised <- with_prior(model, parameters[c("table", "index")])
+  gradient <- function(table) engine_prior(replace(penalised, "table", list(table)))$gradient
+  slopes <- propagate(parameters, gradient, keep_loadings = TRUE)$loadings
+  spectrum <- eigen(-crossprod(parameters$root, slopes), symmetric = TRUE)
+  sqrt(pmax(spectrum$values, 0)) * t(spectrum$vectors)
+}
+
 # A variance at zero has no prior density to climb from.
 off_boundaries <- function(table, parameters) {
   logged <- unlist(lapply(parameters$prior$terms, function(term) term$cells[term$is_logged]))

@@ -55,12 +55,14 @@
 #' With a `prior`, a fitting function maximises the log-likelihood plus the log prior density of the coefficients,
 #' the logits of probabilities and the logs of positive parameters. `prior_lkj(a)` adds `a` times the log determinant
 #' of the correlations. No estimate is then infinite or at a boundary: `prior_dirichlet(a)` adds `a` subjects to each
-#' category. Standard errors come from the curvature of that sum.
+#' category. Standard errors come from the curvature of that sum. With weights or clusters, the sandwich adds the
+#' prior's curvature to the variance of the subjects' scores.
 #'
 #' [logLik()] is the plain log-likelihood at the mode, and so a little below its maximum. `AIC()` and `BIC()` use
 #' it, and count every parameter in full. Likelihood ratios have no chi-squared distribution, so `anova()` of two
-#' such fits, [test_hazards()] and the analytic methods of [test_classes()] refuse them. The bootstrap test and
-#' [bootstrap_fit()] refit with the prior. In [starts()], `logLik` includes the log prior, less that of the fit.
+#' such fits, [test_hazards()] and the analytic methods of [test_classes()] refuse them, and [goodness_of_fit()] gives
+#' no p-value. The bootstrap test and [bootstrap_fit()] refit with the prior. In [starts()], `logLik` includes the log
+#' prior, less that of the fit.
 #'
 #' @param ... Distributions, named by group. Where a model has several outcomes or causes, a list of distributions
 #'   that is named by them gives each its own.

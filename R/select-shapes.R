@@ -50,10 +50,11 @@ select_shapes <- function(fit, method = c("BIC", "backward"), ..., min_order = 0
   repeat {
     state <- if (method == "BIC") shapes_by_bic(state, job) else shapes_backward(state, job)
     searched <- reshaped_fit(state$fit, shape_orders(state$fit, job), job, with_search = TRUE)
-    if (!is_converged(searched) || is_converged(state$fit) && searched$loglik < state$fit$loglik + 0.01) break
+    gain <- search_height(searched) - search_height(state$fit)
+    if (!is_converged(searched) || is_converged(state$fit) && gain < 0.01) break
     state <- with_step(state, searched, "a better maximum", job)
   }
-  chosen <- if (searched$loglik > state$fit$loglik - 0.01) searched else state$fit
+  chosen <- if (gain > -0.01) searched else state$fit
   chosen <- report_fit(for_variables(chosen, order_by_size))
   raise_cautions(fit_cautions(chosen))
   shapes <- list(fit = chosen, orders = shape_orders(chosen, job), method = method, path = state$path)

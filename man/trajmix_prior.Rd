@@ -103,12 +103,14 @@ must the priors of a latent process behind a link, whose unit is about the stand
 With a \code{prior}, a fitting function maximises the log-likelihood plus the log prior density of the coefficients,
 the logits of probabilities and the logs of positive parameters. \code{prior_lkj(a)} adds \code{a} times the log determinant
 of the correlations. No estimate is then infinite or at a boundary: \code{prior_dirichlet(a)} adds \code{a} subjects to each
-category. Standard errors come from the curvature of that sum.
+category. Standard errors come from the curvature of that sum. With weights or clusters, the sandwich adds the
+prior's curvature to the variance of the subjects' scores.
 
 \code{\link[=logLik]{logLik()}} is the plain log-likelihood at the mode, and so a little below its maximum. \code{AIC()} and \code{BIC()} use
 it, and count every parameter in full. Likelihood ratios have no chi-squared distribution, so \code{anova()} of two
-such fits, \code{\link[=test_hazards]{test_hazards()}} and the analytic methods of \code{\link[=test_classes]{test_classes()}} refuse them. The bootstrap test and
-\code{\link[=bootstrap_fit]{bootstrap_fit()}} refit with the prior. In \code{\link[=starts]{starts()}}, \code{logLik} includes the log prior, less that of the fit.
+such fits, \code{\link[=test_hazards]{test_hazards()}} and the analytic methods of \code{\link[=test_classes]{test_classes()}} refuse them, and \code{\link[=goodness_of_fit]{goodness_of_fit()}} gives
+no p-value. The bootstrap test and \code{\link[=bootstrap_fit]{bootstrap_fit()}} refit with the prior. In \code{\link[=starts]{starts()}}, \code{logLik} includes the log
+prior, less that of the fit.
 }
 
 \examples{

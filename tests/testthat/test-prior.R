@@ -82,6 +82,31 @@ test_that("refits keep the prior, and likelihood ratio tests are refused", {
   expect_equal(best_start(plan$model, plan["visits"], seeded())$loglik, loglik(fit), tolerance = 1e-3)
 })
 
+test_that("a sandwich counts the prior, where that alone holds an estimate off a boundary", {
+  answers <- data.frame(a = rep(c("x", "y", "z"), 10), b = factor("no", c("no", "yes")), site = 1:30)
+  answers$b[1] <- "yes"
+  plain <- fit_lca(c("a", "b"), answers, prior = trajmix_prior(item = prior_dirichlet(4)))
+  clustered <- update(plain, cluster = "site")
+  # One answer in 30, and 4 more on each side.
+  p <- 5 / 38
+  variance <- (30 / 29 * ((1 - p)^2 + 29 * p^2) + 8 * p * (1 - p)) / 38^2
+  expect_equal(vcov(clustered)[3, 3], variance, tolerance = 1e-3)
+  expect_equal(vcov(plain, type = "sandwich")[3, 3], variance, tolerance = 0.03)
+})
+
+test_that("a posterior mode does not pass for the maximum of the likelihood", {
+  plain <- fit_items(lca_data(300))
+  fit <- update(plain, prior = trajmix_prior(item = prior_dirichlet(20)))
+  expect_false(anyNA(goodness_of_fit(plain)$p.value))
+  expect_true(all(is.na(goodness_of_fit(fit)$p.value)))
+  expect_output(print(compare_models(plain, fit)), "posterior mode, below the maximum of the likelihood: fit")
+  # The maximum of the likelihood is further down the posterior, and so is no better maximum.
+  unmoved <- update(fit, start = plain, control = seeded(max_iterations = 0))
+  expect_gt(loglik(unmoved), loglik(fit))
+  expect_lt(search_height(unmoved), search_height(fit))
+  expect_identical(no_lower_than(plain, fit, function(start) unmoved), fit)
+})
+
 test_that("a prior that cannot be what was meant is an error", {
   for (wrong in list(
     quote(trajmix_prior(prior_lkj(1))), quote(trajmix_prior(slopes = prior_normal(0, 1))),
