@@ -27,7 +27,8 @@ test_that("the sampler's coordinates have the right slopes and Jacobian", {
     mode$parameters$table[first, ] <- -mode$parameters$table[first, ]
     parameters <- sampler_parameters(mode)
     index <- parameters$index
-    is_logged <- seq_len(max(index)) %in% unlist(lapply(parameters$prior$terms, function(t) index[t$cells[t$is_logged]]))
+    logged <- unlist(lapply(parameters$prior$terms, function(term) term$cells[term$is_logged]))
+    is_logged <- seq_len(max(index)) %in% index[logged]
     with_engine(engine_spec(mode$model, fit_frame(mode)), mode$control, function(engine) {
       at <- function(shift) engine_target(engine$pointer, parameters, cbind(shift))
       table_at <- function(shift) replace(parameters$table, index > 0, at(shift)$theta[index[index > 0]])
