@@ -55,6 +55,25 @@ block_choices.trajmix_mixed <- function(part) {
   )
 }
 
+# Every marker of a process says the same, which is then said once.
+#' @export
+block_choices.trajmix_latent <- function(part) {
+  own <- NextMethod()
+  latent <- part$latent
+  if (latent$size == 1) {
+    return(own)
+  }
+  links <- paste0(latent$names, " (", vapply(latent$families, `[[`, "", "title"), ")")
+  own[["within"]] <- paste0(
+    sub(" in (a latent process|the linear predictor) .*", "", own[["within"]]), " in one latent process, measured by ",
+    in_words(links), if (latent$has_intercepts) ", each with its own random intercept"
+  )
+  residual <- paste0("a residual variance for each marker", if (part$residual == "class") " and class")
+  if (part$ng > 1) own[["between"]] <- sub("^(one|a) residual variance( for each class)?", residual, own[["between"]])
+  lines <- describe_part.trajmix_latent(part)
+  replace(own, "shape", paste0(lines[["Process"]], ", in units of ", lines[["Unit"]]))
+}
+
 effects_choice <- function(block) {
   effects <- sub("^\\(Intercept\\)$", "intercept", block$random$names)
   if (length(effects) == 0) {

@@ -164,3 +164,9 @@ test_that("what cannot be meant is refused", {
   refused(settle_units(graded$model, turned), "as `a` falls")
   expect_match(capture_warnings(fit_markers(markers(a, -c) ~ time, link = "linear")), "as `-c` falls", all = FALSE)
 })
+
+test_that("the report says that the markers measure one process", {
+  expect_match(fit_choice(continuous, "within"), "one latent process, measured by a \\(linear.*random intercept$")
+  expect_match(fit_choice(continuous, "between"), "^a residual variance for each marker and a covariance")
+  expect_match(fit_choice(graded, "shape"), "^latent ~ time \\+ x, in units of [^;]*$")
+})
