@@ -2,10 +2,10 @@
 
 # The model at the `parameters` and `shares`. `subjects` is a large sample, over which shares are averaged.
 with_truth <- function(fit, parameters, shares, subjects) {
-  model <- fit$model
+  model <- with_given_units(fit$model, names(parameters))
   table <- initial_parameters(model)$table
   labels <- parameter_labels(model, table)
-  given <- parameter_values(parameters, labels)
+  given <- parameter_values(parameters, with_written_terms(labels, model))
   by_shares <- !is.null(shares) & labels$is_constant
   given[labels$part == "share" | by_shares] <- NA
   check_all_given(labels, is.na(given) & labels$free & !by_shares)
@@ -35,6 +35,36 @@ parameter_labels <- function(model, table) {
   labels$estimate <- unname(group_values(groups, table))
   labels$is_constant <- labels$part == "association" | labels$part == "membership" & labels$term == "(Intercept)"
   take_rows(as_frame(labels[names(labels) != "needs"]), which(!labels$hidden))
+}
+
+# Markers count in their first random effect, unless the `names` have its variance, as those of a fit may.
+with_given_units <- function(model, names) {
+  for_processes(model, function(blocks, numbers) {
+    block <- blocks[[1]]
+    prefixes <- paste0(process_name(block), ":", c("", paste0("class", model$reference, ":")))
+    is_given <- any(paste0(prefixes, unit_variance(block)) %in% names) && !"residual" %in% names
+    lapply(blocks, with_latent, list(in_errors = length(blocks) == 1 || is_given))
+  })
+}
+
+unit_variance <- function(block) {
+  if (length(block$random$names) > 0) covariance_entries(block$random$names, TRUE)$terms[1]
+}
+
+# Adds each term's `place` in its formula; the variance that is its process's `unit`; and whether it is the variance of
+# a marker's own intercept.
+with_written_terms <- function(labels, model) {
+  labels[c("place", "unit", "is_own")] <- list(NA_integer_, NA_character_, FALSE)
+  for (block in model$blocks) {
+    predictor <- if (is_event(block)) block$predictor else block$fixed
+    is_random <- labels$part == "random"
+    of_process <- labels$outcome %in% process_name(block)
+    terms <- if (is_event(block)) labels$part == "hazard" else labels$part == "fixed" & of_process
+    if (!is.null(predictor)) labels$place[terms] <- predictor$kept[match(labels$term[terms], predictor$names)]
+    if (!is.null(block$latent) && !counts_in_errors(block)) labels$unit[is_random & of_process] <- unit_variance(block)
+    if (own_intercepts(block) > 0) labels$is_own[is_random & labels$outcome %in% block$name] <- TRUE
+  }
+  labels
 }
 
 table_from_parameters <- function(model, table, values) {
@@ -87,100 +117,6 @@ check_as_given <- function(labels, given) {
   }
 }
 
-# One entry of `parameters`, as a value or NA for each of the `labels` that its `name` chose.
-spread_value <- function(value, labels, name) {
-  misfit <- function(wanted) {
-    shape <- if (is.matrix(value)) paste("a", nrow(value), "by", ncol(value), "matrix") else describe_value(value)
-    abort("parameters", "In `parameters`, `", name, "` must be ", wanted, ", not ", shape, ".")
-  }
-  if (identical(class(value), "list")) {
-    return(spread_by_class(value, labels, name, misfit))
-  }
-  if (!is.numeric(value) || length(value) == 0) misfit("numbers")
-  if (is.matrix(value)) {
-    return(matrix_reader(labels)(value, labels, misfit))
-  }
-  if (length(value) == 1 && is.null(names(value))) {
-    return(ifelse(labels$free | !any(labels$free), value, NA))
-  }
-  class_by_term_values(value, labels, misfit)
-}
-
-matrix_reader <- function(labels) {
-  if (all(labels$part == "random") && any(startsWith(labels$term, "var("))) {
-    return(covariance_values)
-  }
-  if (all(labels$part %in% c("transition", "rate"))) move_values else class_by_term_values
-}
-
-spread_by_class <- function(values, labels, name, misfit) {
-  classes <- unique(labels$class)
-  if (length(values) != length(classes)) misfit(paste("a list of", length(classes), "entries, one for each class"))
-  given <- rep(NA_real_, nrow(labels))
-  for (i in seq_along(classes)) {
-    own <- which(labels$class == classes[i])
-    given[own] <- spread_value(values[[i]], take_rows(labels, own), name)
-  }
-  given
-}
-
-covariance_values <- function(covariance, labels, misfit) {
-  is_entry <- grepl("^(var|cov)[(]", labels$term) & (labels$free | !any(labels$free & labels$term != "variance ratio"))
-  terms <- unique(labels$term[is_entry])
-  effects <- sum(startsWith(terms, "var("))
-  if (nrow(covariance) != effects || !isSymmetric(unname(covariance))) {
-    misfit(paste("the symmetric covariance matrix of", counted(effects, "random effect")))
-  }
-  named <- if (!is.null(colnames(covariance))) covariance_entries(colnames(covariance), TRUE)$terms
-  if (any(named != terms[seq_len(effects)])) misfit(paste("in the order of", ticked(terms[seq_len(effects)], 12)))
-  is_diagonal <- length(terms) == effects
-  if (is_diagonal && any(covariance[lower.tri(covariance)] != 0)) misfit("diagonal, as the model says")
-  cells <- covariance_entries(character(effects), is_diagonal)$cells
-  replace(covariance[cells][match(labels$term, terms)], !is_entry, NA)
-}
-
-# Rows are origins and columns destinations, for every interval alike.
-move_values <- function(moves, labels, misfit) {
-  cells <- cbind(as.integer(sub("^from ([0-9]+).*", "\\1", labels$term)), labels$class)
-  if (nrow(moves) != ncol(moves) || nrow(moves) < max(cells)) misfit("a square matrix with a row for each status")
-  if (any(replace(moves, cells, 0)[row(moves) != col(moves)] != 0, na.rm = TRUE)) misfit("0 for every forbidden move")
-  moves[cells]
-}
-
-# A matrix has a row for each class and a column for each term. A vector is its one column, or its every row.
-class_by_term_values <- function(value, labels, misfit) {
-  options <- list(unique(labels$short[labels$free]), unique(labels$short))
-  classes <- setdiff(labels$class, 0)
-  is_column <- length(Find(length, options)) == 1 && length(classes) > 1
-  if (!is.matrix(value)) value <- if (is_column) cbind(c(value)) else t(value)
-  wanted <- paste0(
-    "a value for each of ", ticked(Find(length, options), 12),
-    if (length(classes) > 1) paste(", for all classes or in a row for each of", length(classes))
-  )
-  if (is.null(colnames(value))) {
-    column <- match(labels$short, Find(function(terms) length(terms) == ncol(value), options))
-  } else {
-    keys <- list(labels$short, labels$term, labels$outcome, sub("^membership:", "", labels$short))
-    key <- Find(function(key) all(colnames(value) %in% key), keys)
-    column <- match(key, colnames(value))
-  }
-  if (all(is.na(column)) || !nrow(value) %in% c(1, length(classes), max(labels$class))) misfit(wanted)
-  row <- if (nrow(value) == length(classes)) match(labels$class, sort(classes)) else labels$class
-  row <- ifelse(labels$class == 0 | nrow(value) == 1, 1L, row)
-  given <- value[cbind(row, column)]
-  check_unused_cells(value, labels, row, column, misfit)
-  given
-}
-
-# A cell that stands for no parameter must not suggest that it does.
-check_unused_cells <- function(value, labels, row, column, misfit) {
-  implied <- replace(0 * value, cbind(row, column)[!is.na(column), , drop = FALSE], NA)
-  for (j in stats::na.omit(column[labels$class == 0])) implied[, j] <- value[1, j]
-  if (any(value != implied, na.rm = TRUE)) {
-    misfit("equal in all classes for a term that they share, and 0 or NA for a term that a class lacks")
-  }
-}
-
 check_shares <- function(shares, model) {
   counts <- class_counts(model)
   is_valid <- is.numeric(shares) && length(shares) == prod(counts) && all(is.finite(shares) & shares >= 0) &&
@@ -189,6 +125,7 @@ check_shares <- function(shares, model) {
     wanted <- if (length(counts) == 1) counted(counts, "number") else paste("a", counts[1], "by", counts[2], "matrix")
     abort_argument("shares", paste(wanted, "with a sum of 1 or 100"), shares)
   }
+  check_class_order(shares, "shares")
   pmax(c(shares) / sum(shares), 1e-12)
 }
 

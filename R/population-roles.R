@@ -2,7 +2,7 @@
 # stand-ins: values that the outcome could have, of which only the categories and the range are kept.
 
 # Left sides that can be undone, to record the column itself.
-logarithms <- list(log = exp, log1p = expm1, log2 = function(x) 2^x, log10 = function(x) 10^x)
+inverses <- list(log = exp, log1p = expm1, log2 = function(x) 2^x, log10 = function(x) 10^x, `-` = function(x) -x)
 
 # The names of the special columns, the `outcomes` by column, and the columns of any `event` by role.
 population_roles <- function(arguments, values) {
@@ -47,14 +47,14 @@ outcome_role <- function(outcome, values) {
   wrapper <- if (is.call(response)) function_name(response)
   column <- if (is.call(response)) response[[2]] else response
   is_counts <- identical(wrapper, "cbind") && length(response) == 3 && deparse1(column) %in% all.vars(response[[3]])
-  is_log <- length(response) == 2 && wrapper %in% names(logarithms)
-  if (!is.symbol(column) || !any(is.null(wrapper), is_counts, is_log)) {
+  can_undo <- length(response) == 2 && wrapper %in% names(inverses)
+  if (!is.symbol(column) || !any(is.null(wrapper), is_counts, can_undo)) {
     abort(
       "formula", "A population cannot draw `", deparse1(response), "`. Write the name of a column, its logarithm, ",
-      "or `cbind(yes, trials - yes)`, and make any other change with `alter`."
+      "its negative or `cbind(yes, trials - yes)`, and make any other change with `alter`."
     )
   }
-  role <- list(column = as.character(column), logarithm = if (is_log) wrapper)
+  role <- list(column = as.character(column), logarithm = if (can_undo) wrapper)
   if (is_link(outcome$family)) check_fixed_link(outcome$family, role$column)
   given <- if (is.list(values)) values[[role$column]]
   c(role, list(values = if (is.null(given)) recorded(possible_values(outcome$family, role$column), role) else given))
@@ -95,7 +95,7 @@ possible_values <- function(family, column) {
 # Values of the formula's left side, as values of the column.
 recorded <- function(values, role) {
   if (is.matrix(values)) values <- values[, 1]
-  if (is.null(role$logarithm)) values else logarithms[[role$logarithm]](values)
+  if (is.null(role$logarithm)) values else inverses[[role$logarithm]](values)
 }
 
 event_roles <- function(arguments) {
@@ -143,7 +143,12 @@ with_event_values <- function(data, roles, events, statuses) {
 # The `values` of a fit's outcomes and status, where these have categories.
 fitted_categories <- function(fit) {
   values <- list()
-  for (block in outcome_blocks(fit$model)) values[[block$designs$response$columns[1]]] <- block$family$levels
+  for (block in outcome_blocks(fit$model)) {
+    response <- block$designs$response
+    levels <- block$family$levels
+    is_reversed <- !is.null(levels) && response$label == deparse1(call("-", as.symbol(response$columns[1])))
+    values[[response$columns[1]]] <- if (is_reversed) -as.numeric(levels) else levels
+  }
   event <- Find(is_event, fit$model$blocks)
   if (!is.null(event$designs$status)) {
     values[[event$designs$status$columns[1]]] <- c(event$coding$censored[1], event$coding$causes)
@@ -155,8 +160,13 @@ fitted_categories <- function(fit) {
 with_fixed_links <- function(fit) {
   outcomes <- recipe_outcomes(fit$recipe)
   for (link in model_links(fit$model)) {
-    place <- if (is.null(outcomes[[link$number]]$link)) "family" else "link"
-    outcomes[[link$number]][[place]] <- fixed_link(link$family)
+    number <- core_number(fit$model, link$number)
+    latent <- fit$model$blocks[[link$number]]$latent
+    if (isTRUE(latent$size > 1)) {
+      outcomes[[number]]$link[[latent$place]] <- fixed_link(link$family)
+    } else {
+      outcomes[[number]][[if (is.null(outcomes[[number]]$link)) "family" else "link"]] <- fixed_link(link$family)
+    }
     fit$recipe <- with_recipe_outcomes(fit$recipe, outcomes)
   }
   fit

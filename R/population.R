@@ -16,7 +16,7 @@ share_subjects <- 2e5
 #' | Name | Value | Example |
 #' |---|---|---|
 #' | A part | A matrix with a row for each class and a column for each term | `fixed = rbind(c(10, 0), c(12, 1))` |
-#' | | One row for all classes, or one number for each class | `baseline = c(shape = 1.5, scale = 8)` |
+#' | | One row for all classes or, with one term, a number for each class | `baseline = c(shape = 1.5, scale = 8)` |
 #' | `random` | A covariance matrix, or a list with one for each class | `random = diag(c(1, 0.2))` |
 #' | `transition`, `rate` | A matrix from rows to columns | `transition = rbind(c(0.9, 0.1), c(0.3, 0.7))` |
 #' | An item | Probabilities of "yes" by class, or a column for each category | `smokes = c(0.1, 0.8)` |
@@ -24,9 +24,14 @@ share_subjects <- 2e5
 #' | A term | One number, or one for each class | `"hazard:x" = 0.4`, `"membership:x" = c(0.5, 1)` |
 #' | A name in `coef()` | One number | `"class2:time" = 0.5` |
 #'
-#' Columns are matched by name if they have names. Class 1 is the reference. Terms may not take knots or centres from
+#' Columns are matched by name if they have names, which they need if the formula has a shared term before one that
+#' differs by class. Classes go by position, and class 1 is the reference. Terms may not take knots or centres from
 #' the sample, as `poly()` and `ns(time, df = 3)` do, since their coefficients would mean something else in each.
 #' Likewise a hazard needs its `knots` as times, and a link its `knots` or `range`.
+#'
+#' With `markers()`, `random` is the covariance of the process, whose first variance is 1. A marker's own intercept is
+#' given as in `"a:var(Intercept)" = 0.4`. Under a beta or spline link, latent values beyond the ends are drawn as the
+#' ends. The likelihood does not allow for that, so even 1% of such values bias the estimates of the link.
 #'
 #' # Events, dropout and missing values
 #' In a joint model, the exit time and status are drawn, subjects are censored at the end of `follow_up`, and no visit

@@ -118,7 +118,10 @@ scored_estimates <- function(fit, pairings, truth, contrasts) {
 # Those whose parameters mean something else than the true ones, as when a sample lacks the lowest category.
 rescaled_outcomes <- function(model, true_model) {
   anchors <- function(block) {
-    list(lapply(c(list(block$family), block$latent$families), family_anchors), block$latent$in_errors)
+    markers <- if (isTRUE(block$latent$size > 1)) {
+      list(block$latent$names, if (!counts_in_errors(block)) unit_variance(block))
+    }
+    list(lapply(c(list(block$family), block$latent$families), family_anchors), markers)
   }
   differs <- function(block) !identical(anchors(block), anchors(true_model$blocks[[block$name]]))
   blocks <- Filter(differs, outcome_blocks(model))

@@ -116,6 +116,8 @@ rmse_measure <- function(errors) {
 
 # Errors of ratios come from each replicate's influence on them, since a mixture's estimates are seldom normal.
 parameter_measures <- function(rows, replicates_of, level) {
+  # A test against zero needs no truth, so an estimate in another unit counts too.
+  power <- rate_measure("power", count_rejections(rows, level), replicates_of(take_rows(rows, 1)))
   if (!all(is.na(rows$truth))) rows <- take_rows(rows, which(!is.na(rows$truth)))
   error <- rows$estimate - rows$truth
   spread <- stats::sd(rows$estimate)
@@ -124,15 +126,18 @@ parameter_measures <- function(rows, replicates_of, level) {
   has_interval <- !is.na(rows$std.error)
   limits <- wald_limits(rows$estimate, rows$std.error, rows$link, level)
   covers <- (limits$conf.low <= rows$truth & rows$truth <= limits$conf.high)[has_interval]
-  rejections <- if (rows$is_tested[1]) sum(limits$conf.low > 0 | limits$conf.high < 0, na.rm = TRUE) else NA
   c(
     list(truth = rows$truth[1], used = nrow(rows), intervals = sum(has_interval), mean = mean(rows$estimate)),
     mean_measure("bias", error), median_measure("median_bias", error),
     with_error("std_bias", std_bias, mean_error(z - std_bias * z^2 / 2)),
     rmse_measure(error), with_error("sd", spread, spread * mean_error(z^2 / 2)),
-    error_ratio(take_rows(rows, which(has_interval))), rate_measure("coverage", sum(covers), length(covers)),
-    rate_measure("power", rejections, replicates_of(take_rows(rows, 1)))
+    error_ratio(take_rows(rows, which(has_interval))), rate_measure("coverage", sum(covers), length(covers)), power
   )
+}
+
+count_rejections <- function(rows, level) {
+  limits <- wald_limits(rows$estimate, rows$std.error, rows$link, level)
+  if (rows$is_tested[1]) sum(limits$conf.low > 0 | limits$conf.high < 0, na.rm = TRUE) else NA
 }
 
 # The mean standard error over the standard deviation of the estimates.

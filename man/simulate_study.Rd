@@ -82,6 +82,8 @@ largest fitted class is taken for the largest true one and so on, which shows wh
 A parameter is compared with the population's parameter of the same outcome, part, term and class. One that the
 population lacks has no \code{truth}, but still has \code{power}, which is then a rate of false findings. Parameters of a class
 are scored only if the fit converged, has the true number of classes, and the sample has a member of that class.
+A fit on another scale than the population's (another link, lowest category or unit of \code{markers()}) counts towards
+\code{power} alone.
 }
 
 \section{Several machines}{

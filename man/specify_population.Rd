@@ -75,7 +75,7 @@ Parameters are those that \code{\link[=tidy.trajmix_fit]{tidy.trajmix_fit()}} re
 A later entry of \code{parameters} overrides an earlier one. Each is named in one of these ways:\tabular{lll}{
    Name \tab Value \tab Example \cr
    A part \tab A matrix with a row for each class and a column for each term \tab \code{fixed = rbind(c(10, 0), c(12, 1))} \cr
-    \tab One row for all classes, or one number for each class \tab \code{baseline = c(shape = 1.5, scale = 8)} \cr
+    \tab One row for all classes or, with one term, a number for each class \tab \code{baseline = c(shape = 1.5, scale = 8)} \cr
    \code{random} \tab A covariance matrix, or a list with one for each class \tab \code{random = diag(c(1, 0.2))} \cr
    \code{transition}, \code{rate} \tab A matrix from rows to columns \tab \code{transition = rbind(c(0.9, 0.1), c(0.3, 0.7))} \cr
    An item \tab Probabilities of "yes" by class, or a column for each category \tab \code{smokes = c(0.1, 0.8)} \cr
@@ -85,9 +85,14 @@ A later entry of \code{parameters} overrides an earlier one. Each is named in on
 }
 
 
-Columns are matched by name if they have names. Class 1 is the reference. Terms may not take knots or centres from
+Columns are matched by name if they have names, which they need if the formula has a shared term before one that
+differs by class. Classes go by position, and class 1 is the reference. Terms may not take knots or centres from
 the sample, as \code{poly()} and \code{ns(time, df = 3)} do, since their coefficients would mean something else in each.
 Likewise a hazard needs its \code{knots} as times, and a link its \code{knots} or \code{range}.
+
+With \code{markers()}, \code{random} is the covariance of the process, whose first variance is 1. A marker's own intercept is
+given as in \code{"a:var(Intercept)" = 0.4}. Under a beta or spline link, latent values beyond the ends are drawn as the
+ends. The likelihood does not allow for that, so even 1\% of such values bias the estimates of the link.
 }
 
 \section{Events, dropout and missing values}{

@@ -183,3 +183,52 @@ test_that("a fit gives a population its estimates", {
   expect_equal(coef(population), replace(coef(fit), "age", 1))
   expect_recovered(population, 500)
 })
+
+test_that("values that could land in the wrong term or class are refused", {
+  make <- function(values, ..., shares = c(0.5, 0.5)) {
+    model <- specify_model(fit_lcmm, y ~ x + time, ng = 2, mixture = ~time, ...)
+    good <- list(fixed = c("(Intercept)" = 1, x = 2, time = 3), residual = 1)
+    coef(specify_population(model, c(good, values), shares, 0:3, covariates = with_x))
+  }
+  refused <- function(code, text) expect_error(code, text, class = "trajmix_error_parameters")
+  refused(make(list(fixed = 1:3)), "order them differently")
+  refused(make(list(time = c(class2 = 5, class1 = 7))), "in order")
+  refused(make(list(time = c(class2 = 5))), "in order")
+  refused(make(list(random = 1), shares = c(class2 = 0.3, class1 = 0.7)), "in order")
+  refused(make(list(random = 1), random = ~time), "covariance matrix of 2")
+  refused(make(list(random = c(2, 0.1, 1)), random = ~time), "named by term")
+  refused(make(list(random = c(2, 4)), covariance = "proportional"), "named by term")
+  refused(make(list(random = 2), covariance = "proportional"), "variance ratio")
+})
+
+test_that("markers have the moments that their parameters state, in the unit of the random intercept", {
+  model <- specify_model(fit_lcmm, markers(a, b = -b) ~ time,
+    random = ~time, marker_intercepts = TRUE, link = linear_link(c(0, 10))
+  )
+  covariance <- rbind(c(1, 0.2), c(0.2, 0.3))
+  values <- list(
+    fixed = c(3, 1), random = covariance, "a:random" = 0.5, "b:var(Intercept)" = 0.1, residual = c(0.4, 0.8),
+    "a:link:slope" = 0.5, "b:link:slope" = 1, "b:link:origin" = 2
+  )
+  population <- specify_population(model, values, visits = c(0, 2))
+  data <- draw_sample(population, 20000, seed = 1)
+  latent <- cbind(matrix(0.5 * data$a, ncol = 2, byrow = TRUE), matrix(2 - data$b, ncol = 2, byrow = TRUE))
+  z <- cbind(1, c(0, 2, 0, 2))
+  own <- kronecker(diag(c(0.5, 0.1)), matrix(1, 2, 2)) + diag(c(0.4, 0.4, 0.8, 0.8))
+  expect_equal(colMeans(latent), c(3, 5, 3, 5), tolerance = 0.01)
+  expect_equal(cov(latent), z %*% covariance %*% t(z) + own, tolerance = 0.03)
+  expect_error(update(population, parameters = list(random = 2 * covariance)), "is 1", class = "trajmix_error")
+})
+
+test_that("a fit of markers gives a population its links and its unit", {
+  data <- marker_data(60)
+  data$g <- 5 - data$g
+  graded <- fit_lcmm(markers(-g, a) ~ time, data, "id", "time", link = c("thresholds", "linear"), control = seeded())
+  population <- specify_population(graded, visits = 0:3)
+  expect_equal(coef(population), coef(graded))
+  expect_setequal(expect_recovered(population, 300)$g, 2:5)
+  flat <- transform(data, a = time + withr::with_seed(1, rnorm(240)), c = time + withr::with_seed(2, rnorm(240)))
+  in_errors <- fit_lcmm(markers(a, c) ~ time, flat, "id", "time", control = seeded())
+  expect_true("latent:var(Intercept)" %in% names(coef(in_errors)))
+  expect_equal(coef(update(specify_population(in_errors, visits = 0:3), visits = 0:2)), coef(in_errors))
+})

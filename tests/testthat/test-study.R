@@ -137,3 +137,15 @@ test_that("a size is unsound only beyond Monte Carlo error", {
   table[c("bias", "se_ratio", "coverage")] <- list(0.13, 1, c(0.95, 0.88))
   expect_equal(unsound_respects(table, goal, 0.95), c("bias of a", "coverage of b"))
 })
+
+test_that("markers that are fitted in another unit count towards power, and not towards bias", {
+  population <- specify_population(
+    specify_model(fit_lcmm, markers(a, b) ~ time, link = linear_link(c(0, 10))),
+    list(fixed = c(5, 4), residual = 16, "a:link:slope" = 1, "b:link:slope" = 1, "b:link:origin" = 0),
+    visits = 0:3
+  )
+  study <- simulate_study(population, 50, replicates = 10, control = seeded_control())
+  slope <- study$parameters[study$parameters$name == "latent:time", ]
+  expect_true(slope$used %in% 1:9)
+  expect_equal(slope$power, 1)
+})
