@@ -98,12 +98,18 @@ mean_function.trajmix_integrated <- function(part, data, rows) {
 block_smoother.trajmix_integrated <- function(part, number, matrices, visits) {
   own <- outcome_at_visits(part, visits)
   function(engine, parameters, cells, with_densities) {
-    state <- engine_effects(engine$pointer, parameters, number, TRUE, engine$threads)
-    found <- Map(function(k, posterior) {
-      node_moments(posterior, own$z, visits$subject, own$given(cells[, k]))
-    }, seq_len(ncol(cells)), class_posteriors(state, ncol(cells)))
-    c(state["effects"], do.call(Map, c(cbind, found)))
+    node_state(engine, parameters, number, own$z, visits$subject, function(k) own$given(cells[, k]))
   }
+}
+
+# The result of a smoother, by node_moments(). `outcome_in(column)` gives its `outcome_at`.
+node_state <- function(engine, parameters, number, z, subject, outcome_in) {
+  state <- engine_effects(engine$pointer, parameters, number, TRUE, engine$threads)
+  columns <- seq_len(ncol(parameters$table))
+  found <- Map(function(k, posterior) {
+    node_moments(posterior, z, subject, outcome_in(k))
+  }, columns, class_posteriors(state, length(columns)))
+  c(state["effects"], do.call(Map, c(cbind, found)))
 }
 
 # The columns `z` of each predictor's random effects. And, `given` a class's cells, the mean outcome as a function

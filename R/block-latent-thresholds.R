@@ -119,10 +119,16 @@ process_smoother.trajmix_thresholds <- function(part, number, matrices, visits) 
   x <- conditioned_marker(part, matrices)
   at_visits <- effects_smoother(number, x$z, visits$subject)
   rows <- mixed_rows(part)
-  function(engine, parameters, cells, with_densities) {
-    state <- at_visits(engine, parameters)
+  function(engine, parameters, cells, with_densities, outcome_at) {
     direction <- process_direction(cells[rows$residual, 1])
-    state$mean <- direction * (state$mean + x$x %*% cells[rows$fixed, , drop = FALSE])
+    means <- x$x %*% cells[rows$fixed, , drop = FALSE]
+    shifted <- function(shift, k) outcome_at(direction * (shift + means[, k]), k)
+    # A measured continuous marker leaves the effects all but normal. Answers at a floor do not.
+    state <- if (is_link(part$family)) {
+      through_mean(at_visits(engine, parameters), shifted)
+    } else {
+      node_state(engine, parameters, number, list(x$z), visits$subject, function(k) function(by) shifted(by[[1]], k))
+    }
     replace(state, "effects", list(direction * state$effects))
   }
 }

@@ -122,28 +122,28 @@ block_smoother.trajmix_latent <- function(part, number, matrices, visits) {
   own <- marker_rows(part)
   shared <- length(part$random$kept)
   function(engine, parameters, cells, with_densities) {
-    state <- latent_of(engine, parameters, cells, with_densities)
+    process <- as_process_table(part, cells)
+    outcome_at <- function(latent, k) marker_mean(part, latent, 0, process[own$residual, k], process[own$link, k])
+    state <- latent_of(engine, parameters, cells, with_densities, outcome_at)
     effect <- rep(seq_len(shared + own_intercepts(part)), ncol(cells))
     if (part$latent$has_intercepts) {
       state$intercepts <- state$effects[, effect == shared + part$latent$place, drop = FALSE]
     }
-    state$effects <- state$effects[, effect <= shared, drop = FALSE]
-    cells <- as_process_table(part, cells)
-    through_mean(state, function(latent, k) marker_mean(part, latent, 0, cells[own$residual, k], cells[own$link, k]))
+    replace(state, "effects", list(state$effects[, effect <= shared, drop = FALSE]))
   }
 }
 
-# As block_smoother(), for H(y) less its error.
+# As block_smoother(), with a last argument `outcome_at(latent, column)`, the mean at a value of the process.
 process_smoother <- function(part, number, matrices, visits) UseMethod("process_smoother")
 
 #' @export
 process_smoother.trajmix_latent <- function(part, number, matrices, visits) {
   smooth <- mixed_smoother(part, number)
-  function(engine, parameters, cells, with_densities) {
+  function(engine, parameters, cells, with_densities, outcome_at) {
     state <- smooth(engine, parameters, with_densities)
     by_visit <- c("mean", "variance", if (with_densities) "log_density")
     places <- engine$blocks[[number]]$places[[part$latent$place]]
-    replace(state, by_visit, lapply(state[by_visit], repeat_rows, places))
+    through_mean(replace(state, by_visit, lapply(state[by_visit], repeat_rows, places)), outcome_at)
   }
 }
 

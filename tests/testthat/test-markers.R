@@ -170,3 +170,21 @@ test_that("the report says that the markers measure one process", {
   expect_match(fit_choice(continuous, "between"), "^a residual variance for each marker and a covariance")
   expect_match(fit_choice(graded, "shape"), "^latent ~ time \\+ x, in units of [^;]*$")
 })
+
+test_that("an ordinal marker's own curve is its mean given the subject's answers", {
+  is_high <- function(values) as.integer(values > median(values, na.rm = TRUE))
+  rows <- transform(data[data$id <= 60, ], g = is_high(g), h = is_high(a))
+  rows <- rows[!is.na(rows$g) & !is.na(rows$h), ]
+  fit <- fit_markers(markers(g, h) ~ time, link = "thresholds", rows = rows, nodes = 45)
+  # That mean is the likelihood with one more answer of 1, over the likelihood without it.
+  likelihood <- function(rows) {
+    frame <- fit_frame(fit, rows)
+    exp(with_engine(engine_spec(fit$model, frame), fit$control, function(engine) {
+      drop(subject_results(engine, fit$parameters, "loglik")$loglik)
+    }))
+  }
+  lowest <- rows[rows$id == names(which.min(tapply(rows$g + rows$h, rows$id, mean))), ]
+  asked <- transform(lowest[1, ], g = 1L, h = NA)
+  found <- predict(fit, asked[c("id", "time")], type = "subject", outcome = "g")
+  expect_equal(found$estimate, likelihood(rbind(lowest, asked)) / likelihood(lowest), tolerance = 1e-4)
+})
