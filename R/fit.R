@@ -40,10 +40,10 @@ fit_model <- function(model, data, start, control, event_data = NULL) {
 
 # `search(engine)` gives the runs. They go on under finer quadrature if the best of them needs it.
 fit_spec <- function(model, spec, frame, control, search) {
-  parameters <- search_parameters(model)
   with_engine(spec, control, function(engine) {
     with_search_engine(engine, spec, control, function(searched) {
       runs <- search(searched)
+      parameters <- search_parameters(model)
       parameters$table <- runs$tables[[order(runs$rank, -runs$loglik)[1]]]
       accurate <- accurate_rules(model, spec, parameters, control)
       if (!identical(rule_counts(accurate$spec), rule_counts(spec))) {

@@ -246,6 +246,12 @@ has_quadrature <- function(fit) {
   any(vapply(fit$model$blocks, function(block) !is.null(block$quadrature), NA))
 }
 
+contrast_advice <- function(fit) {
+  if (inherits(fit, "mpjlcmm") && fit$ng > 1 && fit$K > 1 && any(fit$idcontr == 1)) {
+    " With classes and several models, `mpjlcmm()` misreads `contrast()`: refit with this fit as `start`."
+  }
+}
+
 check_same_likelihood <- function(converted, fit) {
   gap <- min(abs(c(lcmm_loglik(converted), converted$loglik) - fit$loglik))
   ours <- c(converted$sample$subjects, converted$sample$measurements)
@@ -261,9 +267,7 @@ check_same_likelihood <- function(converted, fit) {
     abort(
       "lcmm", both, "`data` must be what lcmm was given, row for row. In `classmb` and ",
       "`survival`, terms such as `scale(x)` must be columns, since lcmm computes them over visits, not subjects.",
-      if (inherits(fit, "mpjlcmm") && fit$ng > 1 && fit$K > 1 && any(fit$idcontr == 1)) {
-        " With classes and several models, `mpjlcmm()` misreads `contrast()`: refit with this fit as `start`."
-      }
+      contrast_advice(fit)
     )
   }
   if (has_quadrature(converted) && gap > quadrature_tolerance) {

@@ -134,7 +134,8 @@ test_that("simulations have the predicted mean", {
 test_that("row order, units and threads change nothing", {
   data <- effects_data(binary, n = 150)
   fit <- fit_effects(binary, data, control = seeded(threads = 1))
-  expect_identical(coef(fit_effects(binary, data[rev(seq_len(nrow(data))), ], control = seeded(threads = 2))), coef(fit))
+  reversed <- data[rev(seq_len(nrow(data))), ]
+  expect_identical(coef(fit_effects(binary, reversed, control = seeded(threads = 2))), coef(fit))
   expect_equal(loglik(fit_effects(binary, transform(data, time = 2000 + 365 * time))), loglik(fit))
 })
 
