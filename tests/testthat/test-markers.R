@@ -175,7 +175,7 @@ test_that("an ordinal marker's own curve is its mean given the subject's answers
   is_high <- function(values) as.integer(values > median(values, na.rm = TRUE))
   rows <- transform(data[data$id <= 60, ], g = is_high(g), h = is_high(a))
   rows <- rows[!is.na(rows$g) & !is.na(rows$h), ]
-  fit <- fit_markers(markers(g, h) ~ time, link = "thresholds", rows = rows, nodes = 45)
+  fit <- fit_markers(markers(g, h) ~ time, link = "thresholds", rows = rows, nodes = 101)
   # That mean is the likelihood with one more answer of 1, over the likelihood without it.
   likelihood <- function(rows) {
     frame <- fit_frame(fit, rows)
