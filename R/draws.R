@@ -123,6 +123,15 @@ predict.trajmix_draws <- function(object, ..., level = 0.95) {
   stats::predict(fit_with_draws(object), ..., level = level)
 }
 
+# R's defaults would return NULL.
+#' @export
+fitted.trajmix_draws <- function(object, ...) {
+  abort("argument", "Draws have no fitted values or residuals. Use `predict()`, or take those of the fit.")
+}
+
+#' @export
+residuals.trajmix_draws <- fitted.trajmix_draws
+
 # The fit itself, or that of some draws. propagate() then works from their `tables`, in place of the curvature.
 fit_with_draws <- function(x) {
   if (!inherits(x, "trajmix_draws")) {

@@ -60,7 +60,9 @@ with_written_terms <- function(labels, model) {
     is_random <- labels$part == "random"
     of_process <- labels$outcome %in% process_name(block)
     terms <- if (is_event(block)) labels$part == "hazard" else labels$part == "fixed" & of_process
-    if (!is.null(predictor)) labels$place[terms] <- predictor$kept[match(labels$term[terms], predictor$names)]
+    if (!is.null(predictor)) {
+      labels$place[terms] <- written_places(labels$term[terms], predictor, block$family$prefixes)
+    }
     if (!is.null(block$latent) && !counts_in_errors(block)) labels$unit[is_random & of_process] <- unit_variance(block)
     if (own_intercepts(block) > 0) labels$is_own[is_random & labels$outcome %in% block$name] <- TRUE
   }
@@ -140,4 +142,11 @@ with_mean_priors <- function(cells, design, shares) {
     cells <- cells + outer(constant, change)
   }
   abort("parameters", "No intercepts of `classmb` give these `shares`. It needs an intercept, and weaker effects.")
+}
+
+# The log odds of a nominal outcome repeat the formula's terms, under each of their `prefixes`.
+written_places <- function(terms, predictor, prefixes) {
+  if (is.null(prefixes)) prefixes <- ""
+  places <- outer(predictor$kept, nrow(predictor$transform) * seq_along(prefixes), `+`)
+  places[match(terms, paste0(rep(prefixes, each = length(predictor$names)), predictor$names))]
 }

@@ -6,7 +6,7 @@
 \alias{trajmix-package}
 \title{trajmix: Latent Classes in Longitudinal Data}
 \description{
-Finds and reports latent classes in longitudinal data: growth mixtures, group-based trajectories, joint models with a time to event, and latent class and transition analysis. One call searches for the best maximum of the likelihood, and returns estimates with standard errors, class probabilities, predictions and plots. Further functions choose the model, compare its classes and relate them to other variables.
+Finds and reports latent classes in longitudinal data: growth mixtures, group-based trajectories, joint models with a time to event, and latent class and transition analysis. One call searches for the best maximum of the likelihood, and returns estimates with standard errors, class probabilities, predictions and plots. Further functions choose the model, compare its classes and relate them to other variables. Bayesian estimation, simulation studies, and cluster and sequence analysis are included.
 }
 \author{
 \strong{Maintainer}: trajmix authors \email{maintainers@trajmix.invalid}

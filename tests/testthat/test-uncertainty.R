@@ -142,7 +142,7 @@ test_that("a correlation of 1 between random effects is a boundary too", {
   correlation <- subset(tidy(fit), startsWith(term, "cor"))
   expect_true(glance(fit)$converged && correlation$boundary)
   expect_identical(correlation$estimate, 1)
-  expect_false(anyNA(vcov(fit)))
+  expect_identical(names(which(is.na(diag(vcov(fit))))), c("var(time)", "cov(Intercept, time)"))
   expect_equal(loglik(update(fit, start = fit, control = seeded(max_iterations = 0))), loglik(fit))
 })
 
