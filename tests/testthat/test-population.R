@@ -192,6 +192,11 @@ test_that("values that could land in the wrong term or class are refused", {
   }
   refused <- function(code, text) expect_error(code, text, class = "trajmix_error_parameters")
   refused(make(list(fixed = 1:3)), "order them differently")
+  nominal <- specify_model(fit_lcmm, y ~ x + time, ng = 2, mixture = ~time, random = ~ -1, family = nominal_logit())
+  refused(
+    specify_population(nominal, list(fixed = 1:6), c(0.5, 0.5), 0:3, covariates = with_x, values = list(y = 1:3)),
+    "order them differently"
+  )
   refused(make(list(time = c(class2 = 5, class1 = 7))), "in order")
   refused(make(list(time = c(class2 = 5))), "in order")
   refused(make(list(random = 1), shares = c(class2 = 0.3, class1 = 0.7)), "in order")
