@@ -11,8 +11,8 @@ subject_keys <- function(id, name) {
     twins <- near_twins(ids, ignore_case = FALSE)
     if (length(twins) > 0) {
       abort(
-        "id", "Ids in `", name, "` differ only in surrounding spaces: ", a_few(sort(twins)),
-        ". If they are the same subjects, use `trimws()`."
+        "id", "Ids in `", name, "` differ only in surrounding spaces or the Unicode form of a letter: ",
+        a_few(sort(twins)), ". If they are the same subjects, use `trimws()` or `utf8::utf8_normalize()`."
       )
     }
   } else if (is.double(key) && any(abs(key) >= 2^53, na.rm = TRUE)) {

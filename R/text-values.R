@@ -112,10 +112,12 @@ check_not_level_numbers <- function(term, data) {
   lapply(as.list(term)[-1], check_not_level_numbers, data)
 }
 
-# The values that equal another but for surrounding spaces or, if asked, case and a final full stop.
+# The values that equal another but for surrounding spaces, the Unicode form of a letter or, if asked, case and a
+# final full stop.
 near_twins <- function(values, ignore_case) {
   values <- values[validEnc(values)]
-  key <- trimws(if (ignore_case) sub("[.] *$", "", tolower(values)) else values, whitespace = "[\\h\\v]")
+  key <- utf8::utf8_normalize(enc2utf8(values), map_compat = TRUE)
+  key <- trimws(if (ignore_case) sub("[.] *$", "", tolower(key)) else key, whitespace = "[\\h\\v]")
   values[key %in% key[duplicated(key)]]
 }
 
@@ -124,8 +126,8 @@ twin_label_cautions <- function(data) {
     twins <- near_twins(distinct_text(data[[name]]), ignore_case = TRUE)
     if (length(twins) > 0) {
       caution(
-        "twin_labels", "Labels of `", name, "` differ only in case, surrounding spaces or a full stop, ",
-        "and were kept apart: ", a_few(sort(twins)), "."
+        "twin_labels", "Labels of `", name, "` differ only in case, surrounding spaces, a full stop or the Unicode ",
+        "form of a letter, and were kept apart: ", a_few(sort(twins)), "."
       )
     }
   }))

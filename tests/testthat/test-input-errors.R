@@ -14,6 +14,7 @@ test_refusals <- function(...) {
 test_refusals(
   fit_input(altered(id = replace(id, c(3, 9), NA))), "id", "`id` is missing in rows 3, 9",
   fit_input(altered(id = replace(paste(id), 3, ""))), "id", "`id` is missing in row 3",
+  fit_input(altered(id = paste0(replace(rep("\u00e9", length(id)), 3, "e\u0301"), id))), "id", "Unicode form",
   fit_input(altered(id = replace(paste(id), 3, "1 "))), "id", "`id` differ only in surrounding spaces",
   fit_input(altered(id = 1e17 + id)), "id", "`id` are too long",
   fit_input(fixed = y ~ time + offset(group)), "not_numeric", "`offset.group.` must be numeric",
