@@ -122,8 +122,8 @@ outcome_at_visits <- function(block, visits) {
   list(z = z, given = function(cells) {
     eta <- etas_of(cells)
     function(shifts) {
-      eta[seq_along(shifts)] <- Map(`+`, eta[seq_along(shifts)], shifts)
-      family_mean(block$family, eta, cells[extras], block$scale, block$category)
+      moved <- replace(eta, seq_along(shifts), Map(`+`, eta[seq_along(shifts)], shifts))
+      family_mean(block$family, moved, cells[extras], block$scale, block$category)
     }
   })
 }
