@@ -28,7 +28,7 @@ partition_space <- function(space, k, method, sample = NULL, control = trajmix_c
   size <- settle_sample_size(space, sample)
   if (!is.null(k)) k <- possible_counts(k, size)
   control$threads <- thread_count(control, size < 300)
-  if (is.null(control$seed)) control$seed <- draw_seed()
+  control$seed <- settled_seed(control$seed)
   withr::with_seed(control$seed, {
     drawn <- space_sample(space, size)
     found <- as_partitioner(method)(space, drawn, k, control)

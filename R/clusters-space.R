@@ -11,24 +11,6 @@ new_space <- function(point, sampling, among, between, is_squared = FALSE) {
   )
 }
 
-# The `among` and `between` of distances that are all at hand. `rows` are the points' places in `dist`.
-stored_distances <- function(dist, rows = seq_len(attr(dist, "Size"))) {
-  size <- as.double(attr(dist, "Size"))
-  column <- function(from, to) {
-    low <- pmin(rows[from], rows[to])
-    high <- pmax(rows[from], rows[to])
-    replace(dist[pmax(1, (low - 1) * (size - low / 2) + high - low)], low == high, 0)
-  }
-  among <- function(points) {
-    if (length(points) == size && !is.unsorted(rows[points])) {
-      return(dist)
-    }
-    as_dist(unlist(lapply(seq_along(points), function(i) column(points[-seq_len(i)], points[i]))), length(points))
-  }
-  between <- function(from, to) matrix(vapply(to, column, numeric(length(from)), from = from), length(from))
-  list(among = among, between = between)
-}
-
 as_dist <- function(values, size) {
   structure(as.double(values), Size = as.integer(size), class = "dist")
 }

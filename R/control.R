@@ -97,6 +97,10 @@ draw_seed <- function() {
   sample.int(.Machine$integer.max, 1)
 }
 
+settled_seed <- function(seed) {
+  if (is.null(seed)) draw_seed() else check_count(seed, "seed", least = 0)
+}
+
 # Asking for the number of cores takes longer than a small job does.
 thread_count <- function(control, is_small) {
   if (!is.null(control$threads)) {
@@ -111,7 +115,7 @@ settle_control <- function(control, ng, has_start, subjects) {
   }
   if (is.null(control$starts)) control$starts <- if (has_start) 0L else if (ng == 1) 3L else 10L * ng
   if (control$max_iterations == 0) control$starts <- 0L
-  if (is.null(control$seed)) control$seed <- draw_seed()
+  control$seed <- settled_seed(control$seed)
   control$threads <- thread_count(control, subjects * ng^2 < 1000)
   control
 }

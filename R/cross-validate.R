@@ -43,7 +43,7 @@ cross_validate <- function(x, folds = 10, ..., control = NULL) {
   if (!inherits(x, "trajmix_comparison")) abort_argument("x", "a fit, or a comparison of fits", x)
   for (fit in x$fits) check_has_data(fit)
   control <- refit_control(control, x$fits[[1]])
-  if (is.null(control$seed)) control$seed <- draw_seed()
+  control$seed <- settled_seed(control$seed)
   plan <- fold_plan(x$fits, check_count(folds, "folds", least = 2), control)
   results <- lapply(x$fits, held_out_results, plan, control)
   loglik <- do.call(cbind, lapply(results, `[[`, "loglik"))

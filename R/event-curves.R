@@ -36,6 +36,10 @@ cause_column <- function(fit, numbers) {
   if (length(names) > 1) list(cause = structure(as.integer(numbers), levels = names, class = "factor"))
 }
 
+hazard_knots <- function(fit) {
+  unlist(lapply(cause_blocks(fit), function(block) block$baseline$knots), use.names = FALSE)
+}
+
 # The times over which the model defines every hazard.
 hazard_span <- function(fit) {
   ends <- vapply(cause_blocks(fit), function(block) {

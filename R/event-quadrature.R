@@ -19,7 +19,7 @@ event_nodes <- function(fit, ratios, from, times) {
   if (is_associated(fit$model)) {
     return(panel_nodes(fit, even_panels(fit, from, times), power, from))
   }
-  knots <- unlist(lapply(cause_blocks(fit), function(block) block$baseline$knots))
+  knots <- hazard_knots(fit)
   ends <- sort(c(times, unique(knots[knots > from & knots < max(times) & !knots %in% times])))
   steps <- findInterval(ends, times, left.open = TRUE) + 1L
   open <- list(low = c(from, ends[-length(ends)]), high = ends, step = steps)

@@ -43,15 +43,13 @@ fit_spec <- function(model, spec, frame, control, search) {
   with_engine(spec, control, function(engine) {
     with_search_engine(engine, spec, control, function(searched) {
       runs <- search(searched)
-      parameters <- search_parameters(model)
-      parameters$table <- runs$tables[[order(runs$rank, -runs$loglik)[1]]]
-      accurate <- accurate_rules(model, spec, parameters, control)
+      accurate <- accurate_rules(model, spec, runs$tables[[order(runs$rank, -runs$loglik)[1]]], control)
       if (!identical(rule_counts(accurate$spec), rule_counts(spec))) {
-        refine <- function(engine) refine_runs(engine, parameters, runs, control)
+        refine <- function(engine) refine_runs(engine, search_parameters(model), runs, control)
         return(fit_spec(accurate$model, accurate$spec, frame, control, refine))
       }
       maximum <- finish_best(searched, model, spec, frame$subjects, runs, control)
-      c(assemble_fit(engine, model, frame, spec, maximum), list(cautions = quadrature_caution(model, accurate$error)))
+      c(assemble_fit(engine, model, frame, spec, maximum), list(cautions = accurate$caution))
     })
   })
 }

@@ -85,7 +85,7 @@ event_grid <- function(fit, type, from, span) {
   if (ends[1] == ends[2]) abort("argument", "No time is left to draw after `from`, ", signif(from, 7), ".")
   times <- seq(ends[1], ends[2], length.out = curve_points)
   # A piecewise hazard jumps just after each knot.
-  knots <- unlist(lapply(cause_blocks(fit), function(block) block$baseline$knots), use.names = FALSE)
+  knots <- hazard_knots(fit)
   knots <- knots[knots > ends[1] & knots < ends[2]]
   sort(unique(c(times, knots, if (type == "hazard") knots + 1e-7 * diff(ends))))
 }

@@ -10,7 +10,7 @@
 draw_sample <- function(population, n, seed = NULL) {
   check_population(population, "population")
   n <- check_count(n, "n")
-  seed <- if (is.null(seed)) draw_seed() else check_count(seed, "seed", least = 0)
+  seed <- settled_seed(seed)
   with_own_seed(seed, draw_population(population, n, population$truth$control))
 }
 

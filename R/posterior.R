@@ -61,7 +61,7 @@ sample_posterior <- function(fit, prior = NULL, chains = 4, iterations = 1000, .
     chains = check_count(chains, "chains", most = 1000), iterations = check_count(iterations, "iterations", least = 10),
     warmup = check_count(warmup, "warmup", least = 10, most = 1e6), thin = check_count(thin, "thin", most = 1e4),
     acceptance = check_fraction(acceptance, "acceptance"), max_depth = check_count(max_depth, "max_depth", most = 15),
-    seed = if (is.null(check_control(control)$seed)) draw_seed() else control$seed
+    seed = settled_seed(check_control(control)$seed)
   )
   check_draws_fit(settings, fit)
   prior <- Find(Negate(is.null), list(check_prior(prior), fit$model$prior, trajmix_prior()))

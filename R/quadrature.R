@@ -62,14 +62,15 @@ rule_counts <- function(spec) {
   vapply(Filter(function(block) !is.null(block$rule) && !block$selects, spec$blocks), `[[`, 0L, "count")
 }
 
-# The `model` and `spec` with rules that are accurate at the `parameters`, as far as they are ours to
-# choose, and the `error` that is left if that is too much.
-accurate_rules <- function(model, spec, parameters, control) {
+# The `model` and `spec` with rules that are accurate at a `table`, as far as they are ours to
+# choose, and a `caution` if too much error is left.
+accurate_rules <- function(model, spec, table, control) {
   numbers <- which(!vapply(model$blocks, function(block) is.null(block$quadrature), NA))
   result <- list(model = model, spec = spec)
   if (length(numbers) == 0) {
     return(result)
   }
+  parameters <- replace(search_parameters(model), "table", list(table))
   value <- function(spec) {
     with_engine(spec, control, function(engine) engine_evaluate(engine$pointer, parameters, engine$threads)$loglik)
   }
@@ -77,26 +78,25 @@ accurate_rules <- function(model, spec, parameters, control) {
   coarse <- value(spec)
   repeat {
     finer <- with_rules(result$spec, function(block) node_counts[node_counts > block$count][1])
-    error <- abs(-coarse + (coarse <- value(finer)))
+    fine <- value(finer)
+    error <- abs(fine - coarse)
     if (!isTRUE(error > quadrature_tolerance * max(1, sum(spec$weights) / 2000))) break
     is_too_fine <- vapply(finer$blocks, function(block) isTRUE(block$count > node_plan$most[block$effects]), NA)
     if (is_chosen || any(is_too_fine)) {
-      result$error <- error
+      result$caution <- quadrature_caution(error, is_chosen)
       break
     }
     result$spec <- finer
+    coarse <- fine
   }
   counts <- rule_counts(result$spec)
   for (i in seq_along(numbers)) result$model$blocks[[numbers[i]]]$quadrature$nodes <- counts[[i]]
   result
 }
 
-quadrature_caution <- function(model, error) {
-  if (!is.null(error)) {
-    is_chosen <- any(unlist(lapply(model$blocks, function(block) block$quadrature$is_chosen)))
-    caution(
-      "quadrature", "The random effects are not integrated accurately: more nodes would change the log-likelihood by ",
-      signif(error, 2), ". ", if (is_chosen) "Leave out `nodes`." else "Use fewer random effects."
-    )
-  }
+quadrature_caution <- function(error, is_chosen) {
+  caution(
+    "quadrature", "The random effects are not integrated accurately: more nodes would change the log-likelihood by ",
+    signif(error, 2), ". ", if (is_chosen) "Leave out `nodes`." else "Use fewer random effects."
+  )
 }

@@ -3,7 +3,7 @@
 # Calls `task(i, control)` for each replicate. Each has a random stream and a seed of its own, which
 # `control` fixes whatever the plan. Warnings are dropped, and a replicate that fails gives its error.
 run_replicates <- function(count, task, control) {
-  seed <- if (is.null(control$seed)) draw_seed() else control$seed
+  seed <- settled_seed(control$seed)
   is_shown <- shows_progress(control) && interactive()
   seeds <- with_own_seed(seed, sample.int(.Machine$integer.max, count))
   progressr::with_progress(enable = is_shown, handlers = progressr::handler_cli(), {

@@ -29,7 +29,6 @@ report_clusters <- function(x, file = NULL, ..., answers = list(), stability = N
   items <- cluster_items()
   report <- new_report(study, check_answers(answers, names(items)), title, items, cluster_report_head)
   write_report(report, file, overwrite)
-  if (is.null(file)) report else invisible(report)
 }
 
 cluster_items <- function() {

@@ -41,6 +41,7 @@ write_report <- function(report, files, overwrite) {
     }
     writeLines(enc2utf8(lines), file, useBytes = TRUE)
   }
+  if (is.null(files)) report else invisible(report)
 }
 
 figure_path <- function(figure, file) {

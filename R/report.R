@@ -85,7 +85,6 @@ report_grolts <- function(fit, models = NULL, file = NULL, ..., answers = list()
   study$summary <- summary(study$fit, level = check_fraction(level, "level"))
   report <- new_report(study, answers, title)
   write_report(report, file, overwrite)
-  if (is.null(file)) report else invisible(report)
 }
 
 # Each item's topic, and the function of the study that answers it with a grolts_answer().

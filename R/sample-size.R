@@ -52,7 +52,7 @@ find_sample_size <- function(population, parameters = NULL, power = 0.8, ..., co
   if (length(range) != 2) abort_argument("range", "two different sizes", range)
   if (!is.null(model)) model <- as_model(model, "model", parent.frame())
   if (!is.null(checkpoint)) check_folder(checkpoint)
-  if (is.null(check_control(control)$seed)) control$seed <- draw_seed()
+  control$seed <- settled_seed(check_control(control)$seed)
   studies <- table <- NULL
   while (!is.na(n <- next_size(table, range))) {
     study <- simulate_study(population, n, model, replicates,

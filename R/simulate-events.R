@@ -36,7 +36,7 @@ simulate.trajmix_joint <- function(object, nsim = 1, seed = NULL, ..., type = c(
   }
   check_no_dots(...)
   nsim <- check_count(nsim, "nsim")
-  seed <- if (is.null(seed)) draw_seed() else check_count(seed, "seed", least = 0)
+  seed <- settled_seed(seed)
   frame <- fit_frame(object)
   follow_up <- follow_up_of(object, frame)
   end_of <- censoring_rule(censoring, follow_up, frame)

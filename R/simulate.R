@@ -24,7 +24,7 @@ simulate.trajmix_fit <- function(object, nsim = 1, seed = NULL, ..., outcome = N
   object <- with_freq_expanded(object)
   views <- outcome_views(object, outcome)
   nsim <- check_count(nsim, "nsim")
-  seed <- if (is.null(seed)) draw_seed() else check_count(seed, "seed", least = 0)
+  seed <- settled_seed(seed)
   frame <- fit_frame(object)
   spec <- engine_spec(object$model, frame)
   draws <- with_engine(spec, object$control, function(engine) {
