@@ -15,11 +15,11 @@
 #'
 #' @param fit A fit from [fit_lca()].
 #' @param x The result of `bivariate_residuals()`.
-#' @param most Whole number: the most pairs to print.
+#' @param max_pairs Whole number: the most pairs to print.
 #' @param ... Not used.
 #' @return A data frame with a row for each pair, the most significant first: `item1`, `item2`, the `subjects`,
 #'   `bvr`, the `correlation` of the residuals within classes (for items that are binary or have a mean), and the
-#'   test's `statistic`, `df`, `p.value`, and `p.adjusted` for the number of pairs by Holm's method. `plot()`
+#'   test's `statistic`, `df`, `p.value`, and `adj.p.value` for the number of pairs by Holm's method. `plot()`
 #'   draws the pairs as a grid.
 #' @examples
 #' entry <- subset(survival::pbcseq, day == 0)
@@ -47,10 +47,10 @@ bivariate_residuals <- function(fit) {
   table[c("subjects", "df")] <- lapply(table[c("subjects", "df")], as.integer)
   log_p <- stats::pchisq(table$statistic, table$df, lower.tail = FALSE, log.p = TRUE)
   table$p.value <- exp(log_p)
-  table$p.adjusted <- stats::p.adjust(table$p.value, "holm")
+  table$adj.p.value <- stats::p.adjust(table$p.value, "holm")
   table <- take_rows(table, order(log_p))
   notes <- paste0(
-    sum(table$p.adjusted < 0.05, na.rm = TRUE), " of ", counted(nrow(table), "pair"),
+    sum(table$adj.p.value < 0.05, na.rm = TRUE), " of ", counted(nrow(table), "pair"),
     " depend on each other within classes, at an adjusted level of 5%."
   )
   structure(new_result(table, "trajmix_bivariate", "Local dependence between items", notes), items = names)
@@ -123,10 +123,10 @@ score_test <- function(values, basis, frame) {
 
 #' @rdname bivariate_residuals
 #' @export
-print.trajmix_bivariate <- function(x, most = 15, ...) {
-  hidden <- nrow(x) - check_count(most, "most")
+print.trajmix_bivariate <- function(x, max_pairs = 15, ...) {
+  hidden <- nrow(x) - check_count(max_pairs, "max_pairs")
   notes <- c(if (hidden > 0) paste0("And ", counted(hidden, "pair"), " more."), attr(x, "notes"))
-  print(new_result(utils::head(tidy(x), most), NULL, attr(x, "title"), notes), ...)
+  print(new_result(utils::head(tidy(x), max_pairs), NULL, attr(x, "title"), notes), ...)
   invisible(x)
 }
 
@@ -138,7 +138,7 @@ plot.trajmix_bivariate <- function(x, ...) {
   pairs <- tidy(x)
   pairs[c("item1", "item2")] <- list(factor(pairs$item1, items), factor(pairs$item2, rev(items)))
   levels <- c("p of 0.05 or more", "p below 0.05", "adjusted p below 0.05")
-  pairs$evidence <- factor(levels[1 + (pairs$p.value < 0.05) + (pairs$p.adjusted < 0.05)], levels)
+  pairs$evidence <- factor(levels[1 + (pairs$p.value < 0.05) + (pairs$adj.p.value < 0.05)], levels)
   has_numbers <- length(items) <= 12
   fills <- stats::setNames(c("grey93", "#F8DDB0", "#E88B45"), levels)
   ggplot2::ggplot(pairs, ggplot2::aes(.data$item1, .data$item2)) +

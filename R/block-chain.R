@@ -16,7 +16,7 @@ new_chain <- function(arguments, data, nodes) {
   block <- c(arguments[c("continuous", "covariates_at", "freq")], list(
     forbidden = forbidden_moves(arguments$forbidden, arguments$absorbing, arguments$ng),
     name = "transition", designs = list(transition = design), own_terms = c(0, which(is_own)),
-    stationary = arguments$stationary || arguments$continuous, movers = if (moves) arguments$chains else 1L,
+    stationary = arguments$stationary || arguments$continuous, movers = if (moves) arguments$mover_types else 1L,
     stayers = arguments$stayers && moves, nodes = nodes
   ))
   structure(block, class = "trajmix_chain")

@@ -21,7 +21,7 @@
 #' @param end Number or date: a measurement at this time or later completes follow-up. Or a string: a
 #'   column with such a time for each subject. By default the last time of all, which needs times that
 #'   subjects share.
-#' @param censored String: a logical or 0/1 column that marks the subjects whose early end is no
+#' @param admin_censored String: a logical or 0/1 column that marks the subjects whose early end is no
 #'   dropout, such as those who were recruited late.
 #' @param by_class Logical: has each class its own coefficients?
 #' @return A list of class `trajmix_dropout_model`.
@@ -29,15 +29,15 @@
 #'   account for nonrandom participant attrition. *Sociological Methods & Research* 40, 367-390.
 #' @examples
 #' pbc <- transform(survival::pbcseq, year = day / 365.25, closed = status == 0)
-#' leaving <- dropout_model(lags = 1, end = 14, censored = "closed")
+#' leaving <- dropout_model(lags = 1, end = 14, admin_censored = "closed")
 #' set.seed(1)
 #' summary(fit_gbtm(log(bili) ~ 1, pbc, "id", "year", ng = 2, order = 1, dropout = leaving))
 #' @export
-dropout_model <- function(lags = 0, covariates = ~1, ..., end = NULL, censored = NULL, by_class = TRUE) {
+dropout_model <- function(lags = 0, covariates = ~1, ..., end = NULL, admin_censored = NULL, by_class = TRUE) {
   check_no_dots(...)
   model <- list(
     lags = check_orders(lags, "lags", most = 2), covariates = check_formula(covariates, "covariates", sides = 1),
-    end = if (!is.null(end)) check_end(end), censored = check_column_name(censored, "censored"),
+    end = if (!is.null(end)) check_end(end), admin_censored = check_column_name(admin_censored, "admin_censored"),
     by_class = check_flag(by_class, "by_class")
   )
   check_has_intercept(model$covariates, "covariates")
@@ -63,10 +63,10 @@ with_dropout <- function(outcome, dropout, data, ng) {
   lags <- check_orders(dropout$lags, "lags", most = 2, ng)
   # The responses of a class that is always at the floor can explain nothing.
   if (dropout$by_class) lags <- ifelse(active_classes(outcome, ng), lags, pmin(lags, 0L))
-  block <- c(dropout[c("end", "censored", "by_class")], list(
+  block <- c(dropout[c("end", "admin_censored", "by_class")], list(
     name = "dropout", lags = lags, given = "everything",
     response = outcome$designs$response, designs = list(covariates = new_design(dropout$covariates, data)),
-    subject_level = c(dropout$censored, if (is.character(dropout$end)) dropout$end)
+    subject_level = c(dropout$admin_censored, if (is.character(dropout$end)) dropout$end)
   ))
   list(outcome, structure(block, class = "trajmix_dropout"))
 }
@@ -75,14 +75,14 @@ with_dropout <- function(outcome, dropout, data, ng) {
 check_values.trajmix_dropout <- function(part, values) {
   for (design in part$designs) check_covariates(design, values)
   for (name in part$subject_level) check_numeric(values[[name]], name, "For dropout, the column")
-  if (!is.null(part$censored) && !all(values[[part$censored]] %in% c(0, 1, NA))) {
-    abort("column", "`censored` names `", part$censored, "`, which must be logical or 0/1.")
+  if (!is.null(part$admin_censored) && !all(values[[part$admin_censored]] %in% c(0, 1, NA))) {
+    abort("column", "`admin_censored` names `", part$admin_censored, "`, which must be logical or 0/1.")
   }
 }
 
 #' @export
 restrict_block.trajmix_dropout <- function(part, given) {
-  part[c("given", "censored", "subject_level")] <- list(given, NULL, if (is.character(part$end)) part$end)
+  part[c("given", "admin_censored", "subject_level")] <- list(given, NULL, if (is.character(part$end)) part$end)
   if (given == "outcomes") part[c("designs", "subject_level")] <- list(list(), NULL)
   part
 }
@@ -107,7 +107,7 @@ read_follow_up.trajmix_dropout <- function(part, table, outcomes) {
     is_last = c(is_first[-1], TRUE)[seq_along(rows)] & time >= last_seen(part, table)[subject],
     end = follow_up_end(part, table, time, subject)
   )
-  is_censored <- if (is.null(part$censored)) FALSE else table$values[[part$censored]][rows] == 1
+  is_censored <- if (is.null(part$admin_censored)) FALSE else table$values[[part$admin_censored]][rows] == 1
   is_trial <- time < marks$end - 1e-12 * abs(marks$end) & !(marks$is_last & is_censored)
   if (part$given == "history") is_trial <- is_trial & duplicated(subject, fromLast = TRUE)
   for (name in part$subject_level) lacking[is.na(table$subjects[[name]])] <- paste0("no value of `", name, "`")

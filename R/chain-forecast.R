@@ -1,20 +1,20 @@
 #' @rdname status_path
 #' @export
-forecast_status <- function(fit, newdata = NULL, ..., ahead = 1, given = NULL, level = 0.95) {
+forecast_status <- function(fit, newdata = NULL, ..., horizon = 1, given = NULL, level = 0.95) {
   check_no_dots(...)
   check_chain_fit(fit)
   check_fraction(level, "level")
   note_absent_outcomes(fit, newdata)
   fit <- restrict_fit(fit, given, is_new = !is.null(newdata))
   frame <- fit_frame(fit, newdata)
-  units <- forecast_units(fit, frame, ahead)
+  units <- forecast_units(fit, frame, horizon)
   frame$visits[[chain_number(fit$model)]] <- units
   found <- with_posterior(fit, with_matrices(frame, fit$model), function(at) {
     propagate(fit$parameters, function(table) at(table)[units$place, ])
   })
   listed <- listed_subjects(fit, frame, newdata)
-  row <- rep(seq_along(listed$number), each = length(ahead))
-  number <- match(listed$number[row], units$subject[units$place]) + seq_along(ahead) - 1L
+  row <- rep(seq_along(listed$number), each = length(horizon))
+  number <- match(listed$number[row], units$subject[units$place]) + seq_along(horizon) - 1L
   shown <- take_rows(listed$subjects, row)
   shown[[fit$model$time]] <- as_given_times(fit, units$time[units$place[number]])
   found <- c(found, list(bounds = c(0, 1), by_class = TRUE, shown = shown, number = number))
@@ -22,18 +22,18 @@ forecast_status <- function(fit, newdata = NULL, ..., ahead = 1, given = NULL, l
 }
 
 # The frame's units with any that a forecast adds, and the `place` of each measured subject's forecasts.
-forecast_units <- function(fit, frame, ahead) {
+forecast_units <- function(fit, frame, horizon) {
   block <- chain_block(fit)
   units <- chain_units(fit, frame)
   if (!any(units$is_measured)) abort("no_data", "`newdata` has no answers. For covariates alone, use `prevalence()`.")
-  last <- rep(last_measured(units), each = length(ahead))
+  last <- rep(last_measured(units), each = length(horizon))
   subject <- units$subject[last]
   if (block$continuous) {
-    ahead <- check_lengths(fit, ahead, "ahead")
-    return(with_units(units, subject, units$time[last] + ahead, block$covariates_at == "destination"))
+    horizon <- check_lengths(fit, horizon, "horizon")
+    return(with_units(units, subject, units$time[last] + horizon, block$covariates_at == "destination"))
   }
-  if (length(ahead) == 0) abort_argument("ahead", "numbers of waves", ahead)
-  wave <- last - units$offsets[subject] + vapply(ahead, check_count, 0L, "ahead", most = 10000)
+  if (length(horizon) == 0) abort_argument("horizon", "numbers of waves", horizon)
+  wave <- last - units$offsets[subject] + vapply(horizon, check_count, 0L, "horizon", most = 10000)
   waves <- extended_waves(block, block$waves[1] + (max(wave) - 1) * diff(block$waves[1:2]))
   if (any(wave > length(waves))) {
     abort(

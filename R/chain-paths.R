@@ -17,7 +17,7 @@ most_spare_paths <- 1e6
 #'
 #' @param fit A fit from [fit_lta()].
 #' @inheritParams class_probs
-#' @param ahead Numbers of waves after the last measurement or, in continuous time, lengths of time.
+#' @param horizon Numbers of waves after the last measurement or, in continuous time, lengths of time.
 #' @param level Number: the confidence level.
 #' @return `status_path()` has the rows of [class_probs()]: the subject and time columns, the status as `class`,
 #'   and the posterior probability of the subject's whole path, `path_prob`.
@@ -30,7 +30,7 @@ most_spare_paths <- 1e6
 #' set.seed(1)
 #' fit <- fit_lta(c("ascites", "hepato", "spiders"), pbc, "id", "year", ng = 2, continuous = TRUE)
 #' head(status_path(fit))
-#' forecast_status(fit, subset(pbc, id == 7), ahead = c(1, 5))
+#' forecast_status(fit, subset(pbc, id == 7), horizon = c(1, 5))
 #' @export
 status_path <- function(fit, newdata = NULL, ..., given = NULL) {
   check_no_dots(...)

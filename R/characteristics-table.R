@@ -26,20 +26,20 @@ characteristics_table <- function(classes, tables, sizes, settings, left_out, ca
 
 # A matrix with a row for each level or statistic. The `table` has `width` rows for each, starting with everyone's.
 variable_cells <- function(table, width, count, settings) {
-  line <- paste(table$statistic, table$level)
+  line <- paste(table$measure, table$category)
   table <- table[order(match(line, line), table$class), ]
-  is_mean <- table$statistic == "mean"
+  is_mean <- table$measure == "mean"
   # Three digits of the variable's spread.
   places <- max(0, 2 - floor(log10(c(table$sd[1][which(table$sd[1] > 0)], 10)[1])))
   number <- function(x) ifelse(is_mean, decimals(x, places), percent(x))
-  has_interval <- settings$intervals & table$statistic != "missing"
-  first <- ifelse(has_interval | is_mean, number(table$estimate), count(table$n, table$class))
+  has_interval <- settings$intervals & table$measure != "missing"
+  first <- ifelse(has_interval | is_mean, number(table$estimate), count(table$subjects, table$class))
   second <- ifelse(is_mean, ifelse(is.na(table$sd), "", number(table$sd)), percent(table$estimate))
   second[has_interval] <- interval_text(table, number)[has_interval]
   cells <- ifelse(is.finite(table$estimate), paste0(first, ifelse(nzchar(second), paste0(" (", second, ")"), "")), "")
   interval <- paste0("(", interval_title(settings$level), ")")
   measures <- ifelse(is_mean, paste("Mean", if (settings$intervals) interval else "(SD)"), paste0(
-    ifelse(table$statistic == "missing", "Missing", table$level), ", ",
+    ifelse(table$measure == "missing", "Missing", table$category), ", ",
     ifelse(has_interval, paste("%", interval), "n (%)")
   ))[table$class == 0]
   once <- function(text) c(text, character(length(measures) - 1))

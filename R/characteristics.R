@@ -35,8 +35,8 @@
 #' @param classes_of Number or name: in a fit of [fit_dual()], the outcome whose classes are meant.
 #' @param level Number: the confidence level.
 #' @return A data frame of text, of class `trajmix_characteristics`, for `print()` and `knitr::kable()`. Left to
-#'   print in R Markdown, it comes with its title and notes. `tidy()` gives the numbers: `variable`, `level`,
-#'   `statistic` (`"mean"`, `"proportion"` or `"missing"`), `class` (`NA` for everyone), the weighted count `n`,
+#'   print in R Markdown, it comes with its title and notes. `tidy()` gives the numbers: `variable`, `category`,
+#'   `measure` (`"mean"`, `"proportion"` or `"missing"`), `class` (`NA` for everyone), the weighted count of `subjects`,
 #'   `estimate`, `sd`, `std.error`, `conf.low`, `conf.high`, and the variable's `p.value`.
 #' @examples
 #' pbc <- transform(survival::pbcseq, year = day / 365.25)
@@ -184,7 +184,7 @@ variable_table <- function(classes, name, x, y, weights, passed, settings) {
   if (anyNA(x)) {
     counted <- cbind(1, weights) * classes$weights
     missing <- colSums(counted[is.na(x), , drop = FALSE])
-    added <- list(statistic = "missing", class = seq_along(missing) - 1, n = missing)
+    added <- list(measure = "missing", class = seq_along(missing) - 1, subjects = missing)
     added$estimate <- missing / colSums(counted)
     rows[nrow(rows) + seq_along(missing), names(added)] <- added
   }
@@ -205,9 +205,9 @@ mean_table <- function(classes, x, y, weights, passed, class, settings) {
   widened <- replace(error * stats::qt(tail, df) / stats::qnorm(tail), is.factor(x) & error == 0, NA)
   link <- if (is.factor(x) && (settings$method != "bch" || class[1] == 0)) "logit" else "identity"
   data.frame(
-    level = if (is.factor(x)) rep(levels(x), each = length(class)) else NA_character_,
-    statistic = if (is.factor(x)) "proportion" else "mean", class = class,
-    n = if (is.factor(x)) c(means * totals) else totals, estimate = c(means),
+    category = if (is.factor(x)) rep(levels(x), each = length(class)) else NA_character_,
+    measure = if (is.factor(x)) "proportion" else "mean", class = class,
+    subjects = if (is.factor(x)) c(means * totals) else totals, estimate = c(means),
     sd = sqrt(ifelse(variance >= 0 & !is.na(df), variance * size / (size - 1), NA_real_)), std.error = error,
     wald_limits(if (link == "logit") pmin(c(means), 1) else c(means), widened, link, settings$level), row.names = NULL
   )

@@ -4,7 +4,7 @@ class_test_names <- c(
 )
 
 class_test_title <- function(test) {
-  paste(class_test_names[[test$method]], "of", test$classes[2], "classes against", test$classes[1])
+  paste(class_test_names[[test$method]], "of", test$ng[2], "classes against", test$ng[1])
 }
 
 #' @export
@@ -30,7 +30,7 @@ print.trajmix_class_test <- function(x, ...) {
 
 #' @export
 tidy.trajmix_class_test <- function(x, ...) {
-  as_frame(c(list(method = x$method, ng = x$classes[2], against = x$classes[1]), x[c("df", "statistic", "p.value")]))
+  as_frame(c(list(method = x$method, ng = x$ng[2], versus = x$ng[1]), x[c("df", "statistic", "p.value")]))
 }
 
 #' @export

@@ -49,7 +49,7 @@
 #'   [enumerate_classes()] would: without the class of the lowest order. [fit_dual()] has no default.
 #' @param control The result of [trajmix_control()]. By default that of `fit`.
 #' @return A list of class `trajmix_class_test`, with `print()`, `tidy()` and `plot()` methods. It has the
-#'   `method`, the `statistic`, the `p.value`, the numbers of `classes` and their `logLik`, and the further
+#'   `method`, the `statistic`, the `p.value`, the numbers of classes `ng` and their `logLik`, and the further
 #'   parameters `df`. The bootstrap adds its `statistics` and how many `collapsed` or `failed`; the others
 #'   add the `mean` and `sd` of their reference distribution.
 #' @references Lo Y, Mendell NR, Rubin DB (2001). Testing the number of components in a normal mixture.
@@ -78,7 +78,7 @@ test_classes <- function(fit, method = c("bootstrap", "vlmr", "lmr"), ..., repli
   check_class_pair(smaller, fit)
   if (method == "bootstrap" && !fit$searched) check_best_maximum(job)
   test <- list(
-    method = method, classes = c(describe_ng(smaller), describe_ng(fit)), logLik = c(smaller$loglik, fit$loglik),
+    method = method, ng = c(describe_ng(smaller), describe_ng(fit)), logLik = c(smaller$loglik, fit$loglik),
     df = nrow(fit$vcov) - nrow(smaller$vcov),
     statistic = if (is_converged(fit)) max(0, 2 * (fit$loglik - smaller$loglik)) else 0
   )

@@ -21,11 +21,11 @@
 #' [strip_data()] cannot apply. To share the results, use [report_clusters()].
 #'
 #' @param x,object The result of [cluster_subjects()] or [cluster_sequences()].
-#' @param what String: a row for each of the `"clusters"`, each `"k"` that was tried, or each of the `"subjects"`.
+#' @param table String: a row for each of the `"clusters"`, each `"k"` that was tried, or each of the `"subjects"`.
 #' @param data Data frame with the subjects' ids, in any layout. By default, the columns that [cluster_subjects()] used.
 #' @param newdata Data frame of new subjects, who are assigned by `predict()`.
 #' @param ... Not used.
-#' @return `tidy()` gives a data frame. By cluster, it has the `class`, the number of subjects `n`, their weighted
+#' @return `tidy()` gives a data frame. By cluster, it has the `class`, the number of `subjects`, their weighted
 #'   `share`, their mean `silhouette` width and the id of the `medoid`. By `k`, it has the measures above, any
 #'   setting with the number of settings that `found` it, and which is `chosen`.
 #'   By subject, it has the id, `class`, `silhouette` width and `neighbour` cluster.
@@ -39,22 +39,22 @@ NULL
 
 #' @rdname trajmix_clusters
 #' @export
-tidy.trajmix_clusters <- function(x, what = c("clusters", "k", "subjects"), ...) {
+tidy.trajmix_clusters <- function(x, table = c("clusters", "k", "subjects"), ...) {
   check_clusters(x)
-  what <- check_choice(what)
-  if (what == "k") {
+  wanted <- check_choice(table)
+  if (wanted == "k") {
     table <- solution_table(x)
     settings <- do.call(rbind, lapply(x$solutions, `[[`, "setting"))
     return(as_frame(c(table, as.data.frame(settings), list(chosen = table$k == x$model$ng))))
   }
-  if (what == "subjects") {
+  if (wanted == "subjects") {
     listed <- order(x$subjects$first)
     own <- lapply(x$solution[c("class", "silhouette", "neighbour")], `[`, x$subjects$point[listed])
     own[c("class", "neighbour")] <- lapply(own[c("class", "neighbour")], class_column, fit = x)
     return(beside(take_rows(x$subjects$ids, listed), own))
   }
   as_frame(list(
-    class = class_column(x, seq_len(x$model$ng)), n = cluster_sizes(x), share = cluster_shares(x),
+    class = class_column(x, seq_len(x$model$ng)), subjects = cluster_sizes(x), share = cluster_shares(x),
     silhouette = x$solution$widths, medoid = x$subjects$ids[[1]][point_subjects(x, x$solution$medoids)]
   ))
 }
@@ -204,7 +204,7 @@ sizes_table <- function(overview) {
   table <- overview$clusters
   quality <- overview$k[overview$k$chosen, ]
   columns <- list(
-    Cluster = as.character(table$class), Subjects = formatC(table$n, format = "d", big.mark = ","),
+    Cluster = as.character(table$class), Subjects = formatC(table$subjects, format = "d", big.mark = ","),
     `Share, %` = percent(table$share), Silhouette = decimals_or_blank(table$silhouette, 2),
     Medoid = ifelse(is.na(table$medoid), "", gsub("^\"|\"$", "", show_values(table$medoid)))
   )

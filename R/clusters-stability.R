@@ -18,8 +18,8 @@
 #' @param x The result of [cluster_subjects()] or [cluster_sequences()].
 #' @param replicates Whole number of bootstrap samples.
 #' @return A list of class `trajmix_stability` with two data frames. `k` has the mean `adjusted_rand` and its 10th
-#'   percentile, `low`. `clusters` has each one's mean `jaccard` and the share of samples in which it `dissolved`.
-#'   `tidy()` gives the first, or with `what = "clusters"` the second.
+#'   percentile, `adjusted_rand_low`. `clusters` has each one's mean `jaccard` and the share of samples in which it
+#'   `dissolved`. `tidy()` gives the first, or with `table = "clusters"` the second.
 #' @examples
 #' set.seed(1)
 #' cluster_stability(cluster_subjects(c("eruptions", "waiting"), faithful, 2:4), replicates = 20)
@@ -37,7 +37,9 @@ cluster_stability <- function(x, replicates = 50) {
   shown <- lapply(tables, `[[`, match(x$model$ng, k))
   jaccard <- matrix(vapply(shown, closest_jaccard, numeric(x$model$ng)), x$model$ng)
   structure(class = "trajmix_stability", list(
-    k = data.frame(k = k, adjusted_rand = rowMeans(rand), low = apply(rand, 1, stats::quantile, 0.1, names = FALSE)),
+    k = data.frame(
+      k = k, adjusted_rand = rowMeans(rand), adjusted_rand_low = apply(rand, 1, stats::quantile, 0.1, names = FALSE)
+    ),
     clusters = data.frame(
       class = class_column(x, seq_len(x$model$ng)), jaccard = rowMeans(jaccard, na.rm = TRUE),
       dissolved = rowMeans(jaccard <= 0.5, na.rm = TRUE)
@@ -99,7 +101,7 @@ closest_jaccard <- function(table) {
 print.trajmix_stability <- function(x, ...) {
   cat("Stability over ", x$replicates, " bootstrap samples\n", sep = "")
   print_table("Adjusted Rand index with the original clusters", left = 1, list(
-    k = format(x$k$k), Mean = decimals(x$k$adjusted_rand, 2), `10th percentile` = decimals(x$k$low, 2)
+    k = format(x$k$k), Mean = decimals(x$k$adjusted_rand, 2), `10th percentile` = decimals(x$k$adjusted_rand_low, 2)
   ))
   print_table("Each cluster of the solution shown", left = 1, list(
     Cluster = as.character(x$clusters$class), `Mean Jaccard similarity` = decimals(x$clusters$jaccard, 2),
@@ -109,6 +111,6 @@ print.trajmix_stability <- function(x, ...) {
 }
 
 #' @export
-tidy.trajmix_stability <- function(x, what = c("k", "clusters"), ...) {
-  x[[check_choice(what)]]
+tidy.trajmix_stability <- function(x, table = c("k", "clusters"), ...) {
+  x[[check_choice(table)]]
 }

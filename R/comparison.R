@@ -14,7 +14,7 @@
 #' | `CAIC` | \eqn{D + p (\log n + 1)} |
 #' | `ICL` | BIC plus twice the entropy of the posterior probabilities, summed over any waves or class variables |
 #'
-#' `BIC_change` is from the model `against`: the count below, or in `compare_models()` the fit before. Its
+#' `BIC_change` is from the model `versus`: the count below, or in `compare_models()` the fit before. Its
 #' `evidence` is weak up to 2, positive up to 6, strong up to 10 and then very strong, for or against the model.
 #'
 #' `entropy` is the relative one, `smallest` the share of the smallest class, and `lowest_posterior` the lowest
@@ -46,7 +46,7 @@ compare_models <- function(..., criterion = c("BIC", "AIC", "SABIC", "CAIC", "IC
   for (fit in fits) check_fit(fit, "...")
   labels <- make.unique(if (is.null(names(fits))) labels else ifelse(nzchar(names(fits)), names(fits), labels))
   entries <- lapply(seq_along(fits), function(i) {
-    list(model = labels[i], structure = NA_character_, fit = fits[[i]], against = labels[i - 1])
+    list(model = labels[i], structure = NA_character_, fit = fits[[i]], versus = labels[i - 1])
   })
   new_comparison(entries, criterion)
 }
@@ -54,7 +54,7 @@ compare_models <- function(..., criterion = c("BIC", "AIC", "SABIC", "CAIC", "IC
 criterion_names <- c("AIC", "BIC", "SABIC", "CAIC", "ICL")
 
 # An entry has the name of its `model` and `structure`, its `fit` or an error, and the model that it is set
-# `against`. `references` names the structures that are one-class mixed models beside groups.
+# `versus`. `references` names the structures that are one-class mixed models beside groups.
 new_comparison <- function(entries, criterion, references = NULL) {
   names(entries) <- vapply(entries, `[[`, "", "model")
   fits <- lapply(entries, `[[`, "fit")
@@ -62,7 +62,7 @@ new_comparison <- function(entries, criterion, references = NULL) {
   fits <- successes(fits)
   check_comparable(fits)
   table <- as_frame(stack_columns(lapply(entries[names(fits)], comparison_row)))
-  table$BIC_change <- table$BIC - table$BIC[match(table$against, table$model)]
+  table$BIC_change <- table$BIC - table$BIC[match(table$versus, table$model)]
   table$evidence <- ifelse(
     is.na(table$BIC_change), NA, paste(evidence_label(table$BIC_change), ifelse(table$BIC_change < 0, "for", "against"))
   )
@@ -84,7 +84,7 @@ comparison_row <- function(entry) {
     entry[c("model", "structure")], list(ng = facts$ng, second_ng = c(fit$model$other$ng, NA_integer_)[1]),
     information_criteria(fit),
     list(
-      against = c(entry$against, NA_character_)[1], BIC_change = NA_real_, evidence = NA_character_,
+      versus = c(entry$versus, NA_character_)[1], BIC_change = NA_real_, evidence = NA_character_,
       entropy = min(vapply(variables, `[[`, 0, "entropy")), smallest = facts$smallest,
       lowest_posterior = if (facts$ng > 1) min(averages, na.rm = TRUE) else NA_real_,
       converged = is_converged(fit) || lacks_a_class(fit), distinct = !lacks_a_class(fit)

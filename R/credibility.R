@@ -22,14 +22,14 @@
 #' pbc <- transform(survival::pbcseq, year = day / 365.25)
 #' set.seed(1)
 #' fit <- fit_lcmm(log(bili) ~ year, pbc, "id", ng = 2, random = ~year)
-#' evidence <- assess_credibility(fit, replicates = 50, samples = 3)
+#' evidence <- assess_credibility(fit, replicates = 50, subsamples = 3)
 #' evidence
 #' plot(evidence)
 #' @export
 assess_credibility <- function(fit, times = NULL, newdata = NULL, type = "mean", ..., breaks = NULL, level = 0.95,
                                replicates = 200,
                                analyses = c("truncation", "subsample", "thinning", "shape", "influence"),
-                               truncate = NULL, samples = 10, shapes = NULL, top = 5, control = fit$control) {
+                               truncate = NULL, subsamples = 10, shape_fits = NULL, top = 5, control = fit$control) {
   check_has_data(fit)
   contrast <- contrast_classes(fit, times, newdata, type, ..., level = level)
   is_event <- is_event_contrast(type)
@@ -41,8 +41,8 @@ assess_credibility <- function(fit, times = NULL, newdata = NULL, type = "mean",
   # Before the bootstrap, so that a mistake in these arguments does not cost its wait.
   if (length(analyses) > 0) {
     evidence$sensitivity <- contrast_sensitivity(fit,
-      times = times, newdata = newdata, type = type, ..., analyses = analyses, truncate = truncate, samples = samples,
-      shapes = shapes, top = top, control = control
+      times = times, newdata = newdata, type = type, ..., analyses = analyses, truncate = truncate,
+      subsamples = subsamples, shape_fits = shape_fits, top = top, control = control
     )
   }
   if (replicates > 0) {

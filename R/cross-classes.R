@@ -21,7 +21,7 @@
 #' @param wave One or two numbers: for a fit of [fit_lta()], the time whose statuses are meant. By default the last.
 #'   Subjects who were not measured then are left out.
 #' @return A list of class `trajmix_cross`, with the `table` and the measures. `tidy()` has a row for each cell,
-#'   with its count `n` and its `share` of the first class. `glance()` gives `nobs`, `adjusted_rand`, `with_noise`
+#'   with its `subjects` and its `share` of the first class. `glance()` gives `nobs`, `adjusted_rand`, `with_noise`
 #'   and `agreement`. `plot()` draws the table.
 #' @examples
 #' set.seed(1)
@@ -169,7 +169,7 @@ print.trajmix_cross <- function(x, ...) {
 
 #' @export
 tidy.trajmix_cross <- function(x, ...) {
-  table <- stats::setNames(as.data.frame(x$table), c("first", "second", "n"))
+  table <- stats::setNames(as.data.frame(x$table), c("first", "second", "subjects"))
   cbind(table, share = c(proportions(x$table, 1)))
 }
 
@@ -187,7 +187,7 @@ plot.trajmix_cross <- function(x, ...) {
   sentence <- paste0("Numbers of subjects. Adjusted Rand index ", decimals(x$adjusted_rand, 2), ".")
   ggplot2::ggplot(table, ggplot2::aes(.data$second, .data$first)) +
     ggplot2::geom_tile(ggplot2::aes(fill = 100 * .data$share), colour = "white") +
-    ggplot2::geom_text(ggplot2::aes(label = .data$n, colour = .data$share > 0.6), size = 3.5) +
+    ggplot2::geom_text(ggplot2::aes(label = .data$subjects, colour = .data$share > 0.6), size = 3.5) +
     ggplot2::scale_fill_gradient("Of the row, %", low = "grey96", high = class_hues[1], limits = c(0, 100)) +
     ggplot2::scale_colour_manual(values = c(`FALSE` = "black", `TRUE` = "white"), guide = "none") +
     ggplot2::scale_y_discrete(limits = rev) + finish_comparison(names[2], names[1], sentence) +

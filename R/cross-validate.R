@@ -27,10 +27,10 @@
 #' @return A list of class `trajmix_cross_validation`, with `print()`, `plot()` and `tidy()` methods:
 #' \describe{
 #'   \item{`table`}{What `tidy()` gives. For each `model`, the held-out `logLik` and its `std.error`, its
-#'     `difference` from the preferred model and the `difference_error`, how many subjects were `unforeseen`, how
+#'     `difference` from the preferred model and the `difference_se`, how many subjects were `unforeseen`, how
 #'     many folds `converged` to distinct classes, and whether it is `eligible` (its own fit did so) and `preferred`.}
 #'   \item{`subjects`}{A data frame: each subject's id, `fold` (`NA` if never scored) and `weight`.}
-#'   \item{`loglik`}{A matrix with their held-out log-likelihoods, unweighted, in a column for each model.}
+#'   \item{`logLik`}{A matrix with their held-out log-likelihoods, unweighted, in a column for each model.}
 #' }
 #' @examples
 #' set.seed(1)
@@ -56,7 +56,7 @@ cross_validate <- function(x, folds = 10, ..., control = NULL) {
   subjects <- take_rows(beside(ids, plan[c("fold", "weight")]), shown)
   validation <- list(
     table = table[c(setdiff(names(table), "preferred"), "preferred")], subjects = subjects,
-    loglik = loglik[shown, , drop = FALSE], folds = plan$folds, cluster = plan$cluster
+    logLik = loglik[shown, , drop = FALSE], folds = plan$folds, cluster = plan$cluster
   )
   structure(validation, class = "trajmix_cross_validation")
 }
@@ -117,7 +117,7 @@ held_out_totals <- function(loglik, plan, eligible) {
   best <- which.max(replace(total, !eligible, NA))[1]
   data.frame(
     logLik = total, std.error = apply(loglik, 2, error_of), difference = total - total[best],
-    difference_error = apply(loglik - loglik[, best], 2, error_of), preferred = seq_along(total) %in% best
+    difference_se = apply(loglik - loglik[, best], 2, error_of), preferred = seq_along(total) %in% best
   )
 }
 
@@ -137,7 +137,7 @@ print.trajmix_cross_validation <- function(x, ...) {
   print_table("Held-out log-likelihood (larger is better)", left = 1, c(
     list(Model = models, logLik = decimals(table$logLik, 1), SE = decimals(table$std.error, 1)),
     if (is_several) {
-      list(Difference = blank_decimals(table$difference, 1), `Its SE` = blank_decimals(table$difference_error, 1))
+      list(Difference = blank_decimals(table$difference, 1), `Its SE` = blank_decimals(table$difference_se, 1))
     },
     list(`Folds converged` = as.character(table$converged)),
     if (any(table$unforeseen > 0)) list(Unforeseen = as.character(table$unforeseen))
@@ -149,7 +149,7 @@ print.trajmix_cross_validation <- function(x, ...) {
 validation_notes <- function(validation) {
   table <- validation$table
   unscored <- unique(validation$subjects[[1]][is.na(validation$subjects$fold)])
-  is_close <- table$eligible & !table$preferred & -table$difference <= table$difference_error
+  is_close <- table$eligible & !table$preferred & -table$difference <= table$difference_se
   c(
     if (nrow(table) > 1) sprintf("Preferred: %s, which predicts best.", table$model[table$preferred]),
     if (any(is_close)) paste0("Within one standard error of it: ", paste(table$model[is_close], collapse = "; "), "."),
@@ -175,7 +175,7 @@ autoplot.trajmix_cross_validation <- function(object, ...) {
   is_paired <- nrow(table) > 1 && any(table$preferred)
   values <- data.frame(
     place = seq_len(nrow(table)), value = table$logLik, counts = table$eligible, is_best = table$preferred & is_paired,
-    error = if (is_paired) table$difference_error else table$std.error
+    error = if (is_paired) table$difference_se else table$std.error
   )
   places <- model_places(table)
   sentences <- c(

@@ -47,7 +47,7 @@
 #' @param baseline String: the classes' hazards are `"proportional"`, or each `"class"` has its own, and then there
 #'   are no hazard ratios between them.
 #' @return A list of class `trajmix_distal`, with `print()`, `plot()` and [`tidy()`][tidy.trajmix_distal] methods.
-#'   It has the data frames `means`, `contrasts`, `test` and `effects` (of the covariates), the number of
+#'   It has the data frames `means`, `contrasts`, `tests` and `effects` (of the covariates), the number of
 #'   `subjects`, and for `"ml"` and `"bch"` the mean chances of classification `errors`.
 #' @seealso [class_predictors()]
 #' @examples

@@ -61,7 +61,7 @@ distal_results <- function(classes, found, settings, quantities, lines) {
       bounded_limits(means$estimate, means$std.error, quantities$bounds, settings$level)
     )),
     contrasts = contrast_table(list(differences$table, ratios$table), quantities$labels),
-    test = overall_test(ratios, differences, quantities$is_tested),
+    tests = overall_test(ratios, differences, quantities$is_tested),
     effects = as_frame(c(
       if (names_outcomes(fit)) list(cause = effects$outcome), coefficient_table(classes, effects, settings$level)[-1]
     )),
@@ -85,7 +85,7 @@ pair_contrasts <- function(fit, values, labels, measure, level) {
   if (measure != "difference") shown <- lapply(shown, function(column) replace(exp(column), is.na(found$std.error), NA))
   table <- c(
     list(measure = rep(measure, length(pair)), class = class_column(fit, pairs[2, pair])),
-    list(against = class_column(fit, pairs[1, pair])), lapply(labels, rep, ncol(pairs)), shown[1], found["std.error"],
+    list(versus = class_column(fit, pairs[1, pair])), lapply(labels, rep, ncol(pairs)), shown[1], found["std.error"],
     shown[-1], list(p.value = 2 * stats::pnorm(-abs(found$estimate / found$std.error)))
   )
   first <- pairs[1, pair] == 1
@@ -136,16 +136,16 @@ distal_caution <- function(classes, results) {
 #' Results of `distal_outcome()`
 #'
 #' @param x The result of [distal_outcome()].
-#' @param what String: the table to give.
+#' @param table String: the table to give.
 #' @param digits Whole number of significant digits.
 #' @param ... Not used.
 #' @return `tidy()` gives one of these data frames. Where they apply, they have a `category`, `cause` and `time`
 #'   since the landmark.
 #'   * `"means"`: each class's mean, probability or risk.
-#'   * `"contrasts"`: the `measure` of each `class` `against` each earlier one: the difference of those, and any odds,
+#'   * `"contrasts"`: the `measure` of each `class` `versus` each earlier one: the difference of those, and any odds,
 #'     rate or hazard ratio. A ratio's `std.error` is that of its log. Nothing is adjusted for multiplicity. The odds
 #'     of a nominal outcome are against its first category.
-#'   * `"test"`: a Wald test that all classes are alike. It is of the ratios, or else of the differences (of risks, at
+#'   * `"tests"`: a Wald test that all classes are alike. It is of the ratios, or else of the differences (of risks, at
 #'     the last time).
 #'   * `"effects"`: the coefficients of the covariates, on the scale of the linear predictor.
 #'
@@ -157,8 +157,8 @@ distal_caution <- function(classes, results) {
 #' tidy(result, "contrasts")
 #' plot(result)
 #' @export
-tidy.trajmix_distal <- function(x, what = c("means", "contrasts", "test", "effects"), ...) {
-  x[[check_choice(what)]]
+tidy.trajmix_distal <- function(x, table = c("means", "contrasts", "tests", "effects"), ...) {
+  x[[check_choice(table)]]
 }
 
 distal_title <- function(x) {
@@ -177,7 +177,7 @@ print.trajmix_distal <- function(x, digits = 3, ...) {
     title <- paste0(toupper(substr(measure, 1, 1)), substring(measure, 2), "s between ", groups)
     print_labelled_estimates(title, x$contrasts[x$contrasts$measure == measure, -1], x, digits)
   }
-  print_tests(paste0("Wald test that the ", groups, " are alike (", x$test$measure, "s)"), x$test)
+  print_tests(paste0("Wald test that the ", groups, " are alike (", x$tests$measure, "s)"), x$tests)
   scale <- if (x$quantity == "risk") "hazard ratio" else x$ratio
   title <- paste0("Covariates", sprintf(" (%ss)", scale))
   print_labelled_estimates(title, if (is.null(scale)) x$effects else as_ratios(x$effects), x, digits)
@@ -190,7 +190,7 @@ print_labelled_estimates <- function(title, table, x, digits) {
     return(invisible())
   }
   headings <- c(
-    class = x$noun, against = "Against", cause = "Cause", category = "Category", time = "Time", term = "Term"
+    class = x$noun, versus = "Versus", cause = "Cause", category = "Category", time = "Time", term = "Term"
   )
   labels <- Filter(function(column) !all(is.na(column)), table[intersect(names(table), names(headings))])
   labels <- lapply(labels, function(column) replace(as.character(column), is.na(column), "all"))

@@ -125,7 +125,7 @@ fit_series <- function(recipe, counts, structure, job, is_own) {
     entries <- c(entries, list(list(
       model = toString(c(stats::na.omit(structure), count_label(count, job$fit))), structure = structure,
       count = count, fit = fit,
-      against = unlist(lapply(utils::tail(nearest_below(entries, count), 1), `[[`, "model"))
+      versus = unlist(lapply(utils::tail(nearest_below(entries, count), 1), `[[`, "model"))
     )))
     if (!is.null(job$bar)) cli::cli_progress_update(id = job$bar)
   }

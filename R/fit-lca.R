@@ -23,7 +23,7 @@
 #' and the class is inferred. `ng` counts observed classes too, and [enumerate_classes()] keeps them.
 #'
 #' # Groups
-#' With `group`, each group has its own class shares. With `invariant = FALSE` it has its own item
+#' With `group`, each group has its own class shares. With `group_invariant = FALSE` it has its own item
 #' probabilities or means too; [anova()] of the two fits tests measurement invariance. Groups always share
 #' variances, dispersions and the spacing of an ordinal family's thresholds.
 #'
@@ -43,7 +43,7 @@
 #' @param observed List with one element, named by a categorical item: class numbers, named by the answers that
 #'   reveal them.
 #' @param group String: a column of observed groups, such as sex or country.
-#' @param invariant Logical: do the groups share their item parameters?
+#' @param group_invariant Logical: do the groups share their item parameters?
 #' @param subject String: a column of ids. Without one, subjects go by their `row` numbers.
 #' @param freq String: a column with the number of subjects that each row stands for.
 #' @return A list of class `trajmix_lca` and `trajmix_fit`, with the methods that [fit_lcmm()] lists.
@@ -53,23 +53,23 @@
 #' summary(fit_lca(c("ascites", "hepato", "spiders", "edema"), entry, ng = 2, classmb = ~age))
 #' @export
 fit_lca <- function(items, data, ng = 1, ..., classmb = ~1, family = "categorical", residual = c("equal", "class"),
-                    observed = NULL, group = NULL, invariant = TRUE, subject = NULL, weights = NULL, freq = NULL,
+                    observed = NULL, group = NULL, group_invariant = TRUE, subject = NULL, weights = NULL, freq = NULL,
                     cluster = NULL, prior = NULL, start = NULL, control = trajmix_control()) {
   check_no_dots(...)
   check_data_frame(data, "data")
   arguments <- list(
     items = check_items(items), ng = check_class_count(ng), classmb = check_formula(classmb, "classmb", sides = 1),
     family = item_families(family, items), residual = check_choice(residual), group = check_column_name(group, "group"),
-    invariant = check_flag(invariant, "invariant"), subject = check_column_name(subject, "subject"),
+    group_invariant = check_flag(group_invariant, "group_invariant"), subject = check_column_name(subject, "subject"),
     weights = check_column_name(weights, "weights"), freq = check_column_name(freq, "freq"),
     cluster = check_column_name(cluster, "cluster"), observed = check_observed(observed, items, family, ng),
     prior = check_prior(prior)
   )
-  if (!invariant && is.null(group)) abort("argument", "`invariant = FALSE` needs a `group`.")
+  if (!group_invariant && is.null(group)) abort("argument", "`group_invariant = FALSE` needs a `group`.")
   model <- c(arguments[c("ng", "group", "weights", "freq", "cluster", "prior")], list(
     title = "Latent class analysis", class = "trajmix_lca", is_timeless = TRUE, numbers_rows = is.null(subject),
     structure = new_mixture(with_factors(arguments$classmb, group), data),
-    blocks = item_blocks(arguments, data, NULL, if (!invariant) group)
+    blocks = item_blocks(arguments, data, NULL, if (!group_invariant) group)
   ))
   model$subject <- if (is.null(subject)) utils::tail(make.unique(c(model_columns(model), "row")), 1) else subject
   with_recipe(fit_model(model, data, start, check_control(control)), "fit_lca", match.call(), arguments)

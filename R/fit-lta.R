@@ -43,7 +43,7 @@
 #' absent from plots. [coef()] and [predict()] keep their arbitrary values.
 #'
 #' # Mixtures of chains, and a random intercept
-#' With `chains` above 1, or with `stayers`, subjects are of several unobserved types that share the
+#' With `mover_types` above 1, or with `stayers`, subjects are of several unobserved types that share the
 #' statuses and differ in their transitions. Each first status has its own shares of the types, except an
 #' absorbing one, whose subjects count as stayers. Chains are numbered by decreasing share.
 #'
@@ -79,7 +79,7 @@
 #' @param absorbing Whole numbers: the statuses that nobody leaves.
 #' @param group String: a column of observed groups, each with its own first statuses and transitions.
 #' @param group_invariant Logical: do the groups share their item parameters?
-#' @param chains Whole number of types of subjects who move, up to 5.
+#' @param mover_types Whole number of types of subjects who move, up to 5.
 #' @param stayers Logical: is there a further type who never move?
 #' @param random_intercept Logical: do the items share a stable trait?
 #' @param nodes Whole number of nodes for the random intercept, to fix its grid. Too few give a warning.
@@ -98,9 +98,9 @@
 fit_lta <- function(items, data, subject, time, ng = 1, ..., classmb = ~1, transition = ~1, family = "categorical",
                     invariant = TRUE, stationary = FALSE, continuous = FALSE, effects = c("origin", "shared"),
                     covariates_at = c("origin", "destination"), forbidden = NULL, absorbing = NULL, observed = NULL,
-                    residual = c("equal", "class"), group = NULL, group_invariant = TRUE, chains = 1, stayers = FALSE,
-                    random_intercept = FALSE, nodes = NULL, dropout = NULL, weights = NULL, freq = NULL,
-                    cluster = NULL, prior = NULL, start = NULL, control = trajmix_control()) {
+                    residual = c("equal", "class"), group = NULL, group_invariant = TRUE, mover_types = 1,
+                    stayers = FALSE, random_intercept = FALSE, nodes = NULL, dropout = NULL, weights = NULL,
+                    freq = NULL, cluster = NULL, prior = NULL, start = NULL, control = trajmix_control()) {
   check_no_dots(...)
   check_data_frame(data, "data")
   settings <- c(check_settings(subject, time, weights, cluster, prior), list(
@@ -116,7 +116,8 @@ fit_lta <- function(items, data, subject, time, ng = 1, ..., classmb = ~1, trans
     transition = check_formula(transition, "transition", sides = 1),
     family = item_families(family, items), effects = check_choice(effects), covariates_at = check_choice(covariates_at),
     forbidden = forbidden, absorbing = absorbing, residual = check_choice(residual),
-    observed = check_observed(observed, items, family, ng), chains = check_count(chains, "chains", most = 5),
+    observed = check_observed(observed, items, family, ng),
+    mover_types = check_count(mover_types, "mover_types", most = 5),
     nodes = if (!is.null(nodes)) check_count(nodes, "nodes", least = 3, most = max(grid_sizes)), dropout = dropout
   ))
   check_chain_arguments(arguments)

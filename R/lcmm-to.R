@@ -19,7 +19,7 @@
 #'
 #' @param fit A fit of [fit_lcmm()], [fit_gbtm()] or [fit_joint()], with one outcome that is normal or has a link.
 #' @return A list of class `trajmix_to_lcmm`, with `B`, `data`, a `call` that refers to them by those names,
-#'   and the `loglik` to expect. `with(x, eval(call))` runs it.
+#'   and the `logLik` to expect. `with(x, eval(call))` runs it.
 #' @seealso [from_lcmm()], and `vignette("lcmm")`.
 #' @examples
 #' pbc <- transform(survival::pbcseq, year = day / 365.25)
@@ -38,7 +38,7 @@ to_lcmm <- function(fit) {
   }
   result <- list(
     B = vector_for_lcmm(ours, layout, fit$model), data = columns$data,
-    call = call_for_lcmm(layout, columns$names), loglik = lcmm_loglik(fit)
+    call = call_for_lcmm(layout, columns$names), logLik = lcmm_loglik(fit)
   )
   structure(result, class = "trajmix_to_lcmm")
 }
@@ -199,7 +199,7 @@ hazards_for_lcmm <- function(causes) {
 #' @export
 print.trajmix_to_lcmm <- function(x, ...) {
   writeLines(c(
-    paste0("With this list's `data` and `B`, lcmm gives a log-likelihood of ", decimals(x$loglik, 6), " for"), "",
+    paste0("With this list's `data` and `B`, lcmm gives a log-likelihood of ", decimals(x$logLik, 6), " for"), "",
     paste0("  ", deparse(x$call, 70)), "", "Run it as `with(x, eval(call))`."
   ))
   print_table("B", list(Parameter = names(x$B), Value = significant(x$B, 7)), left = 1)

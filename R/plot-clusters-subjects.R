@@ -16,7 +16,7 @@
 #' @param x,object The result of [cluster_subjects()].
 #' @param type String: see Details.
 #' @param ... For `plot()`, the argument below, by its full name.
-#' @param subjects Whole number: the most subjects in a panel of `"individuals"`, taken at even steps.
+#' @param max_subjects Whole number: the most subjects in a panel of `"individuals"`, taken at even steps.
 #' @return A ggplot object.
 #' @examples
 #' set.seed(1)
@@ -30,10 +30,10 @@ plot.trajmix_subject_clusters <- function(x, type = NULL, ...) {
 
 #' @rdname plot.trajmix_subject_clusters
 #' @exportS3Method ggplot2::autoplot trajmix_subject_clusters
-autoplot.trajmix_subject_clusters <- function(object, type = NULL, ..., subjects = 50) {
+autoplot.trajmix_subject_clusters <- function(object, type = NULL, ..., max_subjects = 50) {
   check_no_dots(...)
   check_clusters(object)
-  settings <- list(subjects = check_count(subjects, "subjects"))
+  settings <- list(max_subjects = check_count(max_subjects, "max_subjects"))
   draw_cluster_plot(object, subject_cluster_plots(object), type, settings, names(match.call()))
 }
 
@@ -101,9 +101,9 @@ plot_cluster_paths <- function(x) {
     finish_comparison(cluster_time_title(x), variable_title(x), sentences)
 }
 
-plot_cluster_members <- function(x, subjects) {
+plot_cluster_members <- function(x, max_subjects) {
   class <- cluster_factor(x, subject_clusters(x))
-  chosen <- unlist(lapply(split(seq_along(class), class), evenly_spaced, subjects))
+  chosen <- unlist(lapply(split(seq_along(class), class), evenly_spaced, max_subjects))
   visits <- x$visits
   cells <- which(!is.na(visits$values) & visits$subject %in% chosen, arr.ind = TRUE)
   paths <- data.frame(
@@ -114,7 +114,7 @@ plot_cluster_members <- function(x, subjects) {
   paths$is_alone <- stats::ave(paths$y, paths$subject, paths$variable, FUN = length) == 1
   sentences <- c(
     if (length(chosen) < length(class)) {
-      paste0("A panel shows an evenly spaced sample of at most ", counted(subjects, "subject"), ".")
+      paste0("A panel shows an evenly spaced sample of at most ", counted(max_subjects, "subject"), ".")
     },
     "Thin lines: subjects' measurements. Thick lines: the means of those followed at each time.",
     if (is_whole_path(x$model) && outside_count(x$model, visits) > 0) "Only the times compared are shown."

@@ -6,7 +6,7 @@
 #'   a transition analysis these are the statuses at the first wave.
 #' @param ... For `plot()`, the arguments below, by their full names.
 #' @param outcome Number or name of one of several outcomes, for `"curves"` and the `"flows"` of [fit_dual()].
-#' @param structure Character vector: the variance structures to show. By default all.
+#' @param structures Character vector: the variance structures to show. By default all.
 #' @return A ggplot object.
 #' @examples
 #' pbc <- transform(survival::pbcseq, year = day / 365.25)
@@ -23,12 +23,12 @@ plot.trajmix_comparison <- function(x, type = c("criteria", "curves", "flows"), 
 #' @rdname plot.trajmix_comparison
 #' @exportS3Method ggplot2::autoplot trajmix_comparison
 autoplot.trajmix_comparison <- function(object, type = c("criteria", "curves", "flows"), ..., outcome = 1,
-                                        structure = NULL) {
+                                        structures = NULL) {
   check_no_dots(...)
   type <- check_choice(type)
   known <- unique(stats::na.omit(object$table$structure))
-  if (!all(structure %in% known)) abort_argument("structure", paste("among", a_few(c(known), most = 12)), structure)
-  shown <- is.null(structure) | object$table$structure %in% structure
+  if (!all(structures %in% known)) abort_argument("structures", paste("among", a_few(c(known), most = 12)), structures)
+  shown <- is.null(structures) | object$table$structure %in% structures
   object[c("table", "fits")] <- list(object$table[shown, ], object$fits[shown])
   switch(type,
     criteria = plot_criteria(object),

@@ -93,7 +93,7 @@ plot.trajmix_predictive_check <- function(x, ...) {
   # Each side has its own scale, so that the ends of the interval are at -1 and 1.
   reach <- ifelse(x$observed > centre, x$conf.high - centre, centre - x$conf.low)
   distance <- ifelse(x$observed == centre, 0, (x$observed - centre) / reach)
-  label <- if (length(unique(x$outcome)) > 1) paste0(x$outcome, ": ", x$statistic) else x$statistic
+  label <- if (length(unique(x$outcome)) > 1) paste0(x$outcome, ": ", x$measure) else x$measure
   points <- data.frame(
     label = factor(label, rev(unique(label))), distance = pmin(pmax(distance, -3), 3), is_outside = abs(distance) > 1
   )

@@ -1,13 +1,19 @@
 # Subjects' own measurements, in a panel for their most probable class.
 
-plot_individuals <- function(fit, outcome, at, times, subjects) {
+plot_individuals <- function(fit, outcome, at, times, max_subjects) {
   check_has_data(fit)
   views <- outcome_views(fit, outcome)
   check_curve_request(views, at, times)
   panels <- outcome_panels(views, function(own, visits) {
     view <- own[[1]]
     as_strips <- !is.null(focused_block(view)$family$categories)
-    list(if (as_strips) strip_panel(view, visits, times, subjects) else path_panel(view, visits, at, times, subjects))
+    list(
+      if (as_strips) {
+        strip_panel(view, visits, times, max_subjects)
+      } else {
+        path_panel(view, visits, at, times, max_subjects)
+      }
+    )
   })
   if (!is.null(at) && is.null(stack_panels(panels, "curves"))) {
     abort("argument", "This plot of categories has no curves, so it does not use `at`.")
@@ -34,10 +40,10 @@ describe_sampling <- function(view, most) {
 }
 
 # A line for each subject, under the class mean.
-path_panel <- function(view, visits, at, times, subjects) {
+path_panel <- function(view, visits, at, times, max_subjects) {
   plan <- curve_plan(view, visits, at, times)
   curves <- class_curves(view, plan)
-  visits <- sampled_visits(visits, plan$times, subjects)
+  visits <- sampled_visits(visits, plan$times, max_subjects)
   y <- plotted_values(view, visits)
   # Whole numbers would hide each other's lines.
   if (is_count(view)) {
@@ -46,7 +52,7 @@ path_panel <- function(view, visits, at, times, subjects) {
   paths <- as_frame(list(class = class_factor(view, visits$class), subject = visits$subject, time = visits$time, y = y))
   paths$is_alone <- tabulate(paths$subject)[paths$subject] == 1
   sentences <- c(
-    describe_sampling(view, subjects), "Thin lines: subjects' measurements. Thick lines: class means.",
+    describe_sampling(view, max_subjects), "Thin lines: subjects' measurements. Thick lines: class means.",
     if (is_count(view)) "Each subject is shifted a little up or down.", describe_plan(view, plan)
   )
   corners <- panel_corners(view, plan$times, c(y, curves$estimate))
@@ -54,8 +60,8 @@ path_panel <- function(view, visits, at, times, subjects) {
 }
 
 # Lines between a few categories would be a thicket, so each subject gets a strip of shaded visits.
-strip_panel <- function(view, visits, times, subjects) {
-  visits <- sampled_visits(visits, if (is.null(times)) visits$time else given_times(view, times), subjects)
+strip_panel <- function(view, visits, times, max_subjects) {
+  visits <- sampled_visits(visits, if (is.null(times)) visits$time else given_times(view, times), max_subjects)
   family <- focused_block(view)$family
   code <- read_response(focused_block(view), visits$data, visits$rows)$code + 1
   gaps <- diff(visits$time)[diff(visits$subject) == 0 & diff(visits$time) > 0]
@@ -69,7 +75,7 @@ strip_panel <- function(view, visits, times, subjects) {
     ),
     strip_places(visits, code)
   ))
-  sentences <- c(describe_sampling(view, subjects), "Each row is a subject, and each box a measurement.")
+  sentences <- c(describe_sampling(view, max_subjects), "Each row is a subject, and each box a measurement.")
   new_panel(
     view, title, sentences,
     strips = strips, shades = stats::setNames(category_shades(family), names),

@@ -6,12 +6,16 @@ least_point_probability <- 0.1
 # A standard deviation needs the weight of a few measurements.
 least_spread_weight <- 3
 
-plot_residuals <- function(fit, outcome, by_category, bins, residual) {
+plot_residuals <- function(fit, outcome, by_category, bins, residual_type) {
   check_has_data(fit)
   panels <- outcome_panels(curve_views(fit, outcome, by_category), function(own, visits) {
     groups <- time_groups(visits$time, visits$subject, bins)
     lapply(own, function(view) {
-      if (is_discrete(view)) mean_residual_panel(view, visits, groups) else spread_panel(view, visits, groups, residual)
+      if (is_discrete(view)) {
+        mean_residual_panel(view, visits, groups)
+      } else {
+        spread_panel(view, visits, groups, residual_type)
+      }
     })
   })
   draw_residuals(panels) + class_facets(panels, class_titles_with_shares) + finish_panels(panels)

@@ -5,21 +5,21 @@ least_curve_horizons <- 5
 
 #' @rdname dynamic_risk
 #' @param x,object A result of `dynamic_risk()`.
-#' @param subjects Whole number: the most subjects to draw, from the first on.
+#' @param max_subjects Whole number: the most subjects to draw, from the first on.
 #' @export
-plot.trajmix_risk <- function(x, ..., subjects = 4) {
-  autoplot.trajmix_risk(x, ..., subjects = subjects)
+plot.trajmix_risk <- function(x, ..., max_subjects = 4) {
+  autoplot.trajmix_risk(x, ..., max_subjects = max_subjects)
 }
 
 #' @rdname dynamic_risk
 #' @exportS3Method ggplot2::autoplot trajmix_risk
-autoplot.trajmix_risk <- function(object, ..., subjects = 4) {
+autoplot.trajmix_risk <- function(object, ..., max_subjects = 4) {
   check_no_dots(...)
   history <- attr(object, "history")
   if (is.null(history)) abort("argument", "This table has lost its measurements. Choose its rows with `[rows, ]`.")
   known <- unique(object[[1]][!is.na(object$estimate)])
   if (length(known) == 0) abort("no_data", "There is no risk to draw.")
-  ids <- utils::head(known, check_count(subjects, "subjects"))
+  ids <- utils::head(known, check_count(max_subjects, "max_subjects"))
   tables <- risk_plot_tables(object, history, ids)
   caption <- c(
     paste0("Risks since each landmark (dashed), with ", 100 * history$level, "% pointwise confidence intervals."),

@@ -14,7 +14,8 @@
 #' @param x,object The result of [state_sequences()], [pool_sequences()] or [cluster_sequences()].
 #' @param type String: see Details. `NULL` means the first.
 #' @param ... Not used by `autoplot()`, to which `plot()` passes it.
-#' @param subjects Whole number: the most lines in a panel of the index plot. A larger group is sampled at even steps.
+#' @param max_subjects Whole number: the most lines in a panel of the index plot. A larger group is sampled at even
+#'   steps.
 #' @return A ggplot object.
 #' @examples
 #' visits <- state_sequences(MASS::bacteria, "ID", "y", "week", unit = 2)
@@ -27,9 +28,9 @@ plot.trajmix_sequences <- function(x, type = NULL, ...) {
 
 #' @rdname plot.trajmix_sequences
 #' @exportS3Method ggplot2::autoplot trajmix_sequences
-autoplot.trajmix_sequences <- function(object, type = NULL, ..., subjects = 200) {
+autoplot.trajmix_sequences <- function(object, type = NULL, ..., max_subjects = 200) {
   check_no_dots(...)
-  settings <- list(subjects = check_count(subjects, "subjects", most = 2000))
+  settings <- list(max_subjects = check_count(max_subjects, "max_subjects", most = 2000))
   draw_cluster_plot(object, sequence_plots(whole_panel), type, settings, names(match.call()))
 }
 
@@ -41,10 +42,10 @@ plot.trajmix_sequence_clusters <- function(x, type = NULL, ...) {
 
 #' @rdname plot.trajmix_sequences
 #' @exportS3Method ggplot2::autoplot trajmix_sequence_clusters
-autoplot.trajmix_sequence_clusters <- function(object, type = NULL, ..., subjects = 200) {
+autoplot.trajmix_sequence_clusters <- function(object, type = NULL, ..., max_subjects = 200) {
   check_no_dots(...)
   check_clusters(object, "object")
-  settings <- list(subjects = check_count(subjects, "subjects", most = 2000))
+  settings <- list(max_subjects = check_count(max_subjects, "max_subjects", most = 2000))
   plots <- c(sequence_plots(cluster_sequence_panels), common_cluster_plots(object))
   draw_cluster_plot(object, plots, type, settings, names(match.call()))
 }
@@ -61,7 +62,7 @@ cluster_figures.trajmix_sequence_clusters <- function(x) {
 sequence_plots <- function(panels_of) {
   list(
     distribution = function(x) plot_sequence_panels(panels_of(x), draw_state_distribution),
-    index = function(x, subjects) plot_sequence_panels(panels_of(x), draw_sequence_index, subjects),
+    index = function(x, max_subjects) plot_sequence_panels(panels_of(x), draw_sequence_index, max_subjects),
     time = function(x) plot_sequence_panels(panels_of(x), draw_state_times, scales = "free_y")
   )
 }
@@ -148,11 +149,11 @@ draw_state_times <- function(x, panels) {
     ggplot2::labs(y = NULL)
 }
 
-draw_sequence_index <- function(x, panels, subjects) {
+draw_sequence_index <- function(x, panels, max_subjects) {
   shown <- shown_states(x)
   lines <- lapply(seq_along(panels$titles), function(group) {
     members <- which(panels$group == group)
-    rows <- repeated_by_weight(members, sequence_weights(x), min(subjects, panels$sizes[group]))
+    rows <- repeated_by_weight(members, sequence_weights(x), min(max_subjects, panels$sizes[group]))
     rows[order(main_coordinate(take_codes(x$codes, rows), panels$measure))]
   })
   spells <- do.call(rbind, lapply(unique(shown$channel), function(channel) {
@@ -172,7 +173,7 @@ draw_sequence_index <- function(x, panels, subjects) {
     period_scale(x$axis) +
     ggplot2::scale_y_continuous("Subjects", breaks = NULL, expand = c(0, 0)) +
     sequence_caption(
-      if (any(panels$sizes > subjects)) paste0("A panel shows at most ", counted(subjects, "subject"), "."),
+      if (any(panels$sizes > max_subjects)) paste0("A panel shows at most ", counted(max_subjects, "subject"), "."),
       if (!is.null(x$recipe$weights)) "Subjects are drawn in proportion to their weights.",
       if (length(x$codes) > 1) "The first imputation is shown."
     )

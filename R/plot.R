@@ -105,9 +105,9 @@
 #' @param adjust Logical: move the observed means of `"trajectories"` to the profile?
 #' @param bins Whole number of time bins for `"trajectories"` and `"residuals"`. By default, none
 #'   for regular visits, and otherwise 4 to 15, by the size of the data.
-#' @param subjects Whole number: the most subjects in a panel of `"individuals"`. They are taken at
+#' @param max_subjects Whole number: the most subjects in a panel of `"individuals"`. They are taken at
 #'   even steps through the class, without random numbers.
-#' @param residual String: the `type` of [residuals.trajmix_fit()] that `"residuals"` shows.
+#' @param residual_type String: the `type` of [residuals.trajmix_fit()] that `"residuals"` shows.
 #' @return A ggplot object. Print it to draw it, add to it with `+`, or save it with
 #'   [ggplot2::ggsave()]. Its `data` holds the numbers behind the main layer.
 #' @examples
@@ -130,8 +130,8 @@ plot.trajmix_fit <- function(x, type = NULL, ...) {
 #' @rdname plot.trajmix_fit
 #' @exportS3Method ggplot2::autoplot trajmix_fit
 autoplot.trajmix_fit <- function(object, type = NULL, ..., outcome = NULL, by_category = FALSE, at = NULL,
-                                 times = NULL, from = NULL, level = 0.95, adjust = TRUE, bins = NULL, subjects = 50,
-                                 gap = NULL, residual = c("subject", "marginal")) {
+                                 times = NULL, from = NULL, level = 0.95, adjust = TRUE, bins = NULL, max_subjects = 50,
+                                 gap = NULL, residual_type = c("subject", "marginal")) {
   check_no_dots(...)
   check_fit(object, "object")
   plots <- fit_plots(object)
@@ -139,13 +139,13 @@ autoplot.trajmix_fit <- function(object, type = NULL, ..., outcome = NULL, by_ca
   if (!is.character(type) || length(type) != 1 || !type %in% names(plots)) {
     abort_argument("type", paste("one of this fit's plots,", a_few(names(plots), most = Inf)), type)
   }
-  residual <- check_choice(residual)
+  residual_type <- check_choice(residual_type)
   settings <- list(
     outcome = outcome, by_category = check_flag(by_category, "by_category"),
     at = at, times = times, gap = gap, from = from, level = check_fraction(level, "level"),
     adjust = check_flag(adjust, "adjust"),
     bins = if (!is.null(bins)) check_count(bins, "bins", most = 1000),
-    subjects = check_count(subjects, "subjects"), residual = residual
+    max_subjects = check_count(max_subjects, "max_subjects"), residual_type = residual_type
   )
   draw <- plots[[type]]
   used <- names(formals(draw))[-1]

@@ -93,7 +93,9 @@ until_events <- function(data, truth, roles, drawn, end) {
 until_dropout <- function(data, model, drawn) {
   trials <- drawn$frame$visits$dropout
   if (any(trials$is_last)) {
-    abort("design", "Every subject's last planned visit must reach the `end` of `dropout_model()`, or be `censored`.")
+    abort(
+      "design", "Every subject's last planned visit must reach the `end` of `dropout_model()`, or be `admin_censored`."
+    )
   }
   leaves <- replace(logical(nrow(data)), trials$rows, drawn$values[[match("dropout", names(model$blocks))]] == 1)
   subject <- data[[model$subject]]

@@ -198,7 +198,7 @@ tidy.trajmix_population <- function(x, ...) {
   as_frame(c(
     if (names_outcomes(x$truth)) labels["outcome"],
     list(part = labels$part, class = class_column(x$truth, labels$class), term = labels$term),
-    list(name = labels$name, value = labels$estimate)
+    list(name = labels$name, truth = labels$estimate)
   ))
 }
 

@@ -35,13 +35,13 @@
 #'   `"prior"` and `"posterior"`, which differ by outcome only in [fit_dual()], the first.
 #' @param by_category Logical: give the probability of each category of a binary or ordinal outcome?
 #'   An outcome that has no mean always gets these.
-#' @param effects String: with a link, or random effects in a family other than `gaussian()`, a class's mean is
+#' @param random_effects String: with a link, or random effects in a family other than `gaussian()`, a class's mean is
 #'   `"averaged"` over its subjects, or is that of one whose random effects and process are `"zero"`. The
-#'   column `effects` says which. For `type = "subject"` it says `"own"`: the curve is averaged over what the
+#'   column `random_effects` says which. For `type = "subject"` it says `"own"`: the curve is averaged over what the
 #'   subject's measurements leave unknown of them. Plots and contrasts show averaged means.
 #' @inheritParams class_probs
 #' @return A data frame: the columns of `newdata` (for `"posterior"`, its subjects), `outcome`, `category`,
-#'   `effects` and `class` where they apply, `estimate`, `conf.low` and `conf.high`. A column of yours with one
+#'   `random_effects` and `class` where they apply, `estimate`, `conf.low` and `conf.high`. A column of yours with one
 #'   of those names gets the suffix `_data`.
 #' @examples
 #' pbc <- transform(survival::pbcseq, year = day / 365.25)
@@ -54,7 +54,7 @@
 predict.trajmix_fit <- function(object, newdata = NULL,
                                 type = c("mean", "population", "subject", "latent", "prior", "posterior"),
                                 level = 0.95, history = NULL, ..., outcome = NULL, by_category = FALSE, given = NULL,
-                                effects = c("averaged", "zero")) {
+                                random_effects = c("averaged", "zero")) {
   check_no_dots(...)
   check_fit(object, "object")
   type <- check_choice(type)
@@ -70,7 +70,7 @@ predict.trajmix_fit <- function(object, newdata = NULL,
   } else {
     curve_views(object, outcome, check_flag(by_category, "by_category"))
   }
-  views <- with_effects_taken(views, type, check_choice(effects))
+  views <- with_effects_taken(views, type, check_choice(random_effects))
   found <- lapply(views, function(view) {
     switch(type,
       posterior = predict_posterior(view, newdata, given),
@@ -82,16 +82,18 @@ predict.trajmix_fit <- function(object, newdata = NULL,
 }
 
 # Where a mean is not linear in the random effects, a column says how they were taken.
-with_effects_taken <- function(views, type, effects) {
+with_effects_taken <- function(views, type, random_effects) {
   is_mean <- type %in% c("mean", "population")
-  if (!is_mean && effects != "averaged") abort("argument", "`effects` is for `type = \"mean\"` and `\"population\"`.")
+  if (!is_mean && random_effects != "averaged") {
+    abort("argument", "`random_effects` is for `type = \"mean\"` and `\"population\"`.")
+  }
   matters <- vapply(views, function(view) isTRUE(focused_block(view)$averages), NA)
   if (!any(matters) || !is_mean && type != "subject") {
     return(views)
   }
   Map(function(view, matters) {
-    if (matters) view$model$blocks[[view$model$focus]]$averages <- effects == "averaged"
-    view$tags$effects <- if (is_mean) effects else "own"
+    if (matters) view$model$blocks[[view$model$focus]]$averages <- random_effects == "averaged"
+    view$tags$random_effects <- if (is_mean) random_effects else "own"
     view
   }, views, matters)
 }

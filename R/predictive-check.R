@@ -22,7 +22,7 @@
 #' @param ... Not used: later arguments need their full names.
 #' @param level Number: the share of the replicates within each interval.
 #' @param control The result of [trajmix_control()]. By default that of the fit.
-#' @return A data frame with a row for each `outcome` and `statistic`: its `observed` value, the interval of the
+#' @return A data frame with a row for each `outcome` and `measure`: its `observed` value, the interval of the
 #'   replicated ones, and the share of those that lie `above` it, with ties counted as half. A share near 0 or 1
 #'   shows something that the model does not reproduce.
 #' @examples
@@ -45,7 +45,7 @@ predictive_check <- function(x, statistic = NULL, replicates = 200, ..., level =
   replicated <- do.call(rbind, successes(results))
   values <- unlist(observed, use.names = FALSE)
   table <- as_frame(c(
-    list(outcome = rep(names(observed), lengths(observed)), statistic = unlist(lapply(unname(observed), names))),
+    list(outcome = rep(names(observed), lengths(observed)), measure = unlist(lapply(unname(observed), names))),
     list(observed = values), quantile_limits(replicated, level),
     list(above = rowMeans((t(replicated) > values) + (t(replicated) == values) / 2, na.rm = TRUE))
   ))

@@ -102,7 +102,9 @@ sojourn_times <- function(fit, ..., at = NULL, by = NULL, level = 0.95) {
 type_shares <- function(fit, ..., at = NULL, by = NULL, level = 0.95) {
   check_no_dots(...)
   check_chain_fit(fit)
-  if (chain_types(chain_block(fit)) == 1) abort("argument", "Types need a fit with `chains` above 1, or `stayers`.")
+  if (chain_types(chain_block(fit)) == 1) {
+    abort("argument", "Types need a fit with `mover_types` above 1, or `stayers`.")
+  }
   by <- check_by(fit, by, "group", "group")
   for_profiles(fit, at, function(profile) {
     flows <- cohort_flows(fit, default_grid(fit), profile)

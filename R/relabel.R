@@ -10,19 +10,19 @@
 #'   factors; the names of parameters and of `prob` columns keep the numbers.
 #' @param reference Number or name, in the new order, of the reference class. By default the first
 #'   after a change of `order`, and otherwise unchanged.
-#' @param outcome Number or name: in a fit of [fit_dual()], the outcome whose classes are meant.
+#' @param classes_of Number or name: in a fit of [fit_dual()], the outcome whose classes are meant.
 #' @return A fit, or clusters.
 #' @examples
 #' pbc <- transform(survival::pbcseq, year = day / 365.25)
 #' fit <- fit_lcmm(log(bili) ~ year, pbc, "id", ng = 2, random = ~year)
 #' relabel_classes(fit, order = 2:1, names = c("Rising", "Stable"), reference = "Stable")
 #' @export
-relabel_classes <- function(fit, order = NULL, names = NULL, reference = NULL, outcome = 1) {
+relabel_classes <- function(fit, order = NULL, names = NULL, reference = NULL, classes_of = 1) {
   if (is_clusters(fit)) {
     return(relabelled(fit, order, names, reference, permute_clusters))
   }
   check_fit(fit)
-  report_fit(focus_on(relabelled(focus_on(fit, outcome), order, names, reference, permute_fit), 1))
+  report_fit(focus_on(relabelled(focus_on(fit, classes_of), order, names, reference, permute_fit), 1))
 }
 
 relabelled <- function(fit, order, names, reference, permute) {

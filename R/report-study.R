@@ -43,17 +43,22 @@ check_class_tests <- function(tests, fits) {
 
 check_further_names <- function(fit, wave, attrition) {
   if (!is.null(attrition) && (!is.character(attrition) || anyNA(attrition))) {
-    abort_argument("attrition", "names of columns", attrition)
+    abort_argument("attrition_columns", "names of columns", attrition)
   }
-  if (!is.null(wave) && isTRUE(fit$model$is_timeless)) abort("argument", "This model has no time, and so no `wave`.")
+  if (!is.null(wave) && isTRUE(fit$model$is_timeless)) {
+    abort("argument", "This model has no time, and so no `planned_wave`.")
+  }
   wanted <- unique(c(wave, attrition))
   if (any(wanted %in% c(fit$model$subject, fit$model$cluster))) {
-    abort("argument", "The report shows no ids, so `wave` and `attrition` cannot name the subject or the cluster.")
+    abort(
+      "argument",
+      "The report shows no ids, so `planned_wave` and `attrition_columns` cannot name the subject or the cluster."
+    )
   }
   wanted
 }
 
-# The columns named as `wave` and `attrition`, in the rows of the fit's data.
+# The columns named as `planned_wave` and `attrition_columns`, in the rows of the fit's data.
 further_columns <- function(fit, data, wave, attrition, caller) {
   wanted <- check_further_names(fit, wave, attrition)
   if (!is.null(data)) {

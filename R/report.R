@@ -17,18 +17,18 @@
 #' rules of disclosure.
 #'
 #' # Waves and attrition
-#' Without `wave`, the waves are the times that subjects share or, if times are irregular, each subject's first,
+#' Without `planned_wave`, the waves are the times that subjects share or, if times are irregular, each subject's first,
 #' second and later visits. Beyond 20, neighbouring waves are pooled.
 #'
 #' Item 3b compares two groups of the subjects in the fit:
 #'
 #' | Design | Incomplete means |
 #' |---|---|
-#' | Shared times, or a `wave` | Not measured at the last wave |
+#' | Shared times, or a `planned_wave` | Not measured at the last wave |
 #' | Irregular times | Followed for less than the median time |
 #' | [fit_lca()] | Some item is missing |
 #'
-#' It compares each subject's first value of the outcomes, of the covariates and of the `attrition` columns, one
+#' It compares each subject's first value of the outcomes, of the covariates and of the `attrition_columns` columns, one
 #' at a time. The difference is in pooled standard deviations, and the p-value is that of the score test
 #' \eqn{(n - 1) r^2}. The tables of items 2 to 4 count `freq`, but ignore sampling weights and clusters.
 #'
@@ -45,8 +45,8 @@
 #' @param tests The result of [test_classes()], or a list of them.
 #' @param shapes The result of [select_shapes()].
 #' @param bootstrap The result of [bootstrap_fit()] for `fit`.
-#' @param wave String: a numeric column or factor that has each row's planned wave.
-#' @param attrition Character vector: further columns to compare in item 3b.
+#' @param planned_wave String: a numeric column or factor that has each row's planned wave.
+#' @param attrition_columns Character vector: further columns to compare in item 3b.
 #' @param data The data frame that was fitted, for columns that the model does not use. By default the one
 #'   named in the fit's call.
 #' @param title String: the title of a file.
@@ -67,7 +67,7 @@
 #' report
 #' @export
 report_grolts <- function(fit, models = NULL, file = NULL, ..., answers = list(), tests = NULL, shapes = NULL,
-                          bootstrap = NULL, wave = NULL, attrition = NULL, data = NULL,
+                          bootstrap = NULL, planned_wave = NULL, attrition_columns = NULL, data = NULL,
                           title = "Supplement: the GRoLTS checklist", figures = TRUE, level = 0.95,
                           overwrite = FALSE) {
   check_no_dots(...)
@@ -77,10 +77,11 @@ report_grolts <- function(fit, models = NULL, file = NULL, ..., answers = list()
   check_report_files(file, check_flag(overwrite, "overwrite"))
   if (!is_string(title)) abort_argument("title", "one string", title)
   answers <- check_answers(answers)
-  columns <- further_columns(fit, data, check_column_name(wave, "wave"), attrition, parent.frame())
+  wave <- check_column_name(planned_wave, "planned_wave")
+  columns <- further_columns(fit, data, wave, attrition_columns, parent.frame())
   study <- c(
     study_models(without_named_subjects(fit), models, tests, shapes, bootstrap), study_sample(fit, columns, wave),
-    list(attrition = columns[attrition], figures = check_flag(figures, "figures"))
+    list(attrition = columns[attrition_columns], figures = check_flag(figures, "figures"))
   )
   study$summary <- summary(study$fit, level = check_fraction(level, "level"))
   report <- new_report(study, answers, title)

@@ -7,7 +7,7 @@ new_result <- function(table, class, title, notes = NULL) {
 #' @export
 print.trajmix_result <- function(x, digits = 3, ...) {
   columns <- Map(function(column, name) {
-    if (startsWith(name, "p.")) {
+    if (endsWith(name, "p.value")) {
       return(p_value_text(column))
     }
     text <- if (is.double(column) && name != "df") decimals(column, digits - 1) else format(column, big.mark = ",")

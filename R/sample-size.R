@@ -5,7 +5,7 @@
 #' halved until it is under 5%.
 #'
 #' @details
-#' The targets are the `parameters` and `contrasts`, each tested against zero, and each `class` that must be found.
+#' The targets are the `parameters` and `contrasts`, each tested against zero, and the `classes` that must be found.
 #' A size is enough if the estimated power for every target reaches `power` and, with `sound = TRUE`, if
 #'
 #' * no parameter of [coef()] or contrast has a bias beyond 10% of its value, unless that is zero;
@@ -20,7 +20,7 @@
 #' @param population The result of [specify_population()].
 #' @param parameters Character vector: names of regression coefficients, as in `coef(population)`.
 #' @param power Number: the least power.
-#' @param class Whole numbers of classes that must be found, as [simulate_study()] defines that.
+#' @param classes Whole numbers of classes that must be found, as [simulate_study()] defines that.
 #' @param model The result of [specify_model()]: the model to fit. By default the population's own.
 #' @param range Two whole numbers: the least and the greatest size to try.
 #' @param sound Logical: must the estimates be sound too?
@@ -38,13 +38,13 @@
 #' # Use some hundreds of replicates in earnest.
 #' find_sample_size(growth, "time", range = c(20, 80), replicates = 10, control = trajmix_control(seed = 1))
 #' @export
-find_sample_size <- function(population, parameters = NULL, power = 0.8, ..., contrasts = NULL, class = NULL,
+find_sample_size <- function(population, parameters = NULL, power = 0.8, ..., contrasts = NULL, classes = NULL,
                              model = NULL, range = c(50, 5000), replicates = 500, sound = TRUE, level = 0.95,
                              checkpoint = NULL, control = trajmix_control()) {
   check_no_dots(...)
   check_population(population, "population")
   contrasts <- check_contrasts(contrasts, list(population))
-  goal <- c(check_targets(population, parameters, contrasts, class), list(
+  goal <- c(check_targets(population, parameters, contrasts, classes), list(
     power = check_fraction(power, "power"), sound = check_flag(sound, "sound"),
     judged = c(names(stats::coef(population)), names(contrasts))
   ))
@@ -65,17 +65,17 @@ find_sample_size <- function(population, parameters = NULL, power = 0.8, ..., co
   new_sample_size(take_rows(table, order(table$n)), studies[order(table$n)], goal)
 }
 
-check_targets <- function(population, parameters, contrasts, class) {
+check_targets <- function(population, parameters, contrasts, classes) {
   labels <- population$truth$estimates
   tested <- labels$name[!is.na(labels$source)]
   if (!is.null(parameters) && (!is.character(parameters) || !all(parameters %in% tested))) {
     abort_argument("parameters", paste("among the coefficients", ticked(tested, 40)), parameters)
   }
-  if (!is.null(class) && (!is.numeric(class) || !all(class %in% seq_len(population$truth$model$ng)))) {
-    abort_argument("class", paste("numbers from 1 to", population$truth$model$ng), class)
+  if (!is.null(classes) && (!is.numeric(classes) || !all(classes %in% seq_len(population$truth$model$ng)))) {
+    abort_argument("classes", paste("numbers from 1 to", population$truth$model$ng), classes)
   }
-  targets <- list(parameters = unique(c(parameters, names(contrasts))), class = unique(class))
-  if (sum(lengths(targets)) == 0) abort("argument", "Say what needs the power: `parameters`, `contrasts` or `class`.")
+  targets <- list(parameters = unique(c(parameters, names(contrasts))), classes = unique(classes))
+  if (sum(lengths(targets)) == 0) abort("argument", "Say what needs the power: `parameters`, `contrasts` or `classes`.")
   targets
 }
 
@@ -98,7 +98,7 @@ judge_size <- function(study, goal) {
   if (anyNA(found) && study$fits$converged == 1 && all(study$classes$absent < 1)) {
     abort("argument", "The fitted model does not estimate ", ticked(goal$parameters[is.na(found)]), ".")
   }
-  powers <- c(replace(as.double(table$power)[found], is.na(found), 0), study$classes$found[goal$class])
+  powers <- c(replace(as.double(table$power)[found], is.na(found), 0), study$classes$found[goal$classes])
   lacking <- c(if (min(powers) < goal$power) "power", if (goal$sound) unsound_respects(table, goal, study$level))
   as_frame(c(
     study$fits[c("n", "replicates", "converged")],
@@ -128,7 +128,7 @@ new_sample_size <- function(table, studies, goal) {
   is_near <- abs(table$power - goal$power) <= 2 * sqrt(goal$power * (1 - goal$power) / table$replicates)
   result <- list(
     n = c(table$n[table$enough], NA)[1], plausible = if (any(is_near)) range(table$n[is_near]), table = table,
-    studies = studies, power = goal$power, targets = c(goal$parameters, sprintf("finding class %d", goal$class))
+    studies = studies, power = goal$power, targets = c(goal$parameters, sprintf("finding class %d", goal$classes))
   )
   structure(result, class = "trajmix_sample_size")
 }

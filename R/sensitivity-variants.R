@@ -96,22 +96,24 @@ censored_spells <- function(spells, end) {
   kept_units(spells, spells$stop > spells$start & !is_unseen & end > entry)
 }
 
-shape_variants <- function(fit, shapes) {
-  if (is.null(shapes)) {
+shape_variants <- function(fit, shape_fits) {
+  if (is.null(shape_fits)) {
     return(list(new_variant("spline added", "shape")))
   }
-  if (inherits(shapes, "trajmix_fit")) shapes <- list(other = shapes)
-  if (!is.list(shapes) || length(shapes) == 0 || !all(vapply(shapes, inherits, NA, "trajmix_fit"))) {
-    abort_argument("shapes", "a list of fits with other shapes, as from `update()`", shapes)
+  if (inherits(shape_fits, "trajmix_fit")) shape_fits <- list(other = shape_fits)
+  if (!is.list(shape_fits) || length(shape_fits) == 0 || !all(vapply(shape_fits, inherits, NA, "trajmix_fit"))) {
+    abort_argument("shape_fits", "a list of fits with other shapes, as from `update()`", shape_fits)
   }
-  for (other in shapes) {
+  for (other in shape_fits) {
     check_has_data(other)
     check_comparable(list(fit, other))
-    if (describe_ng(other) != describe_ng(fit)) abort("argument", "Each of `shapes` must have the classes of `fit`.")
+    if (describe_ng(other) != describe_ng(fit)) {
+      abort("argument", "Each of `shape_fits` must have the classes of `fit`.")
+    }
   }
-  labels <- paste("fit", seq_along(shapes))
-  labels[which(nzchar(names(shapes)))] <- Filter(nzchar, names(shapes))
-  Map(new_variant, make.unique(labels), "shape", shapes)
+  labels <- paste("fit", seq_along(shape_fits))
+  labels[which(nzchar(names(shape_fits)))] <- Filter(nzchar, names(shape_fits))
+  Map(new_variant, make.unique(labels), "shape", shape_fits)
 }
 
 # The `other` fit or, without one, a refit with a spline, with its classes numbered as in `fit`.
@@ -122,7 +124,7 @@ aligned_shape <- function(fit, other, outcome, control) {
   keys <- lapply(views, function(view) subject_keys(fitted_ids(view)[[1]][view$subjects$first], view$model$subject))
   theirs <- fitted_posterior(views[[2]])[match(keys[[1]], keys[[2]]), , drop = FALSE]
   found <- match_classes(fitted_posterior(views[[1]]), theirs, fit$subjects$weights)
-  list(fit = relabel_classes(other, found$order, outcome = outcome), overlap = found$overlap)
+  list(fit = relabel_classes(other, found$order, classes_of = outcome), overlap = found$overlap)
 }
 
 with_spline <- function(fit, outcome, control) {

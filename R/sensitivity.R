@@ -10,7 +10,7 @@
 #' | `"truncation"` | Without what came after each time in `truncate`. Events are censored there if there is a `clock` |
 #' | `"subsample"` | Random halves of the subjects, or of the clusters |
 #' | `"thinning"` | Each subject's first visit, and a random half of the others |
-#' | `"shape"` | With a natural spline of time added to each class's mean, or the fits in `shapes` |
+#' | `"shape"` | With a natural spline of time added to each class's mean, or the fits in `shape_fits` |
 #' | `"influence"` | Without each of the `top` subjects who move the contrast most |
 #'
 #' Half samples differ from the whole by about one standard error by chance alone. After a truncation, later
@@ -24,8 +24,8 @@
 #' @param ... The contrast: `times`, `newdata`, `type` and the other arguments of [contrast_classes()] that define it.
 #' @param analyses Character vector: which to run.
 #' @param truncate Vector of times. By default those by which 90% and 75% of the measurements were made.
-#' @param samples Whole number of subsamples, and of thinned data sets.
-#' @param shapes Named list of other fits with the same outcome and number of classes.
+#' @param subsamples Whole number of subsamples, and of thinned data sets.
+#' @param shape_fits Named list of other fits with the same outcome and number of classes.
 #' @param top Whole number of influential subjects to confirm by refitting.
 #' @param control The result of [trajmix_control()]. By default that of `fit`.
 #' @return A list of class `trajmix_sensitivity`, with `print()`, `plot()` and `tidy()` methods.
@@ -40,10 +40,10 @@
 #' pbc <- transform(survival::pbcseq, year = day / 365.25)
 #' set.seed(1)
 #' fit <- fit_lcmm(log(bili) ~ year, pbc, "id", ng = 2, random = ~year)
-#' contrast_sensitivity(fit, times = c(2, 8), samples = 3)
+#' contrast_sensitivity(fit, times = c(2, 8), subsamples = 3)
 #' @export
 contrast_sensitivity <- function(fit, ..., analyses = c("truncation", "subsample", "thinning", "shape", "influence"),
-                                 truncate = NULL, samples = 10, shapes = NULL, top = 5, control = fit$control) {
+                                 truncate = NULL, subsamples = 10, shape_fits = NULL, top = 5, control = fit$control) {
   check_has_data(fit)
   known <- eval(formals()$analyses)
   if (!is.character(analyses) || length(analyses) == 0 || !all(analyses %in% known)) {
@@ -58,11 +58,13 @@ contrast_sensitivity <- function(fit, ..., analyses = c("truncation", "subsample
   influence <- if ("influence" %in% analyses) {
     one_step_influence(fit, frame, plan$estimand, main, check_count(top, "top"))
   }
-  numbered <- function(analysis) lapply(seq_len(check_count(samples, "samples")), new_variant, analysis = analysis)
+  numbered <- function(analysis) {
+    lapply(seq_len(check_count(subsamples, "subsamples")), new_variant, analysis = analysis)
+  }
   variants <- c(
     if ("truncation" %in% analyses) truncation_variants(plan$view, frame, truncate),
     unlist(lapply(intersect(random_analyses, analyses), numbered), recursive = FALSE),
-    if ("shape" %in% analyses) shape_variants(fit, shapes),
+    if ("shape" %in% analyses) shape_variants(fit, shape_fits),
     Map(new_variant, influence$label, "influence", influence$subject)
   )
   results <- run_replicates(length(variants), variant_task(fit, frame, plan$estimand, variants), check_control(control))

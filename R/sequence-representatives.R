@@ -5,7 +5,7 @@
 #' of them; what each covers is always counted on all.
 #'
 #' @param x The result of [cluster_sequences()].
-#' @param most Whole number: the most for each cluster. There are fewer once all members are covered.
+#' @param max_sequences Whole number: the most for each cluster. There are fewer once all members are covered.
 #' @param radius Number: the distance within which a sequence covers another. `NULL` means a third of the mean
 #'   distance between subjects.
 #' @return A data frame with the id of a subject who has the sequence, its `class`, its `rank` (1 for the medoid), the
@@ -15,9 +15,9 @@
 #' visits <- state_sequences(MASS::bacteria, "ID", "y", "week", unit = 2, missing_middle = "carry")
 #' representative_sequences(cluster_sequences(visits, k = 2))
 #' @export
-representative_sequences <- function(x, most = 3, radius = NULL) {
+representative_sequences <- function(x, max_sequences = 3, radius = NULL) {
   if (!inherits(x, "trajmix_sequence_clusters")) abort_argument("x", "the result of `cluster_sequences()`", x)
-  most <- check_count(most, "most", most = 100)
+  most <- check_count(max_sequences, "max_sequences", most = 100)
   if (!is.null(radius) && (!is_number(radius) || radius < 0)) abort_argument("radius", "one distance", radius)
   between <- sequence_ruler(x$points$codes, x$measure, x$control)$between
   weights <- x$points$weights

@@ -25,7 +25,7 @@ print.trajmix_support <- function(x, ...) {
   print_notes(c(
     "Effective: Kish's effective number of subjects. It means little where Subjects, their total weight, is small.",
     if (!all(startsWith(as.character(causes), "cause "))) paste0("The causes are, in order: ", toString(causes), "."),
-    paste0("Outside the supported range, ", describe_lack("the class", x$least), "."),
+    paste0("Outside the supported range, ", describe_lack("the class", x$min_subjects), "."),
     if (length(outside) > 0) paste0("In no window: ", toString(counted(outside, names(outside))), "."),
     describe_unconverged(view)
   ))
@@ -112,7 +112,7 @@ support_panels <- function(support, is_event = FALSE) {
   sentences <- c(
     paste0("Bars and top numbers: subjects in each window, ", describe_weighting(view), "."),
     "In brackets: Kish's effective number.", if (is_event) "The third number counts events.",
-    paste0("Shaded: ", describe_lack("the class", support$least), ".")
+    paste0("Shaded: ", describe_lack("the class", support$min_subjects), ".")
   )
   lapply(seq_len(view$model$ng), function(k) {
     own <- windows[as.integer(windows$class) == k, ]

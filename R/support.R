@@ -23,11 +23,11 @@
 #' end. An event that is known only to an interval is counted at the middle of it.
 #'
 #' # The supported range
-#' A class has support from the time by which `least` of its subjects have been measured, to the last time at or
+#' A class has support from the time by which `min_subjects` of its subjects have been measured, to the last time at or
 #' after which that many still are. Weights are summed to the nearest whole subject. For the event, read entry and
 #' exit for the first and last measurement. Outside this range a curve is an extrapolation: [plot.trajmix_fit()]
-#' fades it and [contrast_classes()] marks it, both with `least = 5`. That number is a convention, and a gap inside
-#' the range shows only in the windows.
+#' fades it and [contrast_classes()] marks it, both with `min_subjects = 5`. That number is a convention, and a gap
+#' inside the range shows only in the windows.
 #'
 #' # Intensity of measurement
 #' The `rate` is the weighted number of `intervals` between a subject's successive measurements, over their
@@ -43,7 +43,7 @@
 #' @param outcome Number or name of one of several outcomes.
 #' @param event_breaks Numeric vector: the same on the scale of a joint model's event. By default `breaks`, if
 #'   they are given and the time column is the fit's `clock`, and otherwise about 8 windows of equal width.
-#' @param least Whole number of subjects: see "The supported range".
+#' @param min_subjects Whole number of subjects: see "The supported range".
 #' @return A list of class `trajmix_support`, with these data frames. `tidy()` gives one of them, and `plot()` a
 #'   ggplot object of the windows.
 #' \describe{
@@ -68,10 +68,10 @@
 #' tidy(support, "events")
 #' plot(support)
 #' @export
-class_support <- function(fit, breaks = NULL, ..., outcome = 1, event_breaks = NULL, least = 5) {
+class_support <- function(fit, breaks = NULL, ..., outcome = 1, event_breaks = NULL, min_subjects = 5) {
   check_no_dots(...)
   check_trajectory_fit(fit)
-  least <- check_count(least, "least")
+  min_subjects <- check_count(min_subjects, "min_subjects")
   view <- focus_on(fit, outcome)
   frame <- own_frame(fit)
   visits <- plotted_visits(view, frame)
@@ -80,15 +80,16 @@ class_support <- function(fit, breaks = NULL, ..., outcome = 1, event_breaks = N
   ends <- if (is.null(breaks)) default_breaks(view, visits) else sort(unique(read_times(view, breaks, "breaks")))
   at_risk <- if (has_event) at_risk_spans(view, frame)
   support <- list(
-    measurements = measurement_windows(view, visits, ends), ranges = range_table(view, measured_spans(visits), least),
-    intensity = intensity_table(view, visits, at_risk$cause), least = least, view = strip_data(view),
+    measurements = measurement_windows(view, visits, ends),
+    ranges = range_table(view, measured_spans(visits), min_subjects),
+    intensity = intensity_table(view, visits, at_risk$cause), min_subjects = min_subjects, view = strip_data(view),
     outside = c(measurement = sum(window_numbers(visits$time, ends) == 0))
   )
   if (has_event) {
     shares_time <- !is.null(breaks) && identical(focused_block(view)$time, cause_blocks(fit)[[1]]$clock)
     ends <- read_event_breaks(fit, if (is.null(event_breaks) && shares_time) ends else event_breaks)
     support$events <- event_windows(view, at_risk, ends)
-    support$event_ranges <- range_table(event_view(view), at_risk, least)
+    support$event_ranges <- range_table(event_view(view), at_risk, min_subjects)
     is_outside <- at_risk$last <= ends[1] | at_risk$last > max(ends)
     support$outside["event"] <- sum(is_outside & at_risk$cause > 0 & frame$weights > 0)
   }
@@ -174,10 +175,10 @@ event_windows <- function(view, spans, ends) {
   })
 }
 
-range_table <- function(view, spans, least) {
+range_table <- function(view, spans, min_subjects) {
   subjects <- colSums(spans$weights)
   seen <- supported_ranges(spans, 1)
-  supported <- supported_ranges(spans, least)
+  supported <- supported_ranges(spans, min_subjects)
   times <- list(
     first = seen[, 1], last = seen[, 2], median_last = time_reaching(spans$last, spans$weights, subjects / 2),
     supported_from = supported[, 1], supported_to = supported[, 2]

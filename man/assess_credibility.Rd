@@ -15,8 +15,8 @@ assess_credibility(
   replicates = 200,
   analyses = c("truncation", "subsample", "thinning", "shape", "influence"),
   truncate = NULL,
-  samples = 10,
-  shapes = NULL,
+  subsamples = 10,
+  shape_fits = NULL,
   top = 5,
   control = fit$control
 )
@@ -46,9 +46,9 @@ of time, and what it lacks gets a typical value, all as for \code{at} in \code{\
 
 \item{truncate}{Vector of times. By default those by which 90\% and 75\% of the measurements were made.}
 
-\item{samples}{Whole number of subsamples, and of thinned data sets.}
+\item{subsamples}{Whole number of subsamples, and of thinned data sets.}
 
-\item{shapes}{Named list of other fits with the same outcome and number of classes.}
+\item{shape_fits}{Named list of other fits with the same outcome and number of classes.}
 
 \item{top}{Whole number of influential subjects to confirm by refitting.}
 
@@ -78,7 +78,7 @@ result under every plan.
 pbc <- transform(survival::pbcseq, year = day / 365.25)
 set.seed(1)
 fit <- fit_lcmm(log(bili) ~ year, pbc, "id", ng = 2, random = ~year)
-evidence <- assess_credibility(fit, replicates = 50, samples = 3)
+evidence <- assess_credibility(fit, replicates = 50, subsamples = 3)
 evidence
 plot(evidence)
 }

@@ -8,7 +8,7 @@
 \usage{
 bivariate_residuals(fit)
 
-\method{print}{trajmix_bivariate}(x, most = 15, ...)
+\method{print}{trajmix_bivariate}(x, max_pairs = 15, ...)
 
 \method{plot}{trajmix_bivariate}(x, ...)
 }
@@ -17,14 +17,14 @@ bivariate_residuals(fit)
 
 \item{x}{The result of \code{bivariate_residuals()}.}
 
-\item{most}{Whole number: the most pairs to print.}
+\item{max_pairs}{Whole number: the most pairs to print.}
 
 \item{...}{Not used.}
 }
 \value{
 A data frame with a row for each pair, the most significant first: \code{item1}, \code{item2}, the \code{subjects},
 \code{bvr}, the \code{correlation} of the residuals within classes (for items that are binary or have a mean), and the
-test's \code{statistic}, \code{df}, \code{p.value}, and \code{p.adjusted} for the number of pairs by Holm's method. \code{plot()}
+test's \code{statistic}, \code{df}, \code{p.value}, and \code{adj.p.value} for the number of pairs by Holm's method. \code{plot()}
 draws the pairs as a grid.
 }
 \description{

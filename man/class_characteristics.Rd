@@ -36,8 +36,8 @@ fitted data, row for row. By default, the columns that the fit keeps.}
 }
 \value{
 A data frame of text, of class \code{trajmix_characteristics}, for \code{print()} and \code{knitr::kable()}. Left to
-print in R Markdown, it comes with its title and notes. \code{tidy()} gives the numbers: \code{variable}, \code{level},
-\code{statistic} (\code{"mean"}, \code{"proportion"} or \code{"missing"}), \code{class} (\code{NA} for everyone), the weighted count \code{n},
+print in R Markdown, it comes with its title and notes. \code{tidy()} gives the numbers: \code{variable}, \code{category},
+\code{measure} (\code{"mean"}, \code{"proportion"} or \code{"missing"}), \code{class} (\code{NA} for everyone), the weighted count of \code{subjects},
 \code{estimate}, \code{sd}, \code{std.error}, \code{conf.low}, \code{conf.high}, and the variable's \code{p.value}.
 }
 \description{

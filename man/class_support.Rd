@@ -20,7 +20,7 @@ class_support(
   ...,
   outcome = 1,
   event_breaks = NULL,
-  least = 5
+  min_subjects = 5
 )
 }
 \arguments{
@@ -40,7 +40,7 @@ occasion if subjects share at most 12, and otherwise about 8 of equal width.}
 \item{event_breaks}{Numeric vector: the same on the scale of a joint model's event. By default \code{breaks}, if
 they are given and the time column is the fit's \code{clock}, and otherwise about 8 windows of equal width.}
 
-\item{least}{Whole number of subjects: see "The supported range".}
+\item{min_subjects}{Whole number of subjects: see "The supported range".}
 }
 \value{
 A list of class \code{trajmix_support}, with these data frames. \code{tidy()} gives one of them, and \code{plot()} a
@@ -80,11 +80,11 @@ end. An event that is known only to an interval is counted at the middle of it.
 }
 
 \section{The supported range}{
-A class has support from the time by which \code{least} of its subjects have been measured, to the last time at or
+A class has support from the time by which \code{min_subjects} of its subjects have been measured, to the last time at or
 after which that many still are. Weights are summed to the nearest whole subject. For the event, read entry and
 exit for the first and last measurement. Outside this range a curve is an extrapolation: \code{\link[=plot.trajmix_fit]{plot.trajmix_fit()}}
-fades it and \code{\link[=contrast_classes]{contrast_classes()}} marks it, both with \code{least = 5}. That number is a convention, and a gap inside
-the range shows only in the windows.
+fades it and \code{\link[=contrast_classes]{contrast_classes()}} marks it, both with \code{min_subjects = 5}. That number is a convention, and a gap
+inside the range shows only in the windows.
 }
 
 \section{Intensity of measurement}{

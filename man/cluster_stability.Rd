@@ -13,8 +13,8 @@ cluster_stability(x, replicates = 50)
 }
 \value{
 A list of class \code{trajmix_stability} with two data frames. \code{k} has the mean \code{adjusted_rand} and its 10th
-percentile, \code{low}. \code{clusters} has each one's mean \code{jaccard} and the share of samples in which it \code{dissolved}.
-\code{tidy()} gives the first, or with \code{what = "clusters"} the second.
+percentile, \code{adjusted_rand_low}. \code{clusters} has each one's mean \code{jaccard} and the share of samples in which it
+\code{dissolved}. \code{tidy()} gives the first, or with \code{table = "clusters"} the second.
 }
 \description{
 Clusters bootstrap samples of the subjects again, and measures how closely each solution returns.

@@ -32,7 +32,7 @@ For \eqn{p} parameters (\code{df}), \eqn{n} subjects and deviance \eqn{D = -2 \l
 }
 
 
-\code{BIC_change} is from the model \code{against}: the count below, or in \code{compare_models()} the fit before. Its
+\code{BIC_change} is from the model \code{versus}: the count below, or in \code{compare_models()} the fit before. Its
 \code{evidence} is weak up to 2, positive up to 6, strong up to 10 and then very strong, for or against the model.
 
 \code{entropy} is the relative one, \code{smallest} the share of the smallest class, and \code{lowest_posterior} the lowest

@@ -15,8 +15,8 @@ contrast_sensitivity(
   ...,
   analyses = c("truncation", "subsample", "thinning", "shape", "influence"),
   truncate = NULL,
-  samples = 10,
-  shapes = NULL,
+  subsamples = 10,
+  shape_fits = NULL,
   top = 5,
   control = fit$control
 )
@@ -34,9 +34,9 @@ contrast_sensitivity(
 
 \item{truncate}{Vector of times. By default those by which 90\% and 75\% of the measurements were made.}
 
-\item{samples}{Whole number of subsamples, and of thinned data sets.}
+\item{subsamples}{Whole number of subsamples, and of thinned data sets.}
 
-\item{shapes}{Named list of other fits with the same outcome and number of classes.}
+\item{shape_fits}{Named list of other fits with the same outcome and number of classes.}
 
 \item{top}{Whole number of influential subjects to confirm by refitting.}
 
@@ -63,7 +63,7 @@ a group another's \code{order}.
    \code{"truncation"} \tab Without what came after each time in \code{truncate}. Events are censored there if there is a \code{clock} \cr
    \code{"subsample"} \tab Random halves of the subjects, or of the clusters \cr
    \code{"thinning"} \tab Each subject's first visit, and a random half of the others \cr
-   \code{"shape"} \tab With a natural spline of time added to each class's mean, or the fits in \code{shapes} \cr
+   \code{"shape"} \tab With a natural spline of time added to each class's mean, or the fits in \code{shape_fits} \cr
    \code{"influence"} \tab Without each of the \code{top} subjects who move the contrast most \cr
 }
 
@@ -85,5 +85,5 @@ result under every plan.
 pbc <- transform(survival::pbcseq, year = day / 365.25)
 set.seed(1)
 fit <- fit_lcmm(log(bili) ~ year, pbc, "id", ng = 2, random = ~year)
-contrast_sensitivity(fit, times = c(2, 8), samples = 3)
+contrast_sensitivity(fit, times = c(2, 8), subsamples = 3)
 }

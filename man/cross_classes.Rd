@@ -19,7 +19,7 @@ Subjects who were not measured then are left out.}
 }
 \value{
 A list of class \code{trajmix_cross}, with the \code{table} and the measures. \code{tidy()} has a row for each cell,
-with its count \code{n} and its \code{share} of the first class. \code{glance()} gives \code{nobs}, \code{adjusted_rand}, \code{with_noise}
+with its \code{subjects} and its \code{share} of the first class. \code{glance()} gives \code{nobs}, \code{adjusted_rand}, \code{with_noise}
 and \code{agreement}. \code{plot()} draws the table.
 }
 \description{

@@ -19,10 +19,10 @@ cross_validate(x, folds = 10, ..., control = NULL)
 A list of class \code{trajmix_cross_validation}, with \code{print()}, \code{plot()} and \code{tidy()} methods:
 \describe{
 \item{\code{table}}{What \code{tidy()} gives. For each \code{model}, the held-out \code{logLik} and its \code{std.error}, its
-\code{difference} from the preferred model and the \code{difference_error}, how many subjects were \code{unforeseen}, how
+\code{difference} from the preferred model and the \code{difference_se}, how many subjects were \code{unforeseen}, how
 many folds \code{converged} to distinct classes, and whether it is \code{eligible} (its own fit did so) and \code{preferred}.}
 \item{\code{subjects}}{A data frame: each subject's id, \code{fold} (\code{NA} if never scored) and \code{weight}.}
-\item{\code{loglik}}{A matrix with their held-out log-likelihoods, unweighted, in a column for each model.}
+\item{\code{logLik}}{A matrix with their held-out log-likelihoods, unweighted, in a column for each model.}
 }
 }
 \description{

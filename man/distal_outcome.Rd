@@ -65,7 +65,7 @@ as Mplus does.}
 }
 \value{
 A list of class \code{trajmix_distal}, with \code{print()}, \code{plot()} and \code{\link[=tidy.trajmix_distal]{tidy()}} methods.
-It has the data frames \code{means}, \code{contrasts}, \code{test} and \code{effects} (of the covariates), the number of
+It has the data frames \code{means}, \code{contrasts}, \code{tests} and \code{effects} (of the covariates), the number of
 \code{subjects}, and for \code{"ml"} and \code{"bch"} the mean chances of classification \code{errors}.
 }
 \description{

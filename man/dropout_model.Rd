@@ -9,7 +9,7 @@ dropout_model(
   covariates = ~1,
   ...,
   end = NULL,
-  censored = NULL,
+  admin_censored = NULL,
   by_class = TRUE
 )
 }
@@ -25,7 +25,7 @@ depends on the last one or two responses. With -1 nobody in the class drops out.
 column with such a time for each subject. By default the last time of all, which needs times that
 subjects share.}
 
-\item{censored}{String: a logical or 0/1 column that marks the subjects whose early end is no
+\item{admin_censored}{String: a logical or 0/1 column that marks the subjects whose early end is no
 dropout, such as those who were recruited late.}
 
 \item{by_class}{Logical: has each class its own coefficients?}
@@ -50,7 +50,7 @@ A fit with dropout has a likelihood for more data, so it cannot be compared with
 }
 \examples{
 pbc <- transform(survival::pbcseq, year = day / 365.25, closed = status == 0)
-leaving <- dropout_model(lags = 1, end = 14, censored = "closed")
+leaving <- dropout_model(lags = 1, end = 14, admin_censored = "closed")
 set.seed(1)
 summary(fit_gbtm(log(bili) ~ 1, pbc, "id", "year", ng = 2, order = 1, dropout = leaving))
 }

@@ -16,9 +16,9 @@ dynamic_risk(
   level = 0.95
 )
 
-\method{plot}{trajmix_risk}(x, ..., subjects = 4)
+\method{plot}{trajmix_risk}(x, ..., max_subjects = 4)
 
-\method{autoplot}{trajmix_risk}(object, ..., subjects = 4)
+\method{autoplot}{trajmix_risk}(object, ..., max_subjects = 4)
 }
 \arguments{
 \item{fit}{A fit from \code{\link[=fit_joint]{fit_joint()}}.}
@@ -39,7 +39,7 @@ at the landmark gets \code{NA}. By default, the fitted subjects who are at risk 
 
 \item{x, object}{A result of \code{dynamic_risk()}.}
 
-\item{subjects}{Whole number: the most subjects to draw, from the first on.}
+\item{max_subjects}{Whole number: the most subjects to draw, from the first on.}
 }
 \value{
 A data frame of class \code{trajmix_risk}: the subject column, \code{landmark}, \code{horizon}, \code{cause} (if

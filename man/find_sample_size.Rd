@@ -10,7 +10,7 @@ find_sample_size(
   power = 0.8,
   ...,
   contrasts = NULL,
-  class = NULL,
+  classes = NULL,
   model = NULL,
   range = c(50, 5000),
   replicates = 500,
@@ -32,7 +32,7 @@ find_sample_size(
 \item{contrasts}{Named list of named numeric vectors: linear combinations of the parameters of \code{coef(population)} to
 score too, as in \code{list(gap = c("class1:time" = 1, "class2:time" = -1))}.}
 
-\item{class}{Whole numbers of classes that must be found, as \code{\link[=simulate_study]{simulate_study()}} defines that.}
+\item{classes}{Whole numbers of classes that must be found, as \code{\link[=simulate_study]{simulate_study()}} defines that.}
 
 \item{model}{The result of \code{\link[=specify_model]{specify_model()}}: the model to fit. By default the population's own.}
 
@@ -59,7 +59,7 @@ estimates, in the manner of Muthen and Muthen (2002). The size doubles until it 
 halved until it is under 5\%.
 }
 \details{
-The targets are the \code{parameters} and \code{contrasts}, each tested against zero, and each \code{class} that must be found.
+The targets are the \code{parameters} and \code{contrasts}, each tested against zero, and the \code{classes} that must be found.
 A size is enough if the estimated power for every target reaches \code{power} and, with \code{sound = TRUE}, if
 \itemize{
 \item no parameter of \code{\link[=coef]{coef()}} or contrast has a bias beyond 10\% of its value, unless that is zero;

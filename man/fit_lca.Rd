@@ -14,7 +14,7 @@ fit_lca(
   residual = c("equal", "class"),
   observed = NULL,
   group = NULL,
-  invariant = TRUE,
+  group_invariant = TRUE,
   subject = NULL,
   weights = NULL,
   freq = NULL,
@@ -46,7 +46,7 @@ reveal them.}
 
 \item{group}{String: a column of observed groups, such as sex or country.}
 
-\item{invariant}{Logical: do the groups share their item parameters?}
+\item{group_invariant}{Logical: do the groups share their item parameters?}
 
 \item{subject}{String: a column of ids. Without one, subjects go by their \code{row} numbers.}
 
@@ -93,7 +93,7 @@ and the class is inferred. \code{ng} counts observed classes too, and \code{\lin
 }
 
 \section{Groups}{
-With \code{group}, each group has its own class shares. With \code{invariant = FALSE} it has its own item
+With \code{group}, each group has its own class shares. With \code{group_invariant = FALSE} it has its own item
 probabilities or means too; \code{\link[=anova]{anova()}} of the two fits tests measurement invariance. Groups always share
 variances, dispersions and the spacing of an ordinal family's thresholds.
 }

@@ -25,7 +25,7 @@ fit_lta(
   residual = c("equal", "class"),
   group = NULL,
   group_invariant = TRUE,
-  chains = 1,
+  mover_types = 1,
   stayers = FALSE,
   random_intercept = FALSE,
   nodes = NULL,
@@ -83,7 +83,7 @@ classes, or differs by \code{"class"}.}
 
 \item{group_invariant}{Logical: do the groups share their item parameters?}
 
-\item{chains}{Whole number of types of subjects who move, up to 5.}
+\item{mover_types}{Whole number of types of subjects who move, up to 5.}
 
 \item{stayers}{Logical: is there a further type who never move?}
 
@@ -159,7 +159,7 @@ absent from plots. \code{\link[=coef]{coef()}} and \code{\link[=predict]{predict
 }
 
 \section{Mixtures of chains, and a random intercept}{
-With \code{chains} above 1, or with \code{stayers}, subjects are of several unobserved types that share the
+With \code{mover_types} above 1, or with \code{stayers}, subjects are of several unobserved types that share the
 statuses and differ in their transitions. Each first status has its own shares of the types, except an
 absorbing one, whose subjects count as stayers. Chains are numbered by decreasing share.
 

@@ -12,7 +12,7 @@
   type = c("criteria", "curves", "flows"),
   ...,
   outcome = 1,
-  structure = NULL
+  structures = NULL
 )
 }
 \arguments{
@@ -26,7 +26,7 @@ a transition analysis these are the statuses at the first wave.}
 
 \item{outcome}{Number or name of one of several outcomes, for \code{"curves"} and the \code{"flows"} of \code{\link[=fit_dual]{fit_dual()}}.}
 
-\item{structure}{Character vector: the variance structures to show. By default all.}
+\item{structures}{Character vector: the variance structures to show. By default all.}
 }
 \value{
 A ggplot object.

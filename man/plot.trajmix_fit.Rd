@@ -19,9 +19,9 @@
   level = 0.95,
   adjust = TRUE,
   bins = NULL,
-  subjects = 50,
+  max_subjects = 50,
   gap = NULL,
-  residual = c("subject", "marginal")
+  residual_type = c("subject", "marginal")
 )
 }
 \arguments{
@@ -88,12 +88,12 @@ earliest entry. \code{times} applies to the event only if the time column is its
 \item{bins}{Whole number of time bins for \code{"trajectories"} and \code{"residuals"}. By default, none
 for regular visits, and otherwise 4 to 15, by the size of the data.}
 
-\item{subjects}{Whole number: the most subjects in a panel of \code{"individuals"}. They are taken at
+\item{max_subjects}{Whole number: the most subjects in a panel of \code{"individuals"}. They are taken at
 even steps through the class, without random numbers.}
 
 \item{gap}{Numbers: the lengths of time that \code{"transitions"} in continuous time cross.}
 
-\item{residual}{String: the \code{type} of \code{\link[=residuals.trajmix_fit]{residuals.trajmix_fit()}} that \code{"residuals"} shows.}
+\item{residual_type}{String: the \code{type} of \code{\link[=residuals.trajmix_fit]{residuals.trajmix_fit()}} that \code{"residuals"} shows.}
 }
 \value{
 A ggplot object. Print it to draw it, add to it with \code{+}, or save it with

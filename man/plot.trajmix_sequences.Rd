@@ -9,11 +9,11 @@
 \usage{
 \method{plot}{trajmix_sequences}(x, type = NULL, ...)
 
-\method{autoplot}{trajmix_sequences}(object, type = NULL, ..., subjects = 200)
+\method{autoplot}{trajmix_sequences}(object, type = NULL, ..., max_subjects = 200)
 
 \method{plot}{trajmix_sequence_clusters}(x, type = NULL, ...)
 
-\method{autoplot}{trajmix_sequence_clusters}(object, type = NULL, ..., subjects = 200)
+\method{autoplot}{trajmix_sequence_clusters}(object, type = NULL, ..., max_subjects = 200)
 }
 \arguments{
 \item{x, object}{The result of \code{\link[=state_sequences]{state_sequences()}}, \code{\link[=pool_sequences]{pool_sequences()}} or \code{\link[=cluster_sequences]{cluster_sequences()}}.}
@@ -22,7 +22,8 @@
 
 \item{...}{Not used by \code{autoplot()}, to which \code{plot()} passes it.}
 
-\item{subjects}{Whole number: the most lines in a panel of the index plot. A larger group is sampled at even steps.}
+\item{max_subjects}{Whole number: the most lines in a panel of the index plot. A larger group is sampled at even
+steps.}
 }
 \value{
 A ggplot object.

@@ -7,7 +7,7 @@
 \usage{
 \method{plot}{trajmix_subject_clusters}(x, type = NULL, ...)
 
-\method{autoplot}{trajmix_subject_clusters}(object, type = NULL, ..., subjects = 50)
+\method{autoplot}{trajmix_subject_clusters}(object, type = NULL, ..., max_subjects = 50)
 }
 \arguments{
 \item{x, object}{The result of \code{\link[=cluster_subjects]{cluster_subjects()}}.}
@@ -16,7 +16,7 @@
 
 \item{...}{For \code{plot()}, the argument below, by its full name.}
 
-\item{subjects}{Whole number: the most subjects in a panel of \code{"individuals"}, taken at even steps.}
+\item{max_subjects}{Whole number: the most subjects in a panel of \code{"individuals"}, taken at even steps.}
 }
 \value{
 A ggplot object.

@@ -14,7 +14,7 @@
   outcome = NULL,
   by_category = FALSE,
   given = NULL,
-  effects = c("averaged", "zero")
+  random_effects = c("averaged", "zero")
 )
 }
 \arguments{
@@ -57,14 +57,14 @@ how follow-up ended, and is the default for the fitted subjects. \code{"history"
 data, includes only that the subject was still under observation at the last visit (for an event,
 only if the fit has a \code{clock}), so it never leaks a later outcome. \code{"outcomes"} includes neither.}
 
-\item{effects}{String: with a link, or random effects in a family other than \code{gaussian()}, a class's mean is
+\item{random_effects}{String: with a link, or random effects in a family other than \code{gaussian()}, a class's mean is
 \code{"averaged"} over its subjects, or is that of one whose random effects and process are \code{"zero"}. The
-column \code{effects} says which. For \code{type = "subject"} it says \code{"own"}: the curve is averaged over what the
+column \code{random_effects} says which. For \code{type = "subject"} it says \code{"own"}: the curve is averaged over what the
 subject's measurements leave unknown of them. Plots and contrasts show averaged means.}
 }
 \value{
 A data frame: the columns of \code{newdata} (for \code{"posterior"}, its subjects), \code{outcome}, \code{category},
-\code{effects} and \code{class} where they apply, \code{estimate}, \code{conf.low} and \code{conf.high}. A column of yours with one
+\code{random_effects} and \code{class} where they apply, \code{estimate}, \code{conf.low} and \code{conf.high}. A column of yours with one
 of those names gets the suffix \verb{_data}.
 }
 \description{

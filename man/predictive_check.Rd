@@ -32,7 +32,7 @@ a category's number from 0. Rows are in order of subject and time.}
 \item{control}{The result of \code{\link[=trajmix_control]{trajmix_control()}}. By default that of the fit.}
 }
 \value{
-A data frame with a row for each \code{outcome} and \code{statistic}: its \code{observed} value, the interval of the
+A data frame with a row for each \code{outcome} and \code{measure}: its \code{observed} value, the interval of the
 replicated ones, and the share of those that lie \code{above} it, with ties counted as half. A share near 0 or 1
 shows something that the model does not reproduce.
 }

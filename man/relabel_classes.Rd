@@ -4,7 +4,13 @@
 \alias{relabel_classes}
 \title{Renumber or name the classes}
 \usage{
-relabel_classes(fit, order = NULL, names = NULL, reference = NULL, outcome = 1)
+relabel_classes(
+  fit,
+  order = NULL,
+  names = NULL,
+  reference = NULL,
+  classes_of = 1
+)
 }
 \arguments{
 \item{fit}{A fit from trajmix, or \link[=trajmix_clusters]{clusters}.}
@@ -18,7 +24,7 @@ factors; the names of parameters and of \code{prob} columns keep the numbers.}
 \item{reference}{Number or name, in the new order, of the reference class. By default the first
 after a change of \code{order}, and otherwise unchanged.}
 
-\item{outcome}{Number or name: in a fit of \code{\link[=fit_dual]{fit_dual()}}, the outcome whose classes are meant.}
+\item{classes_of}{Number or name: in a fit of \code{\link[=fit_dual]{fit_dual()}}, the outcome whose classes are meant.}
 }
 \value{
 A fit, or clusters.

@@ -13,8 +13,8 @@ report_grolts(
   tests = NULL,
   shapes = NULL,
   bootstrap = NULL,
-  wave = NULL,
-  attrition = NULL,
+  planned_wave = NULL,
+  attrition_columns = NULL,
   data = NULL,
   title = "Supplement: the GRoLTS checklist",
   figures = TRUE,
@@ -40,9 +40,9 @@ Each is plain text, and takes the place of that item's mark, in the methods para
 
 \item{bootstrap}{The result of \code{\link[=bootstrap_fit]{bootstrap_fit()}} for \code{fit}.}
 
-\item{wave}{String: a numeric column or factor that has each row's planned wave.}
+\item{planned_wave}{String: a numeric column or factor that has each row's planned wave.}
 
-\item{attrition}{Character vector: further columns to compare in item 3b.}
+\item{attrition_columns}{Character vector: further columns to compare in item 3b.}
 
 \item{data}{The data frame that was fitted, for columns that the model does not use. By default the one
 named in the fit's call.}
@@ -80,18 +80,18 @@ rules of disclosure.
 }
 
 \section{Waves and attrition}{
-Without \code{wave}, the waves are the times that subjects share or, if times are irregular, each subject's first,
+Without \code{planned_wave}, the waves are the times that subjects share or, if times are irregular, each subject's first,
 second and later visits. Beyond 20, neighbouring waves are pooled.
 
 Item 3b compares two groups of the subjects in the fit:\tabular{ll}{
    Design \tab Incomplete means \cr
-   Shared times, or a \code{wave} \tab Not measured at the last wave \cr
+   Shared times, or a \code{planned_wave} \tab Not measured at the last wave \cr
    Irregular times \tab Followed for less than the median time \cr
    \code{\link[=fit_lca]{fit_lca()}} \tab Some item is missing \cr
 }
 
 
-It compares each subject's first value of the outcomes, of the covariates and of the \code{attrition} columns, one
+It compares each subject's first value of the outcomes, of the covariates and of the \code{attrition_columns} columns, one
 at a time. The difference is in pooled standard deviations, and the p-value is that of the score test
 \eqn{(n - 1) r^2}. The tables of items 2 to 4 count \code{freq}, but ignore sampling weights and clusters.
 }

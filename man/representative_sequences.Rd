@@ -4,12 +4,12 @@
 \alias{representative_sequences}
 \title{Representative sequences of each cluster}
 \usage{
-representative_sequences(x, most = 3, radius = NULL)
+representative_sequences(x, max_sequences = 3, radius = NULL)
 }
 \arguments{
 \item{x}{The result of \code{\link[=cluster_sequences]{cluster_sequences()}}.}
 
-\item{most}{Whole number: the most for each cluster. There are fewer once all members are covered.}
+\item{max_sequences}{Whole number: the most for each cluster. There are fewer once all members are covered.}
 
 \item{radius}{Number: the distance within which a sequence covers another. \code{NULL} means a third of the mean
 distance between subjects.}

@@ -9,7 +9,7 @@ forecast_status(
   fit,
   newdata = NULL,
   ...,
-  ahead = 1,
+  horizon = 1,
   given = NULL,
   level = 0.95
 )
@@ -25,7 +25,7 @@ lacks a membership covariate gets \code{NA}. Of several outcomes, some may be ab
 
 \item{...}{Not used: later arguments need their full names.}
 
-\item{ahead}{Numbers of waves after the last measurement or, in continuous time, lengths of time.}
+\item{horizon}{Numbers of waves after the last measurement or, in continuous time, lengths of time.}
 
 \item{given}{String: what else is used, in a model with dropout or events. \code{"everything"} includes
 how follow-up ended, and is the default for the fitted subjects. \code{"history"}, the default for new
@@ -57,7 +57,7 @@ pbc <- transform(survival::pbcseq, year = day / 365.25)
 set.seed(1)
 fit <- fit_lta(c("ascites", "hepato", "spiders"), pbc, "id", "year", ng = 2, continuous = TRUE)
 head(status_path(fit))
-forecast_status(fit, subset(pbc, id == 7), ahead = c(1, 5))
+forecast_status(fit, subset(pbc, id == 7), horizon = c(1, 5))
 }
 \seealso{
 \code{\link[=prevalence]{prevalence()}} for the whole sample.

@@ -29,7 +29,7 @@ test_classes(
 }
 \value{
 A list of class \code{trajmix_class_test}, with \code{print()}, \code{tidy()} and \code{plot()} methods. It has the
-\code{method}, the \code{statistic}, the \code{p.value}, the numbers of \code{classes} and their \code{logLik}, and the further
+\code{method}, the \code{statistic}, the \code{p.value}, the numbers of classes \code{ng} and their \code{logLik}, and the further
 parameters \code{df}. The bootstrap adds its \code{statistics} and how many \code{collapsed} or \code{failed}; the others
 add the \code{mean} and \code{sd} of their reference distribution.
 }

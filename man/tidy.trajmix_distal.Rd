@@ -6,7 +6,7 @@
 \alias{plot.trajmix_distal}
 \title{Results of \code{distal_outcome()}}
 \usage{
-\method{tidy}{trajmix_distal}(x, what = c("means", "contrasts", "test", "effects"), ...)
+\method{tidy}{trajmix_distal}(x, table = c("means", "contrasts", "tests", "effects"), ...)
 
 \method{print}{trajmix_distal}(x, digits = 3, ...)
 
@@ -15,7 +15,7 @@
 \arguments{
 \item{x}{The result of \code{\link[=distal_outcome]{distal_outcome()}}.}
 
-\item{what}{String: the table to give.}
+\item{table}{String: the table to give.}
 
 \item{...}{Not used.}
 
@@ -26,10 +26,10 @@
 since the landmark.
 \itemize{
 \item \code{"means"}: each class's mean, probability or risk.
-\item \code{"contrasts"}: the \code{measure} of each \code{class} \code{against} each earlier one: the difference of those, and any odds,
+\item \code{"contrasts"}: the \code{measure} of each \code{class} \code{versus} each earlier one: the difference of those, and any odds,
 rate or hazard ratio. A ratio's \code{std.error} is that of its log. Nothing is adjusted for multiplicity. The odds
 of a nominal outcome are against its first category.
-\item \code{"test"}: a Wald test that all classes are alike. It is of the ratios, or else of the differences (of risks, at
+\item \code{"tests"}: a Wald test that all classes are alike. It is of the ratios, or else of the differences (of risks, at
 the last time).
 \item \code{"effects"}: the coefficients of the covariates, on the scale of the linear predictor.
 }

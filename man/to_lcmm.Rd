@@ -11,7 +11,7 @@ to_lcmm(fit)
 }
 \value{
 A list of class \code{trajmix_to_lcmm}, with \code{B}, \code{data}, a \code{call} that refers to them by those names,
-and the \code{loglik} to expect. \code{with(x, eval(call))} runs it.
+and the \code{logLik} to expect. \code{with(x, eval(call))} runs it.
 }
 \description{
 Gives a fit's estimates as lcmm's \code{B} vector, with the call of its \code{hlme()}, \code{lcmm()} or \code{Jointlcmm()} and

@@ -10,7 +10,7 @@
 \alias{print.trajmix_clusters}
 \title{Results of a cluster or sequence analysis}
 \usage{
-\method{tidy}{trajmix_clusters}(x, what = c("clusters", "k", "subjects"), ...)
+\method{tidy}{trajmix_clusters}(x, table = c("clusters", "k", "subjects"), ...)
 
 \method{glance}{trajmix_clusters}(x, ...)
 
@@ -25,7 +25,7 @@
 \arguments{
 \item{x, object}{The result of \code{\link[=cluster_subjects]{cluster_subjects()}} or \code{\link[=cluster_sequences]{cluster_sequences()}}.}
 
-\item{what}{String: a row for each of the \code{"clusters"}, each \code{"k"} that was tried, or each of the \code{"subjects"}.}
+\item{table}{String: a row for each of the \code{"clusters"}, each \code{"k"} that was tried, or each of the \code{"subjects"}.}
 
 \item{...}{Not used.}
 
@@ -34,7 +34,7 @@
 \item{newdata}{Data frame of new subjects, who are assigned by \code{predict()}.}
 }
 \value{
-\code{tidy()} gives a data frame. By cluster, it has the \code{class}, the number of subjects \code{n}, their weighted
+\code{tidy()} gives a data frame. By cluster, it has the \code{class}, the number of \code{subjects}, their weighted
 \code{share}, their mean \code{silhouette} width and the id of the \code{medoid}. By \code{k}, it has the measures above, any
 setting with the number of settings that \code{found} it, and which is \code{chosen}.
 By subject, it has the id, \code{class}, \code{silhouette} width and \code{neighbour} cluster.

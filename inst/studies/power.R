@@ -15,7 +15,7 @@ cohort <- specify_population(
 )
 
 ## ---- size
-size <- find_sample_size(cohort, "membership2:smoker", class = 2, range = c(150, 2000),
+size <- find_sample_size(cohort, "membership2:smoker", classes = 2, range = c(150, 2000),
   replicates = 500, control = trajmix_control(seed = 1)
 )
 

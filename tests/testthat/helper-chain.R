@@ -80,7 +80,7 @@ plain_transitions <- function(get, a, from_row, to_row, type) {
   terms <- plain_terms(if (a$covariates_at == "origin") from_row else to_row)
   place <- paste0(
     "", if (!a$stationary && !a$continuous) paste0(", time ", from_row$time, " to ", to_row$time),
-    if (a$chains > 1) paste0(", chain ", type)
+    if (a$mover_types > 1) paste0(", chain ", type)
   )
   shared <- vapply(seq_len(a$ng), function(to) sum(terms * get(paste0("to", to, ":", names(terms), place))), 0)
   matrix <- t(vapply(seq_len(a$ng), function(from) {
@@ -128,7 +128,7 @@ plain_subject <- function(rows, get, a, end) {
   paths <- as.matrix(expand.grid(rep(list(seq_len(a$ng)), length(waves))))
   terms <- plain_terms(rows[1, ])
   first <- vapply(seq_len(a$ng), function(k) exp(sum(terms * get(paste0("membership", k, ":", names(terms))))), 0)
-  others <- c(sprintf("chain %d", seq_len(a$chains)[-1]), if (a$stayers) "stayers")
+  others <- c(sprintf("chain %d", seq_len(a$mover_types)[-1]), if (a$stayers) "stayers")
   shares <- vapply(seq_len(a$ng), function(k) {
     later <- if (length(others) > 0) get(paste0("class", k, ":", others))
     c(1 - sum(later), later)
@@ -137,7 +137,7 @@ plain_subject <- function(rows, get, a, end) {
   for (type in seq_len(1 + length(others))) {
     chance <- (first / sum(first) * matrix(shares, ncol = a$ng)[type, ])[paths[, 1]]
     for (w in waves[-1]) {
-      moves <- if (type > a$chains) diag(a$ng) else plain_transitions(get, a, rows[w - 1, ], rows[w, ], type)
+      moves <- if (type > a$mover_types) diag(a$ng) else plain_transitions(get, a, rows[w - 1, ], rows[w, ], type)
       chance <- chance * moves[paths[, c(w - 1, w)]]
     }
     prior <- prior + chance

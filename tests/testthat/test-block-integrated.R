@@ -91,7 +91,7 @@ test_that("means are averaged over the random effects, unless asked for at zero"
     data <- effects_data(case, sloped_effects, n = 20)
     fit <- evaluate_effects(case, data, c(case$truth, 5 * sloped_effects), random = ~time, nodes = 3)
     without <- fit_effects(case, data, random = ~ -1, start = case$truth, control = seeded(max_iterations = 0))
-    expect_equal(predict(fit, at, effects = "zero")$estimate, predict(without, at)$estimate)
+    expect_equal(predict(fit, at, random_effects = "zero")$estimate, predict(without, at)$estimate)
     # A change of dose stands in for the random effects.
     steps <- seq(-7, 7, by = 0.1)
     sd <- sqrt(5 * (0.6 + 0.03 * 4^2 - 0.1 * 4))
@@ -99,7 +99,7 @@ test_that("means are averaged over the random effects, unless asked for at zero"
     means <- suppressWarnings(predict(without, moved))$estimate[seq_along(steps)]
     found <- predict(fit, at)
     expect_equal(found$estimate[2], weighted.mean(means, dnorm(steps)), tolerance = 1e-6)
-    expect_identical(unique(found$effects), "averaged")
+    expect_identical(unique(found$random_effects), "averaged")
   }
 })
 

@@ -24,7 +24,7 @@ test_that("by assigned class, the numbers are those of the usual tools", {
   expect_equal(unlist(found[1, c("estimate", "sd", "conf.low", "conf.high")], use.names = FALSE), c(
     mean(second$u), sd(second$u), t.test(second$u)$conf.int
   ))
-  expect_equal(found$n[-1], c(table(second$kind), use.names = FALSE))
+  expect_equal(found$subjects[-1], c(table(second$kind), use.names = FALSE))
   # The generalised score test, from residuals under the null.
   residuals <- split(as.data.frame(scale(model.matrix(~kind, people)[, -1], scale = FALSE)), people$class)
   difference <- colMeans(residuals[[1]]) - colMeans(residuals[[2]])
@@ -57,7 +57,7 @@ test_that("posterior means respect weights, and their errors are those of refitt
 
 test_that("BCH means and errors are those of distal_outcome()", {
   people <- transform(study$people, u = replace(u, 1:40, NA))
-  found <- subset(by_class_of(fit, ~ kind + u, people, "bch"), statistic == "mean")
+  found <- subset(by_class_of(fit, ~ kind + u, people, "bch"), measure == "mean")
   distal <- distal_outcome(fit, u ~ 1, people, method = "bch")$means
   expect_equal(found$estimate, distal$estimate, tolerance = 1e-5)
   expect_equal(found$std.error, distal$std.error, tolerance = 0.02)
@@ -66,9 +66,9 @@ test_that("BCH means and errors are those of distal_outcome()", {
 test_that("rows are matched by id, and missing values and absent subjects are counted", {
   people <- transform(study$people, u = replace(u, 1:7, NA), id = as.character(id))[c(290:1), ]
   table <- class_characteristics(fit, c("u", "kind"), people)
-  missing <- subset(tidy(table), statistic == "missing")
-  expect_equal(missing$n[is.na(missing$class)], c(17, 10))
-  expect_equal(missing$n[2], sum(class_probs(fit)$prob1[c(1:7, 291:300)]))
+  missing <- subset(tidy(table), measure == "missing")
+  expect_equal(missing$subjects[is.na(missing$class)], c(17, 10))
+  expect_equal(missing$subjects[2], sum(class_probs(fit)$prob1[c(1:7, 291:300)]))
   expect_output(print(table), "Missing, n [(]%[)].*10 subjects")
   expect_equal(by_class_of(fit, ~u, study$visits), by_class_of(fit, ~u, study$people[300:1, ]))
 })

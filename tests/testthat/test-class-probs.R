@@ -52,7 +52,7 @@ test_that("a new subject without a membership covariate keeps its visits, with N
 
 test_that("the fitted subjects are listed whatever is given", {
   leaving$late[leaving$id == 3] <- NA
-  fit <- fit_growth(leaving, random = ~1, dropout = dropout_model(censored = "late"))
+  fit <- fit_growth(leaving, random = ~1, dropout = dropout_model(admin_censored = "late"))
   expect_false(3 %in% class_probs(fit)$id)
   for (given in c("outcomes", "history", "everything")) {
     expect_identical(class_probs(fit, given = given)$id, class_probs(fit)$id)

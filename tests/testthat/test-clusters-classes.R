@@ -53,7 +53,7 @@ test_that("any two classifications are matched by id, and the index is that of c
   expect_output(print(crossed), "20 only in clusters")
   fit <- relabel_classes(fit_gbtm(y ~ 1, paths, "id", "time", ng = 3, order = 1), 3:1)
   expect_equal(unlist(glance(cross_classes(fit, clusters))[c(2, 4)]), c(adjusted_rand = 1, agreement = 1))
-  expect_equal(plot(crossed)$data$n, c(crossed$table))
+  expect_equal(plot(crossed)$data$subjects, c(crossed$table))
 })
 
 test_that("real clusters are stable, and a cut through one is not", {

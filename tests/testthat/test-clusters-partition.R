@@ -67,7 +67,7 @@ test_that("silhouettes, discrepancy and medoids are those of the repeated subjec
     expect_equal(glance(found)$explained, 1 - within / sum(scale(expanded, scale = FALSE)^2))
     members <- which(subjects$class == 1)
     expect_equal(tidy(found)$medoid[1], members[which.min(rowSums(as.matrix(dist(expanded[members, ]))))])
-    expect_false(is.unsorted(-tidy(found)$n))
+    expect_false(is.unsorted(-tidy(found)$subjects))
   }
 })
 

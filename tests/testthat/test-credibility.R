@@ -1,5 +1,5 @@
 fit <- fit_growth(growth_data(n = 200))
-evidence <- assess_credibility(fit, c(0, 2, 4), replicates = 199, samples = 2, top = 1, breaks = c(0, 1, 4))
+evidence <- assess_credibility(fit, c(0, 2, 4), replicates = 199, subsamples = 2, top = 1, breaks = c(0, 1, 4))
 
 test_that("a contrast from replicates has their quantiles, and agrees with the delta method", {
   values <- as.matrix(evidence$bootstrap)

@@ -11,7 +11,7 @@ test_that("held-out likelihoods are those of plain R, with weights and clusters"
   }), fold)
   own <- c(rowsum(density, data$id))
   weight <- (1 + 1:120 %% 3) / 2
-  expect_equal(c(validation$loglik), own, tolerance = 1e-5)
+  expect_equal(c(validation$logLik), own, tolerance = 1e-5)
   expect_equal(tidy(validation)$logLik, sum(weight * own), tolerance = 1e-5)
   totals <- rowsum(weight * (own - weighted.mean(own, weight)), 1:120 %% 20)
   expect_equal(tidy(validation)$std.error, sqrt(20) * sd(totals), tolerance = 1e-4)
@@ -24,10 +24,10 @@ test_that("a mixture is scored by the fit to the other folds, and models share t
   is_held <- validation$subjects$fold == 1
   trained <- fit_growth(data[!is_held[data$id], ])
   held <- fit_growth(data[is_held[data$id], ], start = coef(trained), control = seeded(max_iterations = 0))
-  expect_equal(sum(validation$loglik[is_held, 2]), loglik(held), tolerance = 1e-5)
+  expect_equal(sum(validation$logLik[is_held, 2]), loglik(held), tolerance = 1e-5)
   table <- tidy(validation)
   expect_identical(table$preferred, c(FALSE, TRUE))
-  expect_equal(table$difference_error[1], sqrt(120) * sd(validation$loglik[, 1] - validation$loglik[, 2]))
+  expect_equal(table$difference_se[1], sqrt(120) * sd(validation$logLik[, 1] - validation$logLik[, 2]))
   expect_equal(tidy(cross_validate(fit_growth(data[600:1, ]), 3))$logLik, table$logLik[2], tolerance = 1e-6)
   expect_output(print(validation), "Preferred: 2 classes")
   expect_gt(nrow(ggplot2::layer_data(plot(validation))), 0)

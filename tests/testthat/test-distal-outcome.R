@@ -11,9 +11,9 @@ test_that("a continuous outcome has BCH weights by default, and standardised mea
   expect_plain(tidy(result), plain, cbind(diag(2), mean(data$x)))
   expect_plain(tidy(result, "contrasts"), plain, rbind(c(-1, 1, 0)))
   expect_plain(tidy(result, "effects"), plain, rbind(c(0, 0, 1)))
-  expect_equal(result$test$p.value, result$contrasts$p.value)
+  expect_equal(result$tests$p.value, result$contrasts$p.value)
   tiny <- distal_outcome(fit, I(z / 1e8) ~ I(1e6 * x), data[400:1, ])
-  expect_equal(tiny$test, result$test, tolerance = 1e-4)
+  expect_equal(tiny$tests, result$tests, tolerance = 1e-4)
 })
 
 test_that("the likelihood methods let membership depend on the covariates, and each class have its spread", {
@@ -50,7 +50,7 @@ test_that("a nominal outcome gives each category's probability", {
     own <- distal_outcome(fit, z ~ 1, replace(data, "z", as.numeric(data$kind == kind)), gaussian())
     expect_equal(result$means[result$means$category == kind, 3:4], own$means[2:3], tolerance = 1e-3, ignore_attr = TRUE)
   }
-  expect_equal(result$test$df, 2)
+  expect_equal(result$tests$df, 2)
   expect_equal(nrow(ggplot2::layer_data(plot(result))), 6)
 })
 
@@ -145,8 +145,8 @@ test_that("a class without the outcome has no interval, and the test goes on", {
   data$rare <- data$yes * (class_probs(fit)$class == 2)
   expect_warning(result <- distal_outcome(fit, rare ~ 1, data), class = "trajmix_warning_boundary")
   expect_equal(is.na(result$means$conf.low), c(TRUE, FALSE))
-  expect_equal(result$test$measure, "difference")
-  expect_lt(result$test$p.value, 1e-6)
+  expect_equal(result$tests$measure, "difference")
+  expect_lt(result$tests$p.value, 1e-6)
   expect_output(print(result), "at its limit")
   expect_identical(is.na(result$contrasts$estimate), c(FALSE, TRUE))
 })

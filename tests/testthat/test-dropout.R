@@ -21,7 +21,7 @@ test_that("dropout in a mixed model has the likelihood of the definition", {
 
 test_that("dropout in a group-based model has it too, with each subject's end and with censoring", {
   data <- transform(data, b = as.integer(y > 1), planned = 3 + id %% 3)
-  leaving <- dropout_model(0, ~dose, end = "planned", censored = "late", by_class = FALSE)
+  leaving <- dropout_model(0, ~dose, end = "planned", admin_censored = "late", by_class = FALSE)
   binary <- fit_gbtm(b ~ 1, data, "id", "time", 2, order = 1, family = binomial(), control = seeded())
   binary <- update(binary, dropout = leaving)
   joint <- function(values, censored = data$late) {

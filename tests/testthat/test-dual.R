@@ -67,12 +67,12 @@ test_that("the order of the outcomes does not matter", {
 })
 
 test_that("the second outcome's classes can be relabelled", {
-  moved <- relabel_classes(fit, 2:1, c("rare", "common"), outcome = "b")
+  moved <- relabel_classes(fit, 2:1, c("rare", "common"), classes_of = "b")
   expect_equal(class_probs(moved)$second_prob1, class_probs(fit)$second_prob2)
   expect_equal(class_probs(moved, data), class_probs(moved))
   expect_equal(class_links(moved)$std.error[1:6], class_links(fit)$std.error[c(4:6, 1:3)])
   expect_equal(sum(log(rowSums(dual_joint(coef(moved), data)))), loglik(fit))
-  against <- relabel_classes(relabel_classes(moved, reference = 3), reference = "common", outcome = 2)
+  against <- relabel_classes(relabel_classes(moved, reference = 3), reference = "common", classes_of = 2)
   expect_equal(sum(log(rowSums(dual_joint(coef(against), data)))), loglik(fit))
   expect_equal(loglik(update(against, start = against, control = seeded(max_iterations = 0))), loglik(fit))
   expect_output(print(summary(against)), "Membership: y, against class 3.*Membership: b, against class common")

@@ -30,7 +30,7 @@ for (kind in names(every_kind)) {
   test_that(paste(kind, "- enumeration, adequacy and cross-validation work"), {
     expect_no_warning(models <- enumerate_classes(fit, if (kind == "dual") list(2, 2:3) else 1:3))
     table <- tidy(models)
-    expect_true(all(table$logLik >= table$logLik[match(table$against, table$model)], na.rm = TRUE))
+    expect_true(all(table$logLik >= table$logLik[match(table$versus, table$model)], na.rm = TRUE))
     expect_gte(loglik(quiet(pick_fit(models, class_counts(fit$model)))), loglik(fit) - 1e-6)
     expect_output(print(models), "Preferred: ")
     for (type in c("criteria", "curves", "flows")) {

@@ -90,7 +90,7 @@ test_that("predictions are means of the outcome, and so are simulations", {
     mean_with <- function(variance) mean(approx(latent, y, qnorm(ppoints(1e4), mean, sqrt(variance)), rule = 2)$y)
     at <- data.frame(time = 3)
     expect_equal(predict(fit, at)$estimate, mean_with(1 + between), tolerance = 2e-4)
-    expect_equal(predict(fit, at, effects = "zero")$estimate, mean_with(1), tolerance = 2e-4)
+    expect_equal(predict(fit, at, random_effects = "zero")$estimate, mean_with(1), tolerance = 2e-4)
     totals <- colSums(simulate(fit, 100, seed = 1))
     expect_lt(abs(mean(totals) - sum(predict(fit)$estimate)), 3 * sd(totals) / 10)
   }

@@ -50,7 +50,7 @@ test_that("labels with accents work as read.csv() gives them", {
   answers$sex <- undeclared(paste0("\u00e9", answers$sex))
   expect_same_fit(fit_items(answers, items, subject = "id"), reference)
   expect_same_fit(fit_items(transform(answers, colour = factor(colour)), items), reference)
-  fit <- fit_items(answers, items, group = "sex", invariant = FALSE)
+  fit <- fit_items(answers, items, group = "sex", group_invariant = FALSE)
   expect_identical(unique(item_profiles(fit)$sex), c("\u00e9f", "\u00e9m"))
 })
 
@@ -66,14 +66,14 @@ test_that("columns may have any names, even those of our results", {
   expect_identical(unique(item_profiles(fit)$item), names(answers)[1:6])
   expect_equal(augment(fit, newdata = answers)$.prob1, class_probs(fit)$prob1)
   expect_draws(plot(fit))
-  by_group <- update(fit, data = answers, group = "item", invariant = FALSE)
+  by_group <- update(fit, data = answers, group = "item", group_invariant = FALSE)
   expect_named(item_profiles(by_group)[1:2], c("item_data", "item"))
   expect_true(identification(by_group)$identified)
 })
 
 test_that("an item that one group was not asked has no parameters there", {
   answers$b1[answers$sex == "m"] <- NA
-  fit <- fit_items(answers, items, group = "sex", invariant = FALSE)
+  fit <- fit_items(answers, items, group = "sex", group_invariant = FALSE)
   expect_identical(with(item_profiles(fit), unique(sex[item == "b1"])), "f")
   expect_identical(goodness_of_fit(fit)$df[1], 95 + 47 - 28)
   expect_draws(plot(fit))

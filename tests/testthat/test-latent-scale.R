@@ -34,7 +34,9 @@ test_that("a linear link is the Gaussian model in units of the error", {
 test_that("the latent curve of a family is its linear predictor", {
   times <- data.frame(t = c(0, 2))
   latent <- predict(binary, times, type = "latent")
-  expect_equal(lapply(latent[3:5], plogis), as.list(predict(binary, times, effects = "zero")[4:6]), tolerance = 1e-5)
+  expect_equal(
+    lapply(latent[3:5], plogis), as.list(predict(binary, times, random_effects = "zero")[4:6]), tolerance = 1e-5
+  )
   expect_equal(link_values(graded)$estimate, c(0, coef(graded)[["threshold(mid|high)"]]))
   expect_error(link_values(binary), "No link")
   expect_error(link_values(splined, 1e3), "within the range")

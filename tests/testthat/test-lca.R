@@ -11,7 +11,7 @@ fits <- list(
     data[!is.na(data$height), ], c("height", "score"), 3,
     family = gaussian(), residual = "class"
   ),
-  `mixed items by group` = fit_items(data, mixed, family = families, group = "sex", invariant = FALSE)
+  `mixed items by group` = fit_items(data, mixed, family = families, group = "sex", group_invariant = FALSE)
 )
 fitted_data <- function(fit) fit$data[setdiff(names(fit$data), "row")]
 
@@ -74,7 +74,7 @@ test_that("`freq` gives the results of the expanded data", {
   full[1:3, binary_items] <- NA
   settings <- list(
     list(classmb = ~ splines::ns(age, 2)), list(weights = "w"), list(cluster = "site"),
-    list(group = "sex", invariant = FALSE)
+    list(group = "sex", group_invariant = FALSE)
   )
   for (setting in settings) {
     used <- intersect(c(all.vars(setting$classmb), unlist(setting[names(setting) != "classmb"])), names(full))
@@ -99,7 +99,7 @@ test_that("`freq` gives the results of the expanded data", {
 test_that("groups that share nothing are fitted as if apart, and anova() tests invariance", {
   biased <- lca_data(800, bias = 2)
   invariant <- fit_items(biased, group = "sex")
-  free <- update(invariant, invariant = FALSE)
+  free <- update(invariant, group_invariant = FALSE)
   expect_equal(loglik(free), sum(vapply(split(biased, biased$sex), function(own) loglik(fit_items(own)), 0)))
   expect_identical(anova(invariant, free)$Df, c(NA, 10L))
   expect_lt(anova(invariant, free)$`Pr(>Chisq)`[2], 1e-6)

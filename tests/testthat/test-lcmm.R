@@ -115,7 +115,7 @@ expect_round_trip <- function(fit) {
   handed <- to_lcmm(fit)
   theirs <- with(handed, eval(call))
   expect_lt(abs(theirs$loglik - as_in_lcmm(fit)), 1e-6)
-  expect_lt(abs(theirs$loglik - handed$loglik), 1e-6)
+  expect_lt(abs(theirs$loglik - handed$logLik), 1e-6)
   back <- quietly(from_lcmm(theirs, handed$data, time = "year"))
   expect_equal(class_probs(back)[-2], class_probs(fit)[-2], tolerance = 1e-6, ignore_attr = TRUE)
 }

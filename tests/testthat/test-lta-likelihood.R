@@ -22,7 +22,7 @@ cases <- list(
   `items by group` = list(group = "g", group_invariant = FALSE, stationary = TRUE),
   dropout = list(dropout = dropout_model(lags = c(0, -1, 0))),
   `movers and stayers` = list(stayers = TRUE, absorbing = 2),
-  `two chains` = list(chains = 2, stayers = TRUE, transition = ~x),
+  `two chains` = list(mover_types = 2, stayers = TRUE, transition = ~x),
   `a random intercept` = list(items = c("y1", "o"), random_intercept = TRUE, nodes = 41, stayers = TRUE),
   `loadings by wave` = list(random_intercept = TRUE, nodes = 41, invariant = FALSE),
   `mixed items` = c(mixed, dropout = list(dropout_model())),
@@ -43,7 +43,7 @@ rate_cases <- list(
   `constant rates` = list(),
   covariates = list(transition = ~x, classmb = ~v, forbidden = progressive),
   `shared effects` = list(transition = ~x, effects = "shared", covariates_at = "destination", absorbing = 3),
-  `types and groups` = list(chains = 2, stayers = TRUE, group = "g")
+  `types and groups` = list(mover_types = 2, stayers = TRUE, group = "g")
 )
 
 for (i in seq_along(rate_cases)) {

@@ -28,7 +28,7 @@ test_that("stayers are recovered, and types of movers are in order of size", {
   data <- chain_data(n = 800, waves = 5, moves = 0.2 + diag(0.4, 3), stayers = 0.3)
   fit <- fit_chain(data, stayers = TRUE, stationary = TRUE)
   expect_covers(fit, stats::setNames(rep(0.3, 3), paste0("class", 1:3, ":stayers")))
-  two <- suppressWarnings(update(fit, stayers = FALSE, chains = 2))
+  two <- suppressWarnings(update(fit, stayers = FALSE, mover_types = 2))
   expect_gte(loglik(two), loglik(fit) - 1e-6)
   expect_lt(sum(class_shares(two) * coef(two)[paste0("class", 1:3, ":chain 2")]), 0.5)
 })
@@ -78,7 +78,7 @@ test_that("statuses are aligned across waves and groups", {
     list(quick(invariant = FALSE, classmb = ~v, transition = ~x, effects = "shared"), 2), list(mixed, 3),
     list(by_group(continuous = TRUE), 2), list(by_group(invariant = FALSE), 4),
     list(by_group(invariant = FALSE, stationary = TRUE), 4:6),
-    list(fit_lca(c(binary, "o"), data, 3, group = "g", invariant = FALSE, control = seeded()), 2)
+    list(fit_lca(c(binary, "o"), data, 3, group = "g", group_invariant = FALSE, control = seeded()), 2)
   )
   for (case in cases) {
     result <- settle_scrambled(case[[1]], case[[2]])

@@ -54,7 +54,7 @@ test_that("a subject's risks are drawn under the measurements that they use", {
   expect_equal(layer_with(plot, "y")$y, late$y[late$id == id & late$age <= 3])
   expect_equal(plot$data$estimate, c(rep(0, 4), risks$estimate[risks$id == id]))
   expect_draws(plot)
-  expect_match(caption_of(plot(risks, subjects = 2)), "first 2 of")
+  expect_match(caption_of(plot(risks, max_subjects = 2)), "first 2 of")
   expect_draws(plot(dynamic_risk(single, landmark = 1, horizon = 2)))
   expect_draws(plot(risk_accuracy(competing, landmark = 2:3, horizon = 1:2)))
   expect_draws(plot(risk_accuracy(single, landmark = 1, horizon = 2)))

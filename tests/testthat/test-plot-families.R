@@ -83,7 +83,7 @@ test_that("a covariate follows a path that is given by time", {
 })
 
 test_that("individuals' categories are boxes that do not overlap", {
-  drawn <- plot(graded, "individuals", subjects = 200)
+  drawn <- plot(graded, "individuals", max_subjects = 200)
   expect_equal(as.character(drawn$data$category), paste("grade =", data$grade))
   expect_equal(anyDuplicated(drawn$data[c("class", "time", "bottom")]), 0)
   expect_draws(drawn)

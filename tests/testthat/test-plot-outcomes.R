@@ -50,7 +50,7 @@ test_that("observed shares in the study are weighted Kaplan-Meier estimates", {
   # With missed visits, irregular times and censoring.
   leaving <- transform(leaving, closed = id %% 5 == 0, time = time * (1 + id %% 23 / 100))
   leaving <- leaving[leaving$time == 0 | seq_len(nrow(leaving)) %% 11 > 0, ]
-  fit <- fit_plot_data(normal ~ 1, gaussian(), leaving, dropout = dropout_model(1, end = 5, censored = "closed"))
+  fit <- fit_plot_data(normal ~ 1, gaussian(), leaving, dropout = dropout_model(1, end = 5, admin_censored = "closed"))
   drawn <- plot(fit, "dropout")
   means <- layer_with(drawn, "mean")
   last <- leaving[!duplicated(leaving$id, fromLast = TRUE), ]

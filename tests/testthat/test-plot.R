@@ -107,13 +107,13 @@ test_that("a class keeps its colour, and many classes have different ones", {
 })
 
 test_that("individuals are sampled within their most probable class", {
-  drawn <- plot(fit, "individuals", subjects = 7)
+  drawn <- plot(fit, "individuals", max_subjects = 7)
   paths <- layer_with(drawn, "subject")
   expect_equal(as.vector(table(paths$class)), c(35, 35))
   id <- visits$id[match(paths$y, visits$y)]
   expect_equal(as.integer(paths$class), class_probs(fit)$class[id])
   expect_match(caption_of(drawn), "sample of at most 7 subjects")
-  expect_no_match(caption_of(plot(fit, "individuals", subjects = 120)), "sample")
+  expect_no_match(caption_of(plot(fit, "individuals", max_subjects = 120)), "sample")
 })
 
 test_that("the histogram counts each subject's highest probability", {
@@ -128,7 +128,7 @@ test_that("the histogram counts each subject's highest probability", {
 test_that("residual means and spreads are weighted within class", {
   for (type in c("subject", "marginal")) {
     values <- residuals(fit, type, by_class = TRUE)
-    drawn <- plot(fit, "residuals", residual = type)$data
+    drawn <- plot(fit, "residuals", residual_type = type)$data
     expect_equal(drawn$mean, means_by_hand(fit, visits, values))
     expect_equal(drawn$sd^2, means_by_hand(fit, visits, values^2) - drawn$mean^2)
   }

@@ -34,7 +34,7 @@ test_that("parameters can be named by part, term or name, and later ones overrid
   changed <- update(two_lines(), shares = c(0.8, 0.2), parameters = list("class2:time" = 3))
   expect_equal(coef(changed)[c(1, 2, 5)], c(log(0.25), 10, 3), ignore_attr = TRUE)
   expect_output(print(changed), "time +0.00 +3.00|time +0 +3.00")
-  expect_equal(tidy(changed)$value[tidy(changed)$part == "share"], c(0.8, 0.2))
+  expect_equal(tidy(changed)$truth[tidy(changed)$part == "share"], c(0.8, 0.2))
 })
 
 test_that("parameters that are lacking, unknown or impossible are refused", {

@@ -51,9 +51,9 @@ test_that("ids stay out of warnings and of the syntax", {
   expect_no_match(text, "secret")
   repeated$cautions <- caution("impossible_path", "The answers of subject secret1 need a move.")
   expect_no_match(c(report_text(plain_report(repeated)), strip_data(repeated)$cautions), "secret")
-  expect_error(plain_report(fit, attrition = "id"), class = "trajmix_error_argument")
+  expect_error(plain_report(fit, attrition_columns = "id"), class = "trajmix_error_argument")
   named <- transform(data, name = toupper(id))
-  expect_error(plain_report(fit, attrition = "name", data = named), "too many categories")
+  expect_error(plain_report(fit, attrition_columns = "name", data = named), "too many categories")
 })
 
 test_that("no file is replaced unasked", {
@@ -74,7 +74,7 @@ test_that("no file is replaced unasked", {
 test_that("the tables of waves and attrition agree with base R", {
   data$actual <- data$time + data$dose
   report <- plain_report(fit_growth(data, y ~ actual, time = "actual", random = ~1, ng = 1, classmb = ~1),
-    wave = "time", attrition = c("x", "group"), data = data
+    planned_wave = "time", attrition_columns = c("x", "group"), data = data
   )
   waves <- report_table(report, "Values of actual")
   expect_equal(as.numeric(waves$Variance), as.vector(tapply(data$actual, data$time, var)), tolerance = 0.01)
@@ -175,7 +175,9 @@ test_that("bad input is refused", {
   for (answers in list(list("3" = "a"), list("a"), list("1" = 2), list("1" = ""))) {
     expect_error(plain_report(fit, answers = answers), class = "trajmix_error_argument")
   }
-  expect_error(plain_report(fit, attrition = "dose", data = data[-1, ]), "unchanged", class = "trajmix_error_column")
-  expect_error(plain_report(fit, attrition = "none", data = data), "`none`", class = "trajmix_error_column")
-  expect_error(plain_report(fit, wave = "group", data = data), "order", class = "trajmix_error_column")
+  expect_error(
+    plain_report(fit, attrition_columns = "dose", data = data[-1, ]), "unchanged", class = "trajmix_error_column"
+  )
+  expect_error(plain_report(fit, attrition_columns = "none", data = data), "`none`", class = "trajmix_error_column")
+  expect_error(plain_report(fit, planned_wave = "group", data = data), "order", class = "trajmix_error_column")
 })

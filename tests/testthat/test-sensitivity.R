@@ -2,7 +2,7 @@ data <- growth_data(n = 100, visits = 6)
 fit <- fit_growth(data, y ~ time + x, mixture = ~time)
 times <- c(1, 5)
 difference <- function(fit) tidy(contrast_classes(fit, times))$estimate
-found <- contrast_sensitivity(fit, times, truncate = 3, samples = 4, top = 3)
+found <- contrast_sensitivity(fit, times, truncate = 3, subsamples = 4, top = 3)
 variant <- function(found, name) found$estimates$estimate[found$estimates$variant == name]
 
 test_that("each analysis is the refit that a user would make", {
@@ -12,14 +12,16 @@ test_that("each analysis is the refit that a user would make", {
   expect_equal(variant(found, paste("without", id)), difference(without), tolerance = 1e-4)
   curved <- update(fit, . ~ . + splines::ns(time, 3), mixture = ~ . + splines::ns(time, 3))
   expect_equal(variant(found, "spline added"), difference(curved), tolerance = 1e-4)
-  swapped <- contrast_sensitivity(fit, times, analyses = "shape", shapes = list(mine = relabel_classes(curved, 2:1)))
+  swapped <- contrast_sensitivity(
+    fit, times, analyses = "shape", shape_fits = list(mine = relabel_classes(curved, 2:1))
+  )
   expect_equal(variant(swapped, "mine"), difference(curved))
   expect_equal(found$estimates$main[1:2], difference(fit))
 })
 
 test_that("one step approximates the refit, and random halves vary by about a standard error", {
   expect_equal(found$influence$one_step, found$influence$refit, tolerance = 0.2)
-  halves <- contrast_sensitivity(fit, 5, analyses = "subsample", samples = 30)
+  halves <- contrast_sensitivity(fit, 5, analyses = "subsample", subsamples = 30)
   expect_equal(sd(halves$estimates$shift), 1, tolerance = 0.35)
   expect_true(all(is.na(found$refits$failed)))
   expect_output(print(found), "Half of the visits +4 samples")
@@ -45,7 +47,7 @@ test_that("truncation censors events, and dropout survives thinning", {
 
   leaving <- subset(growth_data(n = 100, visits = 6), time <= 2 + id %% 5)
   fit <- fit_growth(leaving, dropout = dropout_model(1))
-  found <- contrast_sensitivity(fit, times, analyses = c("truncation", "thinning"), truncate = 4, samples = 2)
+  found <- contrast_sensitivity(fit, times, analyses = c("truncation", "thinning"), truncate = 4, subsamples = 2)
   expect_equal(variant(found, "up to 4"), difference(update(fit, data = subset(leaving, time <= 4))), tolerance = 1e-3)
   expect_true(all(is.na(found$refits$failed)))
 })
@@ -79,11 +81,11 @@ test_that("a cause without events in one class has no ratio, and the others are 
 test_that("arguments that cannot apply are refused", {
   expect_error(contrast_sensitivity(fit, times, truncate = 365), "within the follow-up", class = "trajmix_error")
   expect_error(contrast_sensitivity(fit, times, level = 0.9), "`level`", class = "trajmix_error_argument")
-  expect_error(contrast_sensitivity(fit, times, shapes = ~time), "`shapes`", class = "trajmix_error_argument")
+  expect_error(contrast_sensitivity(fit, times, shape_fits = ~time), "`shape_fits`", class = "trajmix_error_argument")
 })
 
 test_that("every shape has a label of its own", {
-  labels <- function(...) contrast_sensitivity(fit, times, analyses = "shape", shapes = list(...))$refits$variant
+  labels <- function(...) contrast_sensitivity(fit, times, analyses = "shape", shape_fits = list(...))$refits$variant
   expect_identical(labels(fit, a = fit, a = fit), c("fit 1", "a", "a.1"))
   expect_identical(labels(fit), "fit 1")
 })

@@ -95,7 +95,7 @@ test_that("in continuous time, statuses, paths and forecasts follow each subject
   expect_equal(probability_columns(class_probs(timed, new)), stacked(own, wave_margins))
   best <- lapply(own, function(p) p$path[which.max(p$posterior), ])
   expect_identical(status_path(timed, new)$class, unlist(best, use.names = FALSE))
-  found <- forecast_status(timed, new, ahead = as.difftime(c(10, 2), units = "weeks"))
+  found <- forecast_status(timed, new, horizon = as.difftime(c(10, 2), units = "weeks"))
   last <- c(4, 6, 7)
   expect_identical(found$day[1:6], rep(new$day[last], each = 2) + c(70, 14))
   now <- stacked(own, wave_margins)[last, ]
@@ -114,7 +114,7 @@ test_that("forecasts go on from each subject's last measurement, with delta-meth
       rbind(after, after %*% step)
     }))
   }
-  found <- forecast_status(plain, new, ahead = 1:2)
+  found <- forecast_status(plain, new, horizon = 1:2)
   expect_equal(found$wave[1:4], c(8, 10, 6, 8))
   expect_equal(found$estimate, expected(coef(plain)))
   half <- 1.959964 * errors_by_hand(plain, expected) / (found$estimate * (1 - found$estimate))
@@ -127,7 +127,7 @@ test_that("transitions by interval give no forecast past the last wave", {
   early <- few[few$wave < 6, ]
   later <- class_probs(fit, early)
   expect_equal(forecast_status(fit, early)$estimate, c(probability_columns(later[later$wave == 6, ])))
-  expect_error(forecast_status(fit, early, ahead = 0.5), class = "trajmix_error_argument")
+  expect_error(forecast_status(fit, early, horizon = 0.5), class = "trajmix_error_argument")
 })
 
 test_that("a long series does not underflow", {
@@ -163,7 +163,7 @@ test_contract(
 )
 
 test_that("mover types are ordered where the search collapses equal answers", {
-  fit <- suppressWarnings(fit_statuses(status_panel(400, waves = 2), ng = 2, chains = 2))
+  fit <- suppressWarnings(fit_statuses(status_panel(400, waves = 2), ng = 2, mover_types = 2))
   expect_false(is.null(collapsed_spec(engine_spec(fit$model, fit_frame(fit)))))
   expect_gte(mean(class_probs(fit)$type_prob1), 0.5)
 })

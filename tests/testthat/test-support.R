@@ -20,7 +20,7 @@ worked_fit <- function() {
 }
 
 test_that("the tables match a case worked by hand", {
-  support <- class_support(worked_fit(), c(0, 2, 4), least = 1)
+  support <- class_support(worked_fit(), c(0, 2, 4), min_subjects = 1)
   windows <- data.frame(class = rep(1:2, each = 2), from = c(0, 2), to = c(2, 4))
   expect_equal(tidy(support), cbind(windows,
     measurements = c(2.7, 1.5, 1.3, 3.5), subjects = c(1.7, 1.5, 1.3, 1.5),
@@ -35,7 +35,7 @@ test_that("the tables match a case worked by hand", {
     class = 1:2, subjects = c(1.7, 2.3), first = 0, last = c(3, 4), median_last = c(3, 2), supported_from = 0,
     supported_to = c(3, 4)
   ))
-  two <- class_support(worked_fit(), least = 2)
+  two <- class_support(worked_fit(), min_subjects = 2)
   expect_equal(unlist(two$ranges[c("supported_from", "supported_to")], use.names = FALSE), c(0, NA, 2, NA))
   expect_equal(unlist(two$event_ranges[c("supported_from", "supported_to")], use.names = FALSE), c(0, 3, 2, 3))
 
@@ -95,7 +95,7 @@ test_that("plots fade, and contrasts are marked, outside the same supported rang
   stayers <- head(unique(data$id[data$truth == 2]), 4)
   fit <- fit_growth(data[data$truth == 1 | data$time <= 2 | data$id %in% stayers, ])
   expect_equal(class_support(fit)$ranges$supported_to, c(4, 2))
-  expect_equal(class_support(fit, least = 4)$ranges$supported_to, c(4, 4))
+  expect_equal(class_support(fit, min_subjects = 4)$ranges$supported_to, c(4, 4))
   for (type in c("trajectories", "individuals")) {
     drawn <- plot(fit, type)
     expect_equal(drawn$data$faded, drawn$data$class == 2 & drawn$data$time > 2)
