@@ -25,7 +25,7 @@ tidy.trajmix_pool <- function(x, conf.level = 0.95, exponentiate = FALSE, ...) {
   shown <- fit$estimates[!fit$estimates$hidden, ]
   table$p.value <- 2 * stats::pt(-abs(table$statistic), shown$df)
   for (name in c("conf.low", "conf.high")) {
-    table[[name]] <- ifelse(exponentiate & table$part %in% ratio_parts, exp(shown[[name]]), shown[[name]])
+    table[[name]] <- ifelse(exponentiate & is_log_ratio(shown), exp(shown[[name]]), shown[[name]])
   }
   beside(table, shown[c("df", "fmi")])
 }

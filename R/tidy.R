@@ -47,15 +47,19 @@ tidy.trajmix_fit <- function(x, conf.int = TRUE, conf.level = 0.95, exponentiate
     shown["boundary"]
   ))
   if (check_flag(exponentiate, "exponentiate")) {
-    is_log <- shown$part %in% ratio_parts & shown$link == "identity"
     for (name in intersect(c("estimate", "conf.low", "conf.high"), names(table))) {
-      table[[name]] <- ifelse(is_log, exp(table[[name]]), table[[name]])
+      table[[name]] <- ifelse(is_log_ratio(shown), exp(table[[name]]), table[[name]])
     }
   }
   table
 }
 
 ratio_parts <- c("membership", "association", "dropout", "hazard", "move")
+
+# Those parts also report probabilities, which are no logs.
+is_log_ratio <- function(estimates) {
+  estimates$part %in% ratio_parts & estimates$link == "identity"
+}
 
 # The estimates of a second class variable go by its labels.
 estimate_classes <- function(fit, estimates) {

@@ -51,6 +51,14 @@ test_that("the methods agree with each other", {
   }
 })
 
+test_that("a probability of dropout keeps its interval beside odds ratios", {
+  visits <- transform(subset(survival::pbcseq, id <= 60), year = day / 365.25)
+  fit <- fit_gbtm(log(bili) ~ 1, visits, "id", "year", ng = 1, order = 1, dropout = dropout_model(end = 14))
+  shown <- tidy(pool_fits(list(fit, fit)), exponentiate = TRUE)
+  limits <- shown[shown$part == "dropout", c("conf.low", "conf.high")]
+  expect_equal(unlist(limits[2, ]), unlist(limits[1, ] / (1 + limits[1, ])), tolerance = 1e-5)
+})
+
 test_that("classes are aligned by subject id, and take the first fit's names and reference", {
   named <- function(fit) relabel_classes(fit, names = c("down", "up"), reference = 2)
   data <- imputed(3)
