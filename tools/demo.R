@@ -1,15 +1,16 @@
-# Installs trajmix, fits bilirubin trajectories, and leaves a summary and a figure in trajmix-demo/.
+# Installs trajmix, runs the README's example, and saves its figure in trajmix-demo/, or in the file that is given.
+# The README's own figure comes from `Rscript tools/demo.R man/figures/README-classes.png`.
 source(file.path("tools", "install.R"))
 install_checkout(c("Imports", "LinkingTo"))
-library(trajmix)
 
-pbc <- transform(survival::pbcseq, year = day / 365.25)
-set.seed(1)
-fit <- fit_lcmm(log(bili) ~ year, pbc, subject = "id", ng = 2, random = ~year, classmb = ~age)
-print(summary(fit))
+readme <- readLines("README.md")
+fences <- grep("^```", readme)
+opening <- match("```r", readme[fences])
+example <- readme[(fences[opening] + 1):(fences[opening + 1] - 1)]
 
-dir.create("trajmix-demo", showWarnings = FALSE)
-files <- file.path("trajmix-demo", c("summary.txt", "trajectories.pdf"))
-capture.output(summary(fit), file = files[1])
-ggplot2::ggsave(files[2], plot(fit), width = 7, height = 4.5)
-cat("\nWrote", files[1], "and", files[2], "\n")
+figure <- c(commandArgs(trailingOnly = TRUE), file.path("trajmix-demo", "classes.png"))[1]
+dir.create(dirname(figure), recursive = TRUE, showWarnings = FALSE)
+png(figure, width = 6.5, height = 3.6, units = "in", res = 96)
+source(exprs = parse(text = example), echo = TRUE, max.deparse.length = Inf)
+invisible(dev.off())
+cat("\nWrote", figure, "\n")
