@@ -60,7 +60,7 @@ adequacy_thresholds <- c(posterior = 0.7, odds = 5, share = 0.05, entropy = 0.8)
 class_adequacy <- function(fit, ..., outcome = NULL) {
   check_no_dots(...)
   check_has_data(fit)
-  if (fit$model$ng == 1) abort("argument", "`fit` has one class, so there is no classification to judge.")
+  check_several_classes(fit)
   if (is.null(outcome) && !is.null(fit$model$other)) outcome <- 1
   view <- focus_on(fit, c(outcome, 1)[1])
   panels <- if (!has_items(fit$model)) outcome_panels(curve_views(fit, outcome), envelope_panels)
@@ -105,11 +105,13 @@ classified_units <- function(view) {
 
 #' @export
 tidy.trajmix_adequacy <- function(x, ...) {
+  check_customary_dots(...)
   x$classes
 }
 
 #' @export
 print.trajmix_adequacy <- function(x, ...) {
+  check_customary_dots(...)
   classes <- x$classes
   limits <- as.list(x$thresholds)
   # A column with its threshold below it.

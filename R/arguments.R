@@ -8,6 +8,10 @@ is_number <- function(value) {
   is.numeric(value) && length(value) == 1 && is.finite(value)
 }
 
+is_string <- function(value) {
+  is.character(value) && length(value) == 1 && !is.na(value) && nzchar(trimws(value))
+}
+
 check_count <- function(value, name, least = 1, most = .Machine$integer.max) {
   if (!is_number(value) || value != round(value) || value < least || value > most) {
     range <- if (most < .Machine$integer.max) c("from", least, "to", most) else c("of at least", least)
@@ -23,6 +27,11 @@ check_fraction <- function(value, name) {
   value
 }
 
+check_positive <- function(value, name) {
+  if (!is_number(value) || value <= 0) abort_argument(name, "one positive number", value)
+  unname(value)
+}
+
 check_flag <- function(value, name) {
   if (!isTRUE(value) && !isFALSE(value)) abort_argument(name, "TRUE or FALSE", value)
   value
@@ -35,10 +44,29 @@ check_choice <- function(value) {
   if (identical(value, choices)) {
     return(choices[1])
   }
-  if (!is.character(value) || length(value) != 1 || !value %in% choices) {
-    abort_argument(name, paste("one of", a_few(choices, most = Inf)), value)
-  }
+  check_one_of(value, name, choices)
+}
+
+check_one_of <- function(value, name, choices, optional = FALSE) {
+  is_valid <- if (is.null(value)) optional else is_string(value) && value %in% choices
+  if (!is_valid) abort_argument(name, paste("one of", a_few(choices, most = 40)), value)
   value
+}
+
+check_some_of <- function(values, name, choices, optional = FALSE) {
+  is_text <- is.character(values) && length(values) > 0
+  is_valid <- if (is.null(values)) optional else is_text && all(values %in% choices)
+  if (!is_valid) {
+    unknown <- if (is_text) setdiff(values, choices) else values
+    abort_argument(name, paste("one or more of", a_few(choices, most = 40)), unknown)
+  }
+  unique(values)
+}
+
+# `makers` are the functions that give a result of that `class`.
+check_result <- function(value, name, class, makers, optional = FALSE) {
+  is_valid <- if (is.null(value)) optional else inherits(value, class)
+  if (!is_valid) abort_argument(name, paste("the result of", either_function(makers)), value)
 }
 
 # An unquoted name is the usual slip, and would otherwise end in "object not found".
@@ -65,6 +93,20 @@ check_fit <- function(fit, name = "fit") {
   }
 }
 
+abort_model <- function(fit, fitters, name = "fit") {
+  abort_argument(name, paste("a fit from", either_function(fitters)), fit)
+}
+
+check_several_classes <- function(fit) {
+  if (fit$model$ng > 1) {
+    return(invisible())
+  }
+  if (is_clusters(fit)) {
+    abort("argument", "There is only one cluster, and this needs two or more. Take more with `pick_clusters()`.")
+  }
+  abort("argument", "`fit` has only one class, and this needs two or more. Refit with a larger `ng`.")
+}
+
 peer_arguments <- c(
   nwg = "For lcmm's `nwg = TRUE`, write `covariance = \"proportional\"`.",
   idiag = "For lcmm's `idiag = TRUE`, write `diagonal = TRUE`.",
@@ -82,12 +124,31 @@ peer_arguments <- c(
 )
 
 check_no_dots <- function(...) {
-  if (...length() == 0) {
-    return(invisible())
+  if (...length() > 0) abort_unknown(names(substitute(list(...))), sys.function(sys.parent()))
+}
+
+# What R and other packages hand to the methods of any model. Ignoring these changes no number.
+customary_arguments <- c(
+  "digits", "quote", "right", "na.print", "print.gap", "max", "width", "useSource", "complete", "use.fallback", "REML",
+  "conf.int", "effects", "parametric", "rownames.force"
+)
+
+# For methods that other packages call, such as print(), coef() and tidy().
+check_customary_dots <- function(...) {
+  given <- names(substitute(list(...)))[-1]
+  if (sum(given %in% customary_arguments) < ...length()) {
+    abort_unknown(setdiff(given, customary_arguments), sys.function(sys.parent()))
   }
-  given <- setdiff(names(substitute(list(...))), "")
+}
+
+# `taker` is the function that was `given` these names.
+abort_unknown <- function(given, taker) {
+  given <- setdiff(given, c("", NA))
   if (length(given) == 0) abort("argument", "Too many unnamed arguments: give each its full name.")
+  known <- setdiff(names(formals(taker)), "...")
+  near <- known[utils::adist(given[1], known) <= nchar(known) %/% 4 | startsWith(known, given[1])]
   hints <- peer_arguments[intersect(given, names(peer_arguments))]
+  if (length(hints) == 0 && length(near) > 0) hints <- paste0("Did you mean `", near[1], "`?")
   if (length(hints) == 0) hints <- "Arguments are matched by their full names."
   abort("argument", "Unknown argument ", ticked(given), ". ", paste(hints, collapse = " "))
 }

@@ -155,7 +155,3 @@ plot.trajmix_bivariate <- function(x, ...) {
     ggplot2::theme(panel.grid.major = ggplot2::element_blank())
 }
 
-#' @exportS3Method ggplot2::autoplot trajmix_bivariate
-autoplot.trajmix_bivariate <- function(object, ...) {
-  plot.trajmix_bivariate(object, ...)
-}

@@ -59,7 +59,7 @@ with_dropout <- function(outcome, dropout, data, ng) {
   if (is.null(dropout)) {
     return(list(outcome))
   }
-  if (!inherits(dropout, "trajmix_dropout_model")) abort_argument("dropout", "the result of `dropout_model()`", dropout)
+  check_result(dropout, "dropout", "trajmix_dropout_model", "dropout_model")
   lags <- check_orders(dropout$lags, "lags", most = 2, ng)
   # The responses of a class that is always at the floor can explain nothing.
   if (dropout$by_class) lags <- ifelse(active_classes(outcome, ng), lags, pmin(lags, 0L))

@@ -7,7 +7,7 @@ new_independent_block <- function(shape, family, residual, data, ng) {
   }
   if (inherits(family, "trajmix_ordinal")) check_has_intercept(shape$designs$fixed$terms, "fixed")
   if (inherits(family, "trajmix_nominal") && !is.null(attr(shape$designs$fixed$terms, "offset"))) {
-    abort("formula", "A nominal outcome cannot have an offset.")
+    abort("formula", "A nominal outcome cannot have an `offset()`.")
   }
   labels <- value_labels(shape$designs$response, data)
   block <- c(shape, list(family = family, residual = residual, value_labels = labels))

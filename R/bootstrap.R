@@ -134,6 +134,7 @@ refit_table <- function(model, spec, subjects, parameters, search, control) {
 
 #' @export
 print.trajmix_bootstrap <- function(x, ...) {
+  check_customary_dots(...)
   writeLines(c(bootstrap_title(x), "", describe_replicates(x$replicates)))
   stability <- x$stability
   print_table("Stability of the classes", left = 1, list(
@@ -171,6 +172,7 @@ summary.trajmix_bootstrap <- function(object, level = 0.95, ...) {
 
 #' @export
 print.trajmix_bootstrap_summary <- function(x, digits = 3, ...) {
+  check_customary_dots(...)
   columns <- lapply(x, function(column) {
     if (is.double(column)) significant(column, digits) else replace(as.character(column), is.na(column), "")
   })

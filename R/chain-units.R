@@ -6,7 +6,7 @@ has_chain <- function(fit) {
 
 check_chain_fit <- function(fit) {
   check_fit(fit)
-  if (!has_chain(fit)) abort("argument", "`fit` must come from `fit_lta()`.")
+  if (!has_chain(fit)) abort_model(fit, "fit_lta")
 }
 
 chain_block <- function(fit) {
@@ -78,7 +78,7 @@ with_waves <- function(block, units, waves) {
 # The `time` of every wave up to the last of `times`, and the `place` of each of those. Others are an error.
 find_fitted_waves <- function(fit, times, name) {
   if (!is.atomic(times) || length(times) == 0 || is_text(times) || anyNA(times)) {
-    abort_argument(name, "times of waves, without NA", times)
+    abort_argument(name, "times of waves, without `NA`", times)
   }
   visits <- list(time = as.double(as_fitted_column(fit, times, fit$model$time)), subject = 1L, is_measured = TRUE)
   wave_units(chain_block(fit), visits, 1L)

@@ -75,6 +75,7 @@ characteristics_notes <- function(classes, estimates, settings, left_out) {
 
 #' @export
 print.trajmix_characteristics <- function(x, ...) {
+  check_customary_dots(...)
   print_table(attr(x, "title"), as.list(x), left = 2, is_first = TRUE)
   print_notes(attr(x, "notes"))
   invisible(x)
@@ -82,6 +83,7 @@ print.trajmix_characteristics <- function(x, ...) {
 
 #' @export
 tidy.trajmix_characteristics <- function(x, ...) {
+  check_customary_dots(...)
   attr(x, "estimates")
 }
 

@@ -165,6 +165,11 @@ is_converged <- function(fit) {
   fit$convergence$fate == "converged"
 }
 
-check_converged <- function(fit) {
-  if (!is_converged(fit)) abort("not_converged", "`fit` did not converge, or has no distinct classes.")
+check_converged <- function(fit, label = "`fit`") {
+  if (!is_converged(fit)) {
+    abort(
+      "not_converged", label, " did not converge, or has no distinct classes. Refit it with fewer classes, a simpler ",
+      "model or more `starts`."
+    )
+  }
 }

@@ -78,7 +78,7 @@ class_predictors <- function(fit, formula, data, method = c("two_step", "ml", "b
   check_data_frame(data, "data")
   classes <- with_reference(fitted_classes(fit, classes_of, first_step == "known"), reference)
   is_chain <- !is.null(classes$units$time)
-  if (!is_chain && !is.null(transition)) abort("argument", "`transition` is for a fit of `fit_lta()`.")
+  if (!is_chain && !is.null(transition)) abort("argument", "`transition` is for a fit from `fit_lta()`.")
   parts <- list(structure = new_mixture(formula, data), blocks = list())
   analyse <- if (is_chain) predict_chain else predict_membership
   found <- analyse(classes, parts, data, settings)

@@ -9,6 +9,7 @@ class_test_title <- function(test) {
 
 #' @export
 print.trajmix_class_test <- function(x, ...) {
+  check_customary_dots(...)
   is_bootstrap <- x$method == "bootstrap"
   writeLines(c(
     class_test_title(x), "",
@@ -30,6 +31,7 @@ print.trajmix_class_test <- function(x, ...) {
 
 #' @export
 tidy.trajmix_class_test <- function(x, ...) {
+  check_customary_dots(...)
   as_frame(c(list(method = x$method, ng = x$ng[2], versus = x$ng[1]), x[c("df", "statistic", "p.value")]))
 }
 

@@ -9,14 +9,7 @@ distance_names <- c(
   matching = "simple matching", jaccard = "Jaccard's", gower = "Gower's"
 )
 
-check_among <- function(value, name, choices, most = 1) {
-  if (!is.null(value) && !(is.character(value) && length(value) %in% seq_len(most) && all(value %in% choices))) {
-    abort_argument(name, paste(if (most == 1) "one of" else "among", a_few(choices, most = Inf)), value)
-  }
-  unique(value)
-}
-
-check_positive <- function(values, name, wanted, is_valid = function(x) x > 0) {
+check_numbers <- function(values, name, wanted, is_valid = function(x) x > 0) {
   if (!is.null(values) && !(is.numeric(values) && length(values) > 0 && all(is.finite(values) & is_valid(values)))) {
     abort_argument(name, wanted, values)
   }
@@ -26,15 +19,15 @@ check_positive <- function(values, name, wanted, is_valid = function(x) x > 0) {
 check_cluster_settings <- function(model, given) {
   settings <- list(
     k = if (!is.null(given$k)) check_cluster_counts(given$k),
-    features = check_among(given$features, "features", names(feature_visits), length(feature_visits)),
-    method = check_among(given$method, "method", cluster_methods),
-    distance = check_among(given$distance, "distance", names(distance_names)),
-    missing = check_among(given$missing, "missing", c("fill", "pairwise", "omit")),
-    p = check_positive(given$p, "p", "one number from 1 to 20", function(p) length(p) == 1 & p >= 1 & p <= 20),
+    features = check_some_of(given$features, "features", names(feature_visits), optional = TRUE),
+    method = check_one_of(given$method, "method", cluster_methods, optional = TRUE),
+    distance = check_one_of(given$distance, "distance", names(distance_names), optional = TRUE),
+    missing = check_one_of(given$missing, "missing", c("fill", "pairwise", "omit"), optional = TRUE),
+    p = check_numbers(given$p, "p", "one number from 1 to 20", function(p) length(p) == 1 & p >= 1 & p <= 20),
     scale = check_flag(given$scale, "scale"), times = given$times, sample = check_sample_size(given$sample),
     min_visits = if (!is.null(given$min_visits)) check_count(given$min_visits, "min_visits"),
-    eps = check_positive(given$eps, "eps", "one or more numbers above 0"),
-    cells = check_positive(given$cells, "cells", "whole numbers from 2 to 1000", function(x) x %in% 2:1000),
+    eps = check_numbers(given$eps, "eps", "one or more numbers above 0"),
+    cells = check_numbers(given$cells, "cells", "whole numbers from 2 to 1000", function(x) x %in% 2:1000),
     min_points = if (!is.null(given$min_points)) check_count(given$min_points, "min_points")
   )
   check_settings_apply(model, settings)
@@ -143,6 +136,9 @@ check_enough_values <- function(model, count) {
     abort("combination", "A correlation needs at least ", least, " values for each subject, but there are ", count, ".")
   }
   if (model$distance == "kendall" && count > most_kendall_values) {
-    abort("limit", "Kendall's correlation takes at most ", most_kendall_values, " values a subject. Use \"spearman\".")
+    abort(
+      "limit", "Kendall's correlation takes at most ", most_kendall_values,
+      " values a subject. Use `distance = \"spearman\"`."
+    )
   }
 }

@@ -4,7 +4,7 @@
 # As given_classes(), with the `clusters` themselves.
 cluster_classes <- function(x) {
   check_clusters(x, "fit")
-  if (x$model$ng < 2) abort("argument", "`fit` has only one cluster.")
+  check_several_classes(x)
   assigned <- subject_clusters(x)
   kept <- which(!is.na(assigned))
   sampling <- lapply(x$subjects[intersect(c("weights", "counts", "cluster"), names(x$subjects))], `[`, kept)

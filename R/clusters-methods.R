@@ -40,6 +40,7 @@ NULL
 #' @rdname trajmix_clusters
 #' @export
 tidy.trajmix_clusters <- function(x, table = c("clusters", "k", "subjects"), ...) {
+  check_customary_dots(...)
   check_clusters(x)
   wanted <- check_choice(table)
   if (wanted == "k") {
@@ -62,6 +63,7 @@ tidy.trajmix_clusters <- function(x, table = c("clusters", "k", "subjects"), ...
 #' @rdname trajmix_clusters
 #' @export
 glance.trajmix_clusters <- function(x, ...) {
+  check_no_dots(...)
   quality <- x$solution$quality
   as_frame(c(list(ng = x$model$ng, nobs = nobs(x)), quality[!names(quality) %in% c("k", "found")]))
 }
@@ -69,6 +71,7 @@ glance.trajmix_clusters <- function(x, ...) {
 #' @rdname trajmix_clusters
 #' @export
 augment.trajmix_clusters <- function(x, data = NULL, newdata = NULL, ...) {
+  check_no_dots(...)
   check_clusters(x)
   shown <- if (!is.null(newdata)) newdata else if (is.null(data)) x[["data"]] else data
   check_data_frame(shown, if (is.null(newdata)) "data" else "newdata")
@@ -81,6 +84,7 @@ augment.trajmix_clusters <- function(x, data = NULL, newdata = NULL, ...) {
 #' @rdname trajmix_clusters
 #' @export
 nobs.trajmix_clusters <- function(object, ...) {
+  check_customary_dots(...)
   as.integer(sum(object$subjects$counts))
 }
 
@@ -156,12 +160,14 @@ structure_notes <- function(x) {
 #' @rdname trajmix_clusters
 #' @export
 print.trajmix_clusters <- function(x, ...) {
+  check_customary_dots(...)
   print.trajmix_clusters_summary(cluster_overview(x))
   invisible(x)
 }
 
 #' @export
 print.trajmix_clusters_summary <- function(x, ...) {
+  check_customary_dots(...)
   cat(x$title, "\n\n", sep = "")
   print_labelled(x$lines)
   for (table in c(list(k_table(x$k, x$rule), sizes_table(x)), x$profiles)) {

@@ -20,9 +20,12 @@
 #' @return A list of class `trajmix_stability` with two data frames. `k` has the mean `adjusted_rand` and its 10th
 #'   percentile, `adjusted_rand_low`. `clusters` has each one's mean `jaccard` and the share of samples in which it
 #'   `dissolved`. `tidy()` gives the first, or with `table = "clusters"` the second.
+#'   `plot()` draws the first.
 #' @examples
 #' set.seed(1)
-#' cluster_stability(cluster_subjects(c("eruptions", "waiting"), faithful, 2:4), replicates = 20)
+#' stability <- cluster_stability(cluster_subjects(c("eruptions", "waiting"), faithful, 2:4), replicates = 20)
+#' stability
+#' plot(stability)
 #' @export
 cluster_stability <- function(x, replicates = 50) {
   check_clusters(x)
@@ -99,6 +102,7 @@ closest_jaccard <- function(table) {
 
 #' @export
 print.trajmix_stability <- function(x, ...) {
+  check_customary_dots(...)
   cat("Stability over ", x$replicates, " bootstrap samples\n", sep = "")
   print_table("Adjusted Rand index with the original clusters", left = 1, list(
     k = format(x$k$k), Mean = decimals(x$k$adjusted_rand, 2), `10th percentile` = decimals(x$k$adjusted_rand_low, 2)
@@ -111,6 +115,21 @@ print.trajmix_stability <- function(x, ...) {
 }
 
 #' @export
+plot.trajmix_stability <- function(x, ...) {
+  check_no_dots(...)
+  sentences <- c(
+    "Points: the mean agreement with the original clusters over", counted(x$replicates, "bootstrap sample"),
+    "(1 is perfect). Lines reach down to its 10th percentile."
+  )
+  ggplot2::ggplot(x$k, ggplot2::aes(.data$k, .data$adjusted_rand)) +
+    ggplot2::geom_linerange(ggplot2::aes(ymin = .data$adjusted_rand_low, ymax = .data$adjusted_rand)) +
+    ggplot2::geom_point(size = 2.2) +
+    ggplot2::scale_x_continuous(breaks = x$k$k) + ggplot2::expand_limits(y = 0:1) +
+    finish_comparison("Number of clusters", "Adjusted Rand index", sentences)
+}
+
+#' @export
 tidy.trajmix_stability <- function(x, table = c("k", "clusters"), ...) {
+  check_customary_dots(...)
   x[[check_choice(table)]]
 }

@@ -28,7 +28,7 @@ is_clusters <- function(x) {
 }
 
 check_clusters <- function(x, name = "x") {
-  if (!is_clusters(x)) abort_argument(name, "the result of `cluster_subjects()` or `cluster_sequences()`", x)
+  check_result(x, name, "trajmix_clusters", c("cluster_subjects", "cluster_sequences"))
   if (x$format > clusters_format) {
     abort("format", "These clusters were saved by a later version of trajmix. Update the package.")
   }

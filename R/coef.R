@@ -23,6 +23,7 @@
 #' sqrt(diag(vcov(fit, type = "sandwich")))
 #' @export
 coef.trajmix_fit <- function(object, ...) {
+  check_customary_dots(...)
   named_estimates(object, object$estimates$free)
 }
 
@@ -33,12 +34,14 @@ named_estimates <- function(fit, chosen) {
 #' @rdname coef.trajmix_fit
 #' @export
 fixef.trajmix_fit <- function(object, ...) {
+  check_no_dots(...)
   named_estimates(object, object$estimates$part == "fixed")
 }
 
 #' @rdname coef.trajmix_fit
 #' @export
 vcov.trajmix_fit <- function(object, type = c("reported", "information", "sandwich"), ...) {
+  check_customary_dots(...)
   type <- check_choice(type)
   if (type == "reported" || (type == "sandwich") == object$robust) {
     return(object$vcov)
@@ -61,6 +64,7 @@ free_scores <- function(fit, frame) {
 #' @rdname coef.trajmix_fit
 #' @export
 confint.trajmix_fit <- function(object, parm, level = 0.95, ...) {
+  check_no_dots(...)
   free <- object$estimates[object$estimates$free, ]
   limits <- do.call(cbind, wald_limits(free$estimate, free$std.error, free$link, level))
   dimnames(limits) <- list(free$name, paste(signif(50 * (1 + c(-level, level)), 4), "%"))
@@ -76,6 +80,7 @@ confint.trajmix_fit <- function(object, parm, level = 0.95, ...) {
 #' @rdname coef.trajmix_fit
 #' @export
 logLik.trajmix_fit <- function(object, ...) {
+  check_customary_dots(...)
   structure(object$loglik, df = nrow(object$vcov), nobs = object$sample$subjects, class = "logLik")
 }
 
@@ -83,6 +88,7 @@ logLik.trajmix_fit <- function(object, ...) {
 #' @importFrom stats nobs
 #' @export
 nobs.trajmix_fit <- function(object, ...) {
+  check_customary_dots(...)
   object$sample$subjects
 }
 

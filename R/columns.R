@@ -26,7 +26,7 @@ abort_absent <- function(absent, present, argument) {
 one_column <- function(column, name) {
   if (inherits(column, "POSIXlt")) column <- as.POSIXct(column)
   if (!is.atomic(column) || NCOL(column) != 1 || is.complex(column) || is.raw(column)) {
-    abort("column", "Column `", name, "` must hold one number, date or label in each row.")
+    abort("column", "The column `", name, "` must hold one number, date or label in each row.")
   }
   if (is.null(dim(column))) column else as.vector(column)
 }
@@ -84,8 +84,8 @@ plain_column <- function(column, name, codes) {
   column <- plain_values(column)
   if (is.double(column) && any(is.infinite(column)) && !name %in% codes$unbounded) {
     abort(
-      "infinite", "Column `", name, "` is infinite in ", naming("row", which(is.infinite(column))),
-      ". Correct the values, or set them to NA."
+      "infinite", "The column `", name, "` is infinite in ", naming("row", which(is.infinite(column))),
+      ". Correct the values, or make them `NA`."
     )
   }
   column
@@ -125,7 +125,7 @@ check_column_kinds <- function(data, codes) {
     agrees <- given == fitted || given == "numbers" && fitted %in% c("labels", "durations")
     if (!agrees && !all(is.na(data[[name]]))) {
       abort(
-        "column", "Column `", name, "` held ", fitted, " in the fitted data, but holds ", given,
+        "column", "The column `", name, "` held ", fitted, " in the fitted data, but holds ", given,
         " here."
       )
     }

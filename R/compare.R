@@ -90,9 +90,7 @@ BIC.trajmix_fit <- function(object, ...) {
 anova.trajmix_fit <- function(object, ...) {
   fits <- list(object, ...)
   for (fit in fits) check_fit(fit, "...")
-  if (!all(vapply(fits, is_converged, NA))) {
-    abort("not_comparable", "A fit that did not converge cannot be tested.")
-  }
+  for (fit in fits) check_converged(fit, "One of the fits")
   if (length(fits) == 1) {
     return(as_anova(wald_tests(object), "Wald tests that a term has no effect in any class"))
   }

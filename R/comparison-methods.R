@@ -14,9 +14,7 @@
 #' @export
 pick_fit <- function(x, ng = NULL, structure = NULL, ..., model = NULL) {
   check_no_dots(...)
-  if (!inherits(x, "trajmix_comparison")) {
-    abort_argument("x", "the result of `enumerate_classes()` or `compare_models()`", x)
-  }
+  check_result(x, "x", "trajmix_comparison", c("enumerate_classes", "compare_models"))
   table <- x$table
   is_match <- rep(TRUE, nrow(table))
   if (!is.null(ng)) is_match <- vapply(x$fits, describe_ng, "") == paste(ng, collapse = " by ")
@@ -34,11 +32,13 @@ pick_fit <- function(x, ng = NULL, structure = NULL, ..., model = NULL) {
 
 #' @export
 tidy.trajmix_comparison <- function(x, ...) {
+  check_customary_dots(...)
   x$table
 }
 
 #' @export
 print.trajmix_comparison <- function(x, ...) {
+  check_customary_dots(...)
   table <- x$table
   writeLines(paste(counted(nrow(table), "model"), "of", counted(stats::nobs(x$fits[[1]]), "subject")))
   models <- list(Model = marked_models(table$model, table$preferred, is_eligible(table)))

@@ -1,4 +1,5 @@
-# Classed errors and warnings. Messages are pasted, so users' text is never interpreted.
+# Classed errors, warnings and messages. They are pasted, so users' text is never interpreted.
+# Each is whole sentences, with arguments, columns and code in backticks, and strings in double quotes.
 
 abort <- function(cause, ...) {
   classes <- c(paste0("trajmix_error_", cause), "trajmix_error")
@@ -15,6 +16,11 @@ raise_cautions <- function(cautions) {
     classes <- c(paste0("trajmix_warning_", names(cautions)[i]), "trajmix_warning")
     warning(warningCondition(cautions[[i]], class = classes))
   }
+}
+
+inform <- function(cause, ...) {
+  classes <- c(paste0("trajmix_message_", cause), "trajmix_message", "message", "condition")
+  message(structure(list(message = paste0(..., "\n"), call = NULL), class = classes))
 }
 
 # Whole numbers are shown in full, since they may be ids.
@@ -34,6 +40,10 @@ ticked <- function(names, most = 8) {
   a_few(names, function(x) paste0("`", x, "`"), most)
 }
 
+either_function <- function(names) {
+  paste0("`", names, "()`", collapse = " or ")
+}
+
 counted <- function(count, noun, plural = paste0(noun, "s")) {
   paste(formatC(count, format = "d", big.mark = ","), ifelse(count == 1, noun, plural))
 }
@@ -47,5 +57,16 @@ describe_value <- function(value) {
   if (is.atomic(value) && length(value) %in% 1:5 && !is.object(value)) {
     return(a_few(value))
   }
-  if (is.null(value)) "NULL" else paste0("a ", class(value)[1], " of length ", length(value))
+  if (inherits(value, "trajmix_fit") && is_string(value$recipe$fitter)) {
+    return(paste("a fit from", either_function(value$recipe$fitter)))
+  }
+  if (is.null(value)) "NULL" else describe_kind(value)
+}
+
+describe_kind <- function(value) {
+  if (is.object(value) || is.function(value) || is.language(value)) {
+    return(paste("an object of class", show_values(class(value)[1])))
+  }
+  kind <- if (is.list(value)) "list" else if (is.matrix(value)) "matrix" else paste(mode(value), "vector")
+  paste("a", kind, "of length", length(value))
 }

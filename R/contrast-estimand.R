@@ -61,9 +61,7 @@ check_trajectory_fit <- function(fit) {
 
 check_contrast_type <- function(fit, type) {
   types <- c(outcome_contrasts, names(event_contrasts))
-  if (!is.character(type) || length(type) != 1 || !type %in% types) {
-    abort_argument("type", paste("one of", a_few(types, most = Inf)), type)
-  }
+  check_one_of(type, "type", types)
   if (is_event_contrast(type) && length(cause_blocks(fit)) == 0) {
     abort("argument", "`type = \"", type, "\"` needs an event, and so a fit from `fit_joint()`.")
   }
@@ -77,7 +75,7 @@ check_profile_names <- function(fit, newdata) {
 }
 
 check_pairs <- function(fit, pairs) {
-  if (fit$model$ng == 1) abort("argument", "`fit` has one class, so there is nothing to contrast.")
+  check_several_classes(fit)
   if (is.null(pairs)) {
     return(t(utils::combn(fit$model$ng, 2))[, 2:1, drop = FALSE])
   }

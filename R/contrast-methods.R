@@ -55,6 +55,7 @@ most_printed_times <- 11
 
 #' @export
 print.trajmix_contrast <- function(x, ...) {
+  check_customary_dots(...)
   writeLines(strwrap(x$wording$title, getOption("width")))
   titles <- curve_titles(x, x$tests)
   curves <- estimand_curves(x$estimand)

@@ -65,9 +65,7 @@ trajmix_control <- function(starts = NULL, threads = NULL, seed = NULL, ..., max
 }
 
 check_control <- function(control) {
-  if (!inherits(control, "trajmix_control")) {
-    abort_argument("control", "the result of `trajmix_control()`", control)
-  }
+  check_result(control, "control", "trajmix_control", "trajmix_control")
   control
 }
 

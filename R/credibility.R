@@ -75,6 +75,7 @@ tidy.trajmix_credibility <- function(x, ...) {
 
 #' @export
 print.trajmix_credibility <- function(x, ...) {
+  check_customary_dots(...)
   contrast <- x$contrast
   table <- tidy(x)
   writeLines(strwrap(contrast$wording$title, getOption("width")))

@@ -60,9 +60,9 @@ cross_classes <- function(first, second, ..., classes_of = 1, wave = NULL) {
 
 check_cross_choices <- function(results, has_outcome, has_wave) {
   fits <- Filter(function(x) inherits(x, "trajmix_fit"), results)
-  if (has_wave && !any(vapply(fits, has_chain, NA))) abort("argument", "`wave` is for a fit of `fit_lta()`.")
+  if (has_wave && !any(vapply(fits, has_chain, NA))) abort("argument", "`wave` is for a fit from `fit_lta()`.")
   if (has_outcome && all(vapply(fits, function(fit) is.null(fit$model$other), NA))) {
-    abort("argument", "`classes_of` is for a fit of `fit_dual()`.")
+    abort("argument", "`classes_of` is for a fit from `fit_dual()`.")
   }
 }
 
@@ -149,6 +149,7 @@ matched_share <- function(table) {
 
 #' @export
 print.trajmix_cross <- function(x, ...) {
+  check_customary_dots(...)
   names <- names(dimnames(x$table))
   count <- function(values) formatC(values, format = "d", big.mark = ",")
   is_partial <- x$unmatched > 0
@@ -169,12 +170,14 @@ print.trajmix_cross <- function(x, ...) {
 
 #' @export
 tidy.trajmix_cross <- function(x, ...) {
+  check_customary_dots(...)
   table <- stats::setNames(as.data.frame(x$table), c("first", "second", "subjects"))
   cbind(table, share = c(proportions(x$table, 1)))
 }
 
 #' @export
 glance.trajmix_cross <- function(x, ...) {
+  check_no_dots(...)
   as_frame(c(list(nobs = sum(x$table)), x[c("adjusted_rand", "with_noise", "agreement")]))
 }
 

@@ -123,11 +123,13 @@ held_out_totals <- function(loglik, plan, eligible) {
 
 #' @export
 tidy.trajmix_cross_validation <- function(x, ...) {
+  check_customary_dots(...)
   x$table
 }
 
 #' @export
 print.trajmix_cross_validation <- function(x, ...) {
+  check_customary_dots(...)
   table <- x$table
   is_several <- nrow(table) > 1
   by <- if (is.null(x$cluster)) "subject" else paste0("cluster (", x$cluster, ")")

@@ -120,7 +120,7 @@ check_defined <- function(values, name, rows) {
   undefined <- rowSums(as.matrix(is.na(values) | is.infinite(values))) > 0
   abort(
     "infinite", "`", name, "` is infinite or undefined in ", naming("row", sort(rows[undefined])),
-    ". Change the formula, or set the values there to NA."
+    ". Change the formula, or make the values there `NA`."
   )
 }
 

@@ -63,9 +63,7 @@ distal_outcome <- function(fit, formula, data, family = NULL, method = NULL, ...
                            first_step = c("estimated", "known"), level = 0.95) {
   check_no_dots(...)
   check_data_frame(data, "data")
-  if (!is.null(method) && !(is.character(method) && isTRUE(method %in% names(step_methods)))) {
-    abort_argument("method", paste("one of", a_few(names(step_methods))), method)
-  }
+  check_one_of(method, "method", names(step_methods), optional = TRUE)
   if (is_clusters(fit)) method <- cluster_step_method(method)
   settings <- list(
     formula = check_formula(formula, "formula", sides = 2), family = family, method = method, wave = wave,

@@ -158,6 +158,7 @@ distal_caution <- function(classes, results) {
 #' plot(result)
 #' @export
 tidy.trajmix_distal <- function(x, table = c("means", "contrasts", "tests", "effects"), ...) {
+  check_customary_dots(...)
   x[[check_choice(table)]]
 }
 
@@ -169,6 +170,7 @@ distal_title <- function(x) {
 #' @rdname tidy.trajmix_distal
 #' @export
 print.trajmix_distal <- function(x, digits = 3, ...) {
+  check_customary_dots(...)
   check_count(digits, "digits", most = 15)
   print_step_head(paste("Outcome by", group_noun(x)), x)
   groups <- if (x$noun == "Cluster") "clusters" else "classes"

@@ -7,7 +7,7 @@ plan_events <- function(plan, fit, frame) {
   block <- Find(is_event, fit$model$blocks)
   if (is.null(block$clock)) {
     abort(
-      "no_clock", "New data from a joint model must stop their visits at the new event. Refit with `clock`, the ",
+      "clock", "New data from a joint model must stop their visits at the new event. Refit with `clock`, the ",
       "column that has each visit's time on the scale of the event."
     )
   }

@@ -6,8 +6,8 @@
 #' @param x,object The result of [bootstrap_fit()] or [sample_posterior()].
 #' @param level,conf.level Number: the confidence level.
 #' @param parm Character or numeric vector: the parameters wanted; by default all.
-#' @param ... For `predict()`, the arguments of the fit's method, such as `newdata` and `type`. For `tidy()`,
-#'   `exponentiate`.
+#' @param ... For `predict()`, the arguments of the fit's method, such as `newdata` and `type`.
+#' @inheritParams tidy.trajmix_fit
 #' @return As for the fit. In `tidy()`, `std.error` is the standard deviation over the replicates, and there
 #'   are no Wald tests. `predict()` adds `band.low` and `band.high`, within which that share of the
 #'   replicates lies at all the rows of a class at once. `as.matrix()` has the [coef()] of each replicate.
@@ -15,14 +15,15 @@
 #'   adds `rhat`, and the effective sample sizes `ess_bulk` and `ess_tail`.
 #' @inherit bootstrap_fit examples
 #' @export
-tidy.trajmix_draws <- function(x, conf.level = 0.95, ...) {
+tidy.trajmix_draws <- function(x, conf.int = TRUE, conf.level = 0.95, exponentiate = FALSE, ...) {
+  check_customary_dots(...)
   fit <- central_fit(x)
-  table <- tidy(fit, ...)
+  table <- tidy(fit, conf.int, exponentiate = exponentiate)
   values <- shown_draws(x)
   table$std.error <- replace(column_spreads(values), is.na(table$estimate), NA)
   is_ratio <- table$estimate != fit$estimates$estimate[!fit$estimates$hidden]
   limits <- lapply(quantile_limits(values, conf.level), function(limit) ifelse(is_ratio, exp(limit), limit))
-  table[names(limits)] <- limits
+  if (conf.int) table[names(limits)] <- limits
   table[setdiff(names(table), c("statistic", "p.value"))]
 }
 
@@ -91,6 +92,7 @@ quantile_band <- function(values, group, level) {
 #' @rdname tidy.trajmix_draws
 #' @export
 as.matrix.trajmix_draws <- function(x, ...) {
+  check_customary_dots(...)
   estimate_draws(x)[, x$fit$estimates$free, drop = FALSE]
 }
 
@@ -103,12 +105,14 @@ coef.trajmix_draws <- function(object, ...) {
 #' @rdname tidy.trajmix_draws
 #' @export
 vcov.trajmix_draws <- function(object, ...) {
+  check_customary_dots(...)
   stats::cov(as.matrix(object))
 }
 
 #' @rdname tidy.trajmix_draws
 #' @export
 confint.trajmix_draws <- function(object, parm, level = 0.95, ...) {
+  check_no_dots(...)
   limits <- stats::confint(object$fit, parm, level)
   limits[] <- unlist(quantile_limits(as.matrix(object)[, rownames(limits), drop = FALSE], level))
   limits

@@ -99,11 +99,13 @@ abort_nobody_at_risk <- function(landmark) {
 
 #' @export
 print.trajmix_risk <- function(x, digits = 3, ...) {
+  check_customary_dots(...)
   print_result(x, "Risk within the horizon, if event-free at the landmark", digits, ...)
 }
 
 #' @export
 tidy.trajmix_risk <- function(x, ...) {
+  check_customary_dots(...)
   plain_result(x)
 }
 

@@ -138,9 +138,7 @@ fit_frame <- function(fit, newdata = NULL) {
 restrict_fit <- function(fit, given, is_new) {
   choices <- c("outcomes", "history", "everything")
   if (is.null(given)) given <- if (is_new) "history" else "everything"
-  if (!is.character(given) || length(given) != 1 || !given %in% choices) {
-    abort_argument("given", paste("one of", a_few(choices)), given)
-  }
+  check_one_of(given, "given", choices)
   if (given != "everything") {
     fit$model$blocks <- lapply(fit$model$blocks, function(b) if (is_outcome(b)) b else restrict_block(b, given))
   }

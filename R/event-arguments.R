@@ -35,9 +35,7 @@ shared_by_causes <- function(event, data, event_data, outcomes) {
 }
 
 for_causes <- function(values, name, causes, choices = NULL) {
-  if (!is.null(choices) && (!is.character(values) || !all(values %in% choices))) {
-    abort_argument(name, paste("one of", a_few(choices)), values)
-  }
+  if (!is.null(choices)) check_some_of(values, name, choices)
   if (!length(values) %in% c(1, causes)) {
     abort_argument(name, paste("one value, or one for each of", counted(causes, "cause")), values)
   }

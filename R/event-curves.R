@@ -12,7 +12,7 @@ event_numbers <- function(model) {
 
 check_joint_fit <- function(fit, name = "fit") {
   check_fit(fit, name)
-  if (!inherits(fit, "trajmix_joint")) abort("argument", "`", name, "` must come from `fit_joint()`.")
+  if (!inherits(fit, "trajmix_joint")) abort_model(fit, "fit_joint", name)
 }
 
 # For each cause, its rows of the table.

@@ -98,7 +98,7 @@ stack_column <- function(first, second, sizes, name) {
     c(column_kind(x), inherits(x, "Date"), attributes(x)[c("units", "na_values", "na_range")], recursive = TRUE)
   }
   if (!identical(unname(facts(first)), unname(facts(second)))) {
-    abort("column", "Column `", name, "` holds different kinds of values in `data` and in `event_data`.")
+    abort("column", "The column `", name, "` holds different kinds of values in `data` and in `event_data`.")
   }
   pad_like(like, c(unclass(first), unclass(second)))
 }

@@ -52,9 +52,7 @@ test_independence <- function(fit) {
 check_testable <- function(fit) {
   check_joint_fit(fit)
   check_has_data(fit)
-  if (!fit$evaluated_only && !is_converged(fit)) {
-    abort("not_comparable", "A fit that did not converge cannot be tested.")
-  }
+  if (!fit$evaluated_only) check_converged(fit)
 }
 
 # Calls `test` for all the `causes` and, if the model has several, for each.
@@ -189,7 +187,7 @@ common_hazard_test <- function(fit, engine, frame, spec, rows) {
   }
   is_sound <- end$converged && isTRUE(statistic > -0.02)
   if (!is_sound) {
-    raise_cautions(caution("test", "The smaller model has no maximum near the fit, so a test is NA."))
+    raise_cautions(caution("test", "The smaller model has no maximum near the fit, so a test is `NA`."))
   }
   list(statistic = if (is_sound) max(statistic, 0) else NA_real_, df = diff(sizes))
 }
@@ -206,10 +204,12 @@ tied_parameters <- function(fit, rows) {
 
 #' @export
 print.trajmix_event_test <- function(x, digits = 4, ...) {
+  check_customary_dots(...)
   print_result(x, attr(x, "heading"), digits, ...)
 }
 
 #' @export
 tidy.trajmix_event_test <- function(x, ...) {
+  check_customary_dots(...)
   plain_result(x)
 }

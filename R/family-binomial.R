@@ -15,7 +15,7 @@ learn_family.trajmix_binomial <- function(family, values, outcome) {
   if (length(found$levels) > 2 || !is_coded) {
     abort(
       "range", "The outcome `", outcome$label, "` must have two values, such as 0 and 1, but has ",
-      a_few(found$levels, most = 8), ". Set codes for missing values to NA. For counts of successes and failures, ",
+      a_few(found$levels, most = 8), ". Make codes for missing values `NA`. For counts of successes and failures, ",
       "write `cbind(yes, no)`."
     )
   }

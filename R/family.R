@@ -61,6 +61,7 @@ new_family <- function(kind, name, title, ..., bounds = c(-Inf, Inf), dispersion
 
 #' @export
 print.trajmix_family <- function(x, ...) {
+  check_customary_dots(...)
   writeLines(paste("Family:", x$title))
   invisible(x)
 }
@@ -164,7 +165,7 @@ check_in_range <- function(values, is_valid, label, rows, wanted, remedy = NULL)
   if (!all(is_valid)) {
     abort(
       "range", "The outcome `", label, "` must be ", wanted, ", but is ", a_few(unique(values[!is_valid])), " in ",
-      naming("row", sort(rows[!is_valid])), ". If these are codes for missing values, set them to NA.", remedy
+      naming("row", sort(rows[!is_valid])), ". If these are codes for missing values, make them `NA`.", remedy
     )
   }
 }

@@ -90,6 +90,7 @@ independent_table <- function(model, first, second) {
 #' classes given the other's. With membership covariates they are averaged over the subjects.
 #'
 #' @param fit A fit of [fit_dual()].
+#' @param ... Not used: later arguments need their full names.
 #' @param level Number: the confidence level. Intervals are built on the logit scale, which makes
 #'   them very wide for a combination that is nearly empty.
 #' @return A data frame with a row for each `table` (`"joint"`, `"second given first"` or
@@ -97,9 +98,10 @@ independent_table <- function(model, first, second) {
 #'   `estimate`, `std.error`, `conf.low`, `conf.high`, and whether it is at a `boundary`.
 #' @inherit fit_dual examples
 #' @export
-class_links <- function(fit, level = 0.95) {
+class_links <- function(fit, ..., level = 0.95) {
+  check_no_dots(...)
   check_fit(fit)
-  if (is.null(fit$model$other)) abort("argument", "`fit` must come from `fit_dual()`.")
+  if (is.null(fit$model$other)) abort_model(fit, "fit_dual")
   rows <- table_rows(fit$model)[[1]]
   fitted <- fit$parameters$table[rows, , drop = FALSE]
   found <- propagate(fit$parameters, rows = rows, function(table) {

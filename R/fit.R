@@ -105,7 +105,7 @@ check_sample <- function(model, frame) {
     abort("no_data", "There is no usable record of `", name, "`: ", toString(describe_left_out(frame$left_out)), ".")
   }
   if (!is.null(frame$cluster) && cluster_count(frame) < 2) {
-    abort("cluster", "The cluster `", model$cluster, "` has only one value.")
+    abort("cluster", "The cluster `", model$cluster, "` has only one value. Leave out `cluster`.")
   }
 }
 

@@ -95,7 +95,9 @@ ranef.trajmix_fit <- function(object, by_class = FALSE, ..., outcome = NULL) {
   object <- focus_on(object, if (is.null(outcome)) unname(which.max(has_effects)) else outcome)
   block <- focused_block(object)
   names <- block$random$names
-  if (length(names) + own_intercepts(block) == 0) abort("no_random_effects", "This model has no random effects.")
+  if (length(names) + own_intercepts(block) == 0) {
+    abort("no_random_effects", "This model has no random effects. Fit them with `random` in `fit_lcmm()`.")
+  }
   frame <- fit_frame(object)
   listed <- listed_subjects(object, frame, NULL)
   state <- with_smoother(object, frame, function(at) at(object$parameters$table))

@@ -11,7 +11,7 @@ check_formula <- function(formula, name, sides) {
   if (is.null(environment(formula))) environment(formula) <- globalenv()
   check_terms(formula[[sides + 1]], name)
   if (sides == 1 && !is.null(attr(stats::terms(formula), "offset"))) {
-    abort("formula", "`", name, "` cannot have an offset.")
+    abort("formula", "`", name, "` cannot have an `offset()`.")
   }
   formula
 }

@@ -84,12 +84,13 @@ wide_ids <- function(data, subject) {
   key <- subject_keys(ids[[1]], subject)
   if (anyNA(key)) {
     rows <- naming("row", which(is.na(key)))
-    abort("id", "The id `", subject, "` is missing in ", rows, ". Fill it in, or remove them.")
+    abort("id", "The id `", subject, "` is missing in ", rows, ". Fill it in, or remove those rows.")
   }
   repeated <- anyDuplicated(key)
   if (repeated > 0) {
     abort(
-      "id", "Wide data have one row for each subject, but `", subject, "` is ", show_values(key[repeated]), " in ",
+      "repeated_subject", "Wide data have one row for each subject, but `", subject, "` is ",
+      show_values(key[repeated]), " in ",
       naming("row", which(key == key[repeated])), ". If these are different subjects, give them different ids."
     )
   }

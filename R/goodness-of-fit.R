@@ -54,7 +54,7 @@ goodness_of_fit <- function(fit) {
 
 lca_frame <- function(fit) {
   check_fit(fit)
-  if (!inherits(fit, "trajmix_lca")) abort("argument", "`fit` must come from `fit_lca()`.")
+  if (!inherits(fit, "trajmix_lca")) abort_model(fit, "fit_lca")
   fit_frame(fit)
 }
 

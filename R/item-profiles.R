@@ -4,6 +4,7 @@
 #' random intercept, probabilities are averaged over it.
 #'
 #' @param fit A fit from [fit_lca()] or [fit_lta()], or its [bootstrap_fit()] or [sample_posterior()].
+#' @param ... Not used: later arguments need their full names.
 #' @param level Number: the confidence level.
 #' @param by_category Logical: give every category of binary items and of numbered ordinal ones too? By
 #'   default they have one row, for the "yes" or the mean.
@@ -15,7 +16,8 @@
 #' set.seed(1)
 #' item_profiles(fit_lca(c("ascites", "hepato", "spiders", "edema"), entry, ng = 2))
 #' @export
-item_profiles <- function(fit, level = 0.95, by_category = FALSE) {
+item_profiles <- function(fit, ..., by_category = FALSE, level = 0.95) {
+  check_no_dots(...)
   profiles <- profile_table(fit_with_draws(fit), level, check_flag(by_category, "by_category"))
   beside(profiles$sets, profiles$values)
 }
@@ -27,7 +29,7 @@ has_items <- function(model) {
 # The `values` of item_profiles() and, apart from them, the user's columns that tell their `sets`.
 profile_table <- function(fit, level, by_category = FALSE) {
   check_fit(fit)
-  if (!has_items(fit$model)) abort("argument", "`fit` must come from `fit_lca()` or `fit_lta()`.")
+  if (!has_items(fit$model)) abort_model(fit, c("fit_lca", "fit_lta"))
   rows <- stats::setNames(table_rows(fit$model)[-1], names(fit$model$blocks))
   pieces <- lapply(listed_items(fit$model), function(block) {
     item_profile(block, rows[[block$name]], fit$parameters, level, by_category)

@@ -271,7 +271,7 @@ check_same_likelihood <- function(converted, fit) {
     )
   }
   if (has_quadrature(converted) && gap > quadrature_tolerance) {
-    message(both, "If `data` is what lcmm was given, the difference is the error of lcmm's quadrature.")
+    inform("lcmm", both, "If `data` is what lcmm was given, the difference is the error of lcmm's quadrature.")
   }
 }
 

@@ -198,6 +198,7 @@ hazards_for_lcmm <- function(causes) {
 
 #' @export
 print.trajmix_to_lcmm <- function(x, ...) {
+  check_customary_dots(...)
   writeLines(c(
     paste0("With this list's `data` and `B`, lcmm gives a log-likelihood of ", decimals(x$logLik, 6), " for"), "",
     paste0("  ", deparse(x$call, 70)), "", "Run it as `with(x, eval(call))`."

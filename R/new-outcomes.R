@@ -38,6 +38,6 @@ note_absent_outcomes <- function(fit, data) {
   absent <- fit$model$blocks[absent_outcomes(fit$model, data)]
   if (length(absent) > 0) {
     columns <- setdiff(unlist(lapply(absent, function(block) block$designs$response$columns)), names(data))
-    message("The new data have no column ", ticked(columns), ", so only the other outcomes are used.")
+    inform("absent_outcome", "The new data have no column ", ticked(columns), ", so only the other outcomes are used.")
   }
 }

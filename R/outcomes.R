@@ -160,6 +160,7 @@ are_group_based <- function(outcomes) {
 
 #' @export
 print.trajmix_outcome_model <- function(x, ...) {
+  check_customary_dots(...)
   shape <- if (is.null(x$random)) {
     if (!is.null(x$order)) paste("order", toString(x$order))
   } else {

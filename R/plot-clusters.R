@@ -7,7 +7,7 @@ common_cluster_plots <- function(x) {
 
 # Each of the `settings` that was `given` must be one that the plot takes.
 draw_cluster_plot <- function(x, plots, type, settings, given) {
-  type <- c(check_among(type, "type", names(plots)), names(plots))[1]
+  type <- c(check_one_of(type, "type", names(plots), optional = TRUE), names(plots))[1]
   used <- names(formals(plots[[type]]))[-1]
   unused <- setdiff(intersect(given, names(settings)), used)
   if (length(unused) > 0) abort("argument", "`type = \"", type, "\"` does not use ", ticked(unused), ".")
@@ -62,7 +62,7 @@ plot_cluster_counts <- function(x) {
 most_silhouette_steps <- 300
 
 plot_silhouettes <- function(x) {
-  if (x$model$ng < 2) abort("argument", "One cluster has no silhouette.")
+  check_several_classes(x)
   solution <- x$solution
   weights <- c(rowsum(x$subjects$weights, x$subjects$point))
   shares <- 100 * cluster_shares(x)

@@ -26,8 +26,7 @@ autoplot.trajmix_comparison <- function(object, type = c("criteria", "curves", "
                                         structures = NULL) {
   check_no_dots(...)
   type <- check_choice(type)
-  known <- unique(stats::na.omit(object$table$structure))
-  if (!all(structures %in% known)) abort_argument("structures", paste("among", a_few(c(known), most = 12)), structures)
+  check_some_of(structures, "structures", unique(stats::na.omit(object$table$structure)), optional = TRUE)
   shown <- is.null(structures) | object$table$structure %in% structures
   object[c("table", "fits")] <- list(object$table[shown, ], object$fits[shown])
   switch(type,

@@ -79,7 +79,7 @@ given_times <- function(fit, times) {
 
 read_times <- function(fit, times, name, least = 2) {
   if (!is.atomic(times) || is_text(times) || anyNA(times) || length(unique(times)) < least) {
-    abort_argument(name, paste(c("one or more", "two or more different")[least], "times, without NA"), times)
+    abort_argument(name, paste(c("one or more", "two or more different")[least], "times, without `NA`"), times)
   }
   as.double(as_fitted_column(fit, times, focused_block(fit)$time))
 }

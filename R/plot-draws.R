@@ -9,9 +9,7 @@ plot.trajmix_posterior <- function(x, type = NULL, ..., parameters = NULL) {
   of_fit <- intersect(names(fit_plots(x$fit)), c("trajectories", "profiles", names(event_curve_bounds)))
   types <- c(of_fit, "trace", "density")
   if (is.null(type)) type <- types[1]
-  if (!is.character(type) || length(type) != 1 || !type %in% types) {
-    abort_argument("type", paste("one of", a_few(types, most = Inf)), type)
-  }
+  check_one_of(type, "type", types)
   if (!type %in% of_fit) {
     check_no_dots(...)
     return(plot_chains(x, type, parameters))
@@ -19,12 +17,6 @@ plot.trajmix_posterior <- function(x, type = NULL, ..., parameters = NULL) {
   if (!is.null(parameters)) abort("argument", "`parameters` is for `type = \"trace\"` and `type = \"density\"`.")
   x$tables <- evenly_spaced(x$tables, most_plotted_draws)
   autoplot.trajmix_fit(with_median_shares(fit_with_draws(x), x), type, ...)
-}
-
-#' @rdname summary.trajmix_posterior
-#' @exportS3Method ggplot2::autoplot trajmix_posterior
-autoplot.trajmix_posterior <- function(object, ...) {
-  plot.trajmix_posterior(object, ...)
 }
 
 # For the legend. With delayed entry that has the shares of the entrants, which stay those at the mode.
@@ -65,9 +57,7 @@ plotted_parameters <- function(diagnostics, parameters) {
   if (is.null(parameters)) {
     return(sort(utils::head(order(pmin(diagnostics$ess_bulk, diagnostics$ess_tail)), 9)))
   }
-  if (length(parameters) == 0 || !is.character(parameters) || !all(parameters %in% diagnostics$name)) {
-    abort_argument("parameters", paste("among", a_few(diagnostics$name, most = 30)), parameters)
-  }
+  check_some_of(parameters, "parameters", diagnostics$name)
   match(unique(parameters), diagnostics$name)
 }
 

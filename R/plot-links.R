@@ -14,7 +14,7 @@ plot_links <- function(fit, level) {
 
 # The rows of class_links(), with the `panel` and `text` of each.
 link_cells <- function(views, level) {
-  cells <- class_links(views[[1]], level)
+  cells <- class_links(views[[1]], level = level)
   given <- function(of, condition, lines) paste0(of, " given ", condition, "\n(", lines, " sum to 100%)")
   titles <- c(
     joint = "Joint\n(all cells sum to 100%)",

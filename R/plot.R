@@ -136,9 +136,7 @@ autoplot.trajmix_fit <- function(object, type = NULL, ..., outcome = NULL, by_ca
   check_fit(object, "object")
   plots <- fit_plots(object)
   if (is.null(type)) type <- names(plots)[1]
-  if (!is.character(type) || length(type) != 1 || !type %in% names(plots)) {
-    abort_argument("type", paste("one of this fit's plots,", a_few(names(plots), most = Inf)), type)
-  }
+  check_one_of(type, "type", names(plots))
   residual_type <- check_choice(residual_type)
   settings <- list(
     outcome = outcome, by_category = check_flag(by_category, "by_category"),

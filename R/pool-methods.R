@@ -5,7 +5,7 @@
 #'
 #' @param x,object The result of [pool_fits()].
 #' @param level,conf.level Number: the confidence level.
-#' @param exponentiate Logical: as in [tidy.trajmix_fit()].
+#' @inheritParams tidy.trajmix_fit
 #' @param parm Character or numeric vector: the parameters wanted; by default all.
 #' @param digits Whole number of significant digits.
 #' @param newdata Data frame, as for the fit's own method.
@@ -18,13 +18,14 @@
 #'   information, `fmi`. Aim for at least 100 times the largest `fmi` in imputations.
 #' @inherit pool_fits examples
 #' @export
-tidy.trajmix_pool <- function(x, conf.level = 0.95, exponentiate = FALSE, ...) {
+tidy.trajmix_pool <- function(x, conf.int = TRUE, conf.level = 0.95, exponentiate = FALSE, ...) {
+  check_customary_dots(...)
   fit <- x$fits[[1]]
   fit$estimates <- pooled_estimates(x, conf.level)
-  table <- tidy(fit, exponentiate = exponentiate)
+  table <- tidy(fit, conf.int, exponentiate = exponentiate)
   shown <- fit$estimates[!fit$estimates$hidden, ]
   table$p.value <- 2 * stats::pt(-abs(table$statistic), shown$df)
-  for (name in c("conf.low", "conf.high")) {
+  for (name in intersect(c("conf.low", "conf.high"), names(table))) {
     table[[name]] <- ifelse(exponentiate & is_log_ratio(shown), exp(shown[[name]]), shown[[name]])
   }
   beside(table, shown[c("df", "fmi")])
@@ -33,6 +34,7 @@ tidy.trajmix_pool <- function(x, conf.level = 0.95, exponentiate = FALSE, ...) {
 #' @rdname tidy.trajmix_pool
 #' @export
 coef.trajmix_pool <- function(object, ...) {
+  check_customary_dots(...)
   estimates <- pooled_estimates(object)
   stats::setNames(estimates$estimate, estimates$name)[estimates$free]
 }
@@ -40,6 +42,7 @@ coef.trajmix_pool <- function(object, ...) {
 #' @rdname tidy.trajmix_pool
 #' @export
 vcov.trajmix_pool <- function(object, ...) {
+  check_customary_dots(...)
   pooled <- pooled_estimates(object)
   link <- links[pooled$link[pooled$free]]
   on_links <- function(values, what) unlist(Map(function(value, scale) scale[[what]](value), values, link))
@@ -53,6 +56,7 @@ vcov.trajmix_pool <- function(object, ...) {
 #' @rdname tidy.trajmix_pool
 #' @export
 confint.trajmix_pool <- function(object, parm, level = 0.95, ...) {
+  check_no_dots(...)
   limits <- stats::confint(object$fits[[1]], parm, level)
   estimates <- pooled_estimates(object, level)
   limits[] <- unlist(estimates[match(rownames(limits), estimates$name), c("conf.low", "conf.high")])
@@ -62,6 +66,7 @@ confint.trajmix_pool <- function(object, parm, level = 0.95, ...) {
 #' @rdname tidy.trajmix_pool
 #' @export
 print.trajmix_pool <- function(x, digits = 3, ...) {
+  check_customary_dots(...)
   check_count(digits, "digits", most = 15)
   fit <- x$fits[[1]]
   table <- tidy(x, exponentiate = TRUE)
@@ -194,7 +199,7 @@ pooled_panel <- function(views, plan, complete_df, level) {
 
 plot_pooled_estimates <- function(pool, level) {
   fit <- pool$fits[[1]]
-  table <- tidy(pool, level)
+  table <- tidy(pool, conf.level = level)
   titles <- pooled_titles(fit, table, as_ratios = FALSE)
   labels <- paste0(table$term, ifelse(is.na(table$class), "", paste(", class", table$class)))
   table$part <- factor(titles, unique(titles))

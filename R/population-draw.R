@@ -17,7 +17,7 @@ draw_sample <- function(population, n, seed = NULL) {
 true_columns <- c("true_class", "true_second_class")
 
 check_population <- function(population, name) {
-  if (!inherits(population, "trajmix_population")) abort_argument(name, "from `specify_population()`", population)
+  check_result(population, name, "trajmix_population", "specify_population")
 }
 
 # Uses R's random numbers.

@@ -54,6 +54,7 @@ print_posterior_head <- function(title, overview, priors) {
 
 #' @export
 print.trajmix_posterior <- function(x, ...) {
+  check_customary_dots(...)
   print_posterior_head(posterior_title(x), posterior_overview(x), priors_used(x))
   shares <- tidy(x)
   shares <- shares[shares$part == "share", ]
@@ -69,6 +70,7 @@ print.trajmix_posterior <- function(x, ...) {
 
 #' @export
 print.trajmix_posterior_summary <- function(x, digits = 3, ...) {
+  check_customary_dots(...)
   print_posterior_head(attr(x, "title"), attr(x, "overview"), attr(x, "priors"))
   number <- function(values) significant(values, digits)
   labels <- lapply(tidy(x)[seq_len(match("term", names(x)))], function(column) ifelse(is.na(column), "", paste(column)))
@@ -89,13 +91,14 @@ tidy.trajmix_posterior <- function(x, ...) {
 #' @rdname summary.trajmix_posterior
 #' @exportS3Method posterior::as_draws
 as_draws.trajmix_posterior <- function(x, ...) {
+  check_no_dots(...)
   values <- shown_draws(x)
   size <- c(x$settings$iterations, x$settings$chains, ncol(values))
   posterior::as_draws_array(array(values, size, list(NULL, NULL, colnames(values))))
 }
 
 check_posterior <- function(x, name = "x") {
-  if (!is_posterior(x)) abort_argument(name, "the result of `sample_posterior()`", x)
+  check_result(x, name, "trajmix_posterior", "sample_posterior")
   check_has_data(x$fit)
 }
 

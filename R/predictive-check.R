@@ -59,6 +59,7 @@ predictive_check <- function(x, statistic = NULL, replicates = 200, ..., level =
 
 #' @export
 print.trajmix_predictive_check <- function(x, digits = 3, ...) {
+  check_customary_dots(...)
   columns <- lapply(x, function(column) if (is.double(column)) significant(column, digits) else column)
   print_table(attr(x, "title"), replace(columns, "above", list(decimals(x$above, 3))), left = 2, is_first = TRUE)
   print_notes(attr(x, "notes"))

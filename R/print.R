@@ -1,6 +1,7 @@
 #' @rdname summary.trajmix_fit
 #' @export
 print.trajmix_fit <- function(x, ...) {
+  check_customary_dots(...)
   summary <- summary(without_errors(x))
   print_overview(summary)
   for (section in summary$sections) if (isTRUE(section$is_brief)) print_grid(section, summary$noun, digits = 3)
@@ -11,6 +12,7 @@ print.trajmix_fit <- function(x, ...) {
 #' @rdname summary.trajmix_fit
 #' @export
 print.trajmix_summary <- function(x, digits = 3, ...) {
+  check_customary_dots(...)
   print_overview(x)
   print_links(x$links, unique(x$classes$outcome), x$level)
   for (section in x$sections) print_section(section, x, check_count(digits, "digits", most = 15))

@@ -4,9 +4,9 @@ most_report_waves <- 20
 
 # `fits` has every model by name, and `final` is the name of the reported one.
 study_models <- function(fit, models, tests, shapes, bootstrap) {
-  check_result(models, "models", "trajmix_comparison", "`enumerate_classes()` or `compare_models()`")
-  check_result(shapes, "shapes", "trajmix_shapes", "`select_shapes()`")
-  check_result(bootstrap, "bootstrap", "trajmix_bootstrap", "`bootstrap_fit()`")
+  check_result(models, "models", "trajmix_comparison", c("enumerate_classes", "compare_models"), optional = TRUE)
+  check_result(shapes, "shapes", "trajmix_shapes", "select_shapes", optional = TRUE)
+  check_result(bootstrap, "bootstrap", "trajmix_bootstrap", "bootstrap_fit", optional = TRUE)
   check_comparable(c(list(fit), models$fits, if (!is.null(shapes)) list(shapes$fit)))
   if (!is.null(bootstrap) && !is_same_solution(bootstrap$fit, fit)) {
     abort("argument", "`bootstrap` is of another model than `fit`.")
@@ -22,10 +22,6 @@ study_models <- function(fit, models, tests, shapes, bootstrap) {
   )
 }
 
-check_result <- function(value, name, class, source) {
-  if (!is.null(value) && !inherits(value, class)) abort_argument(name, paste("the result of", source), value)
-}
-
 is_same_solution <- function(one, other) {
   describe_ng(one) == describe_ng(other) && nrow(one$vcov) == nrow(other$vcov) && abs(one$loglik - other$loglik) < 1e-3
 }
@@ -33,7 +29,7 @@ is_same_solution <- function(one, other) {
 check_class_tests <- function(tests, fits) {
   if (is.object(tests)) tests <- list(tests)
   for (test in tests) {
-    check_result(test, "tests", "trajmix_class_test", "`test_classes()`, or a list of them")
+    check_result(test, "tests", "trajmix_class_test", "test_classes", optional = TRUE)
     if (!any(abs(outer(test$logLik, vapply(fits, `[[`, 0, "loglik"), "-")) < 0.01)) {
       abort("argument", "One of the `tests` is of neither `fit` nor any of the `models`.")
     }

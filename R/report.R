@@ -124,10 +124,6 @@ not_applicable <- function(why) {
   list(pieces = paragraph("Not applicable:", why), applies = FALSE)
 }
 
-is_string <- function(value) {
-  is.character(value) && length(value) == 1 && !is.na(value) && nzchar(trimws(value))
-}
-
 check_answers <- function(answers, items = names(grolts_items())) {
   if (!is.vector(c(answers, character())) || !all(vapply(answers, is_string, NA))) {
     abort_argument("answers", "a named list with one string for each item", answers)
@@ -181,11 +177,13 @@ report_head <- function(study, checklist, answers) {
 
 #' @export
 tidy.trajmix_report <- function(x, ...) {
+  check_customary_dots(...)
   x$checklist
 }
 
 #' @export
 print.trajmix_report <- function(x, ...) {
+  check_customary_dots(...)
   open <- x$checklist[!is.na(x$checklist$question), ]
   writeLines(c(x$title, "", paste(nrow(open), "of", nrow(x$checklist), "items and sub-items need your `answers`.")))
   if (nrow(open) > 0) print_labelled(stats::setNames(open$question, open$item))

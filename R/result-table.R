@@ -6,6 +6,7 @@ new_result <- function(table, class, title, notes = NULL) {
 
 #' @export
 print.trajmix_result <- function(x, digits = 3, ...) {
+  check_customary_dots(...)
   columns <- Map(function(column, name) {
     if (endsWith(name, "p.value")) {
       return(p_value_text(column))
@@ -27,5 +28,6 @@ print.trajmix_result <- function(x, digits = 3, ...) {
 
 #' @export
 tidy.trajmix_result <- function(x, ...) {
+  check_customary_dots(...)
   as_frame(lapply(x, identity), nrow(x))
 }

@@ -137,10 +137,12 @@ with_influence_error <- function(measure, censoring, cluster) {
 
 #' @export
 print.trajmix_accuracy <- function(x, digits = 3, ...) {
+  check_customary_dots(...)
   print_result(x, "Accuracy of dynamic predictions, with inverse probability of censoring weights", digits, ...)
 }
 
 #' @export
 tidy.trajmix_accuracy <- function(x, ...) {
+  check_customary_dots(...)
   plain_result(x)
 }

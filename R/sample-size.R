@@ -69,7 +69,7 @@ check_targets <- function(population, parameters, contrasts, classes) {
   labels <- population$truth$estimates
   tested <- labels$name[!is.na(labels$source)]
   if (!is.null(parameters) && (!is.character(parameters) || !all(parameters %in% tested))) {
-    abort_argument("parameters", paste("among the coefficients", ticked(tested, 40)), parameters)
+    abort_argument("parameters", paste("among the coefficients", a_few(tested, most = 40)), parameters)
   }
   if (!is.null(classes) && (!is.numeric(classes) || !all(classes %in% seq_len(population$truth$model$ng)))) {
     abort_argument("classes", paste("numbers from 1 to", population$truth$model$ng), classes)
@@ -135,6 +135,7 @@ new_sample_size <- function(table, studies, goal) {
 
 #' @export
 print.trajmix_sample_size <- function(x, ...) {
+  check_customary_dots(...)
   table <- x$table
   title <- paste0("Sample size for ", 100 * x$power, "% power: ", toString(x$targets))
   print_table(title, is_first = TRUE, left = 1, list(
@@ -156,6 +157,7 @@ print.trajmix_sample_size <- function(x, ...) {
 
 #' @export
 tidy.trajmix_sample_size <- function(x, ...) {
+  check_customary_dots(...)
   x$table
 }
 

@@ -41,7 +41,7 @@ select_shapes <- function(fit, method = c("BIC", "backward"), ..., min_order = 0
   min_order <- check_count(min_order, "min_order", least = 0, most = max_order)
   job <- list(control = refit_control(control, fit), caller = parent.frame(), alpha = check_fraction(alpha, "alpha"))
   job$allowed <- allowed_orders(fit, outcome, min_order, max_order, job$caller)
-  if (lacks_a_class(fit)) abort("argument", "`fit` has no distinct classes. Choose their number first.")
+  if (lacks_a_class(fit)) abort("not_converged", "`fit` has no distinct classes. Choose their number first.")
   orders <- shape_orders(fit, job)
   first <- Map(function(own, allowed) {
     ifelse(own < 0, own, if (method == "backward") max(allowed) else pmin(pmax(own, min(allowed)), max(allowed)))

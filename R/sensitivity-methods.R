@@ -16,6 +16,7 @@ tidy.trajmix_sensitivity <- function(x, table = c("estimates", "refits", "influe
 
 #' @export
 print.trajmix_sensitivity <- function(x, ...) {
+  check_customary_dots(...)
   writeLines(strwrap(paste("Sensitivity of:", x$wording$title), getOption("width")))
   refits <- x$refits
   is_random <- refits$analysis %in% random_analyses

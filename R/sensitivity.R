@@ -45,13 +45,10 @@
 contrast_sensitivity <- function(fit, ..., analyses = c("truncation", "subsample", "thinning", "shape", "influence"),
                                  truncate = NULL, subsamples = 10, shape_fits = NULL, top = 5, control = fit$control) {
   check_has_data(fit)
-  known <- eval(formals()$analyses)
-  if (!is.character(analyses) || length(analyses) == 0 || !all(analyses %in% known)) {
-    abort_argument("analyses", paste("some of", a_few(known)), analyses)
-  }
+  check_some_of(analyses, "analyses", eval(formals()$analyses))
   check_converged(fit)
   unknown <- setdiff(...names(), c("", NA, names(formals(contrast_plan))))
-  if (length(unknown) > 0) abort("argument", "Unknown argument ", ticked(unknown), ": it does not define a contrast.")
+  if (length(unknown) > 0) abort_unknown(unknown, contrast_classes)
   plan <- contrast_plan(fit, ...)
   frame <- with_matrices(plan$frame, fit$model)
   main <- stats::setNames(estimand_errors(fit, plan$estimand)[c("estimate", "error")], c("estimate", "std.error"))

@@ -2,10 +2,20 @@
 
 #' @export
 as.matrix.trajmix_sequences <- function(x, ...) {
+  check_customary_dots(...)
   first <- x$codes[[1]]
   channels <- Map(function(codes, labels) c(NA, labels)[codes + 1], first, state_labels(x))
   states <- replace(do.call(paste, c(unname(channels), sep = "+")), first[[1]] == 0, NA)
   matrix(states, nrow(x$ids), dimnames = list(id_labels(x$ids), as.character(x$axis$values)))
+}
+
+#' @export
+tidy.trajmix_sequences <- function(x, ...) {
+  check_customary_dots(...)
+  states <- t(as.matrix(x))
+  kept <- !is.na(states)
+  periods <- as_frame(list(period = row(states)[kept], state = states[kept]))
+  beside(lapply(x$ids, `[`, col(states)[kept]), periods)
 }
 
 # As in "home 3 > gp 1 > home 12".
@@ -60,6 +70,7 @@ describe_missing_states <- function(x) {
 
 #' @export
 print.trajmix_sequences <- function(x, ...) {
+  check_customary_dots(...)
   empty <- sum(!has_states(x))
   cat("State sequences\n\n")
   print_labelled(c(

@@ -16,7 +16,7 @@
 #' representative_sequences(cluster_sequences(visits, k = 2))
 #' @export
 representative_sequences <- function(x, max_sequences = 3, radius = NULL) {
-  if (!inherits(x, "trajmix_sequence_clusters")) abort_argument("x", "the result of `cluster_sequences()`", x)
+  check_result(x, "x", "trajmix_sequence_clusters", "cluster_sequences")
   most <- check_count(max_sequences, "max_sequences", most = 100)
   if (!is.null(radius) && (!is_number(radius) || radius < 0)) abort_argument("radius", "one distance", radius)
   between <- sequence_ruler(x$points$codes, x$measure, x$control)$between

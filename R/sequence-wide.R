@@ -49,7 +49,7 @@ wide_subject_rows <- function(values, subject) {
   repeated <- groups$rows[duplicated(groups$subject)]
   if (length(repeated) > 0) {
     abort(
-      "id", "Wide data have one row for each subject, but there are several for ",
+      "repeated_subject", "Wide data have one row for each subject, but there are several for ",
       naming("subject", unique(values[[subject]][repeated])), ". For long data, give `time`."
     )
   }
@@ -79,7 +79,7 @@ read_sequence_sampling <- function(recipe, columns, ids) {
     if (any(unknown)) {
       abort(
         "weights", "`", name, "` is missing or infinite for ", naming("subject", ids[[1]][unknown]),
-        ". Fill it in, or remove them."
+        ". Fill it in, or remove those rows."
       )
     }
   }

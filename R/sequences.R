@@ -61,7 +61,8 @@
 #' @param cluster String: a column of sampling units, such as the clinic, for the standard errors of later analyses.
 #' @return A list of class `trajmix_sequences`, with subjects in order of first appearance. It has `print()`,
 #'   [plot()][plot.trajmix_sequences] and `as.matrix()` methods. The matrix has `"(missing)"` for the missing state
-#'   and `NA` after the end of a sequence, and joins channels with `+`.
+#'   and `NA` after the end of a sequence, and joins channels with `+`. `tidy()` has the same in long form: the
+#'   subject column, the number of the `period` and its `state`.
 #' @examples
 #' stays <- data.frame(
 #'   id = c(1, 1, 1, 2, 3),

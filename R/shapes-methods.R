@@ -2,11 +2,13 @@
 
 #' @export
 tidy.trajmix_shapes <- function(x, ...) {
+  check_customary_dots(...)
   x$path
 }
 
 #' @export
 print.trajmix_shapes <- function(x, ...) {
+  check_customary_dots(...)
   path <- x$path[x$path$accepted, ]
   how <- if (x$method == "BIC") "BIC" else "backward steps"
   writeLines(paste0("Orders chosen by ", how, ", among ", counted(nrow(x$path), "model")))

@@ -57,6 +57,7 @@ as_model <- function(x, name, caller) {
 
 #' @export
 print.trajmix_model <- function(x, ...) {
+  check_customary_dots(...)
   writeLines(strwrap(model_text(x), exdent = 2))
   invisible(x)
 }

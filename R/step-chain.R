@@ -108,7 +108,7 @@ wave_numbers <- function(classes, subject, time) {
 distal_units <- function(classes, subject, wave, time) {
   units <- classes$units
   if (is.null(units$time)) {
-    if (!is.null(wave)) abort("argument", "`wave` is for a fit of `fit_lta()`.")
+    if (!is.null(wave)) abort("argument", "`wave` is for a fit from `fit_lta()`.")
     return(subject)
   }
   model <- classes$fit$model

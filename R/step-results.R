@@ -123,6 +123,7 @@ named_classes <- function(x, class) {
 #' plot(result)
 #' @export
 tidy.trajmix_predictors <- function(x, exponentiate = FALSE, ...) {
+  check_customary_dots(...)
   table <- x$estimates
   is_log <- check_flag(exponentiate, "exponentiate") & table$part %in% c("membership", "move")
   for (name in c("estimate", "conf.low", "conf.high")) table[[name]][is_log] <- exp(table[[name]][is_log])
@@ -144,6 +145,7 @@ predictor_ratios <- function(x) {
 #' @rdname tidy.trajmix_predictors
 #' @export
 print.trajmix_predictors <- function(x, digits = 3, ...) {
+  check_customary_dots(...)
   print_step_head(paste("Predictors of", group_noun(x), "membership"), x)
   table <- predictor_ratios(x)
   for (title in unique(table$title)) {

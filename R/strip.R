@@ -37,6 +37,6 @@ without_named_subjects <- function(fit) {
 check_has_data <- function(fit) {
   check_fit(fit)
   if (is.null(fit$data)) {
-    abort("stripped", "This needs the data, which `strip_data()` removed from the fit.")
+    abort("stripped", "This needs the data, which `strip_data()` removed from the fit. Use the fit as it was before.")
   }
 }

@@ -18,7 +18,7 @@ part_matrices.trajmix_mixture <- function(part, units) {
 condition_part.trajmix_mixture <- function(part, matrices, units, counts) {
   part$basis <- orthogonal_basis(matrices$x, counts)
   if (length(part$basis$kept) == 0) {
-    abort("formula", "`classmb` has no terms. Write `~ 1` for membership without covariates.")
+    abort("formula", "`classmb` has no terms. Write `~1` for membership without covariates.")
   }
   part$aliased <- part$basis$aliased
   part

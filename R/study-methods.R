@@ -18,6 +18,7 @@ NULL
 #' @rdname trajmix_study
 #' @export
 tidy.trajmix_study <- function(x, table = c("parameters", "classes", "fits", "class_counts", "choices"), ...) {
+  check_customary_dots(...)
   study_table(x, check_choice(table))
 }
 
@@ -35,6 +36,7 @@ study_table <- function(study, name) {
 #' @rdname trajmix_study
 #' @export
 print.trajmix_study <- function(x, ...) {
+  check_customary_dots(...)
   fits <- x$fits
   replicates <- paste(unique(range(fits$replicates)), collapse = " to ")
   print_measures(paste0("Simulation study of ", replicates, " replicates (Monte Carlo errors in brackets)"), fits, list(

@@ -49,7 +49,7 @@ group_rows <- function(key, values, time, name) {
     if (length(orphans) > 0) {
       abort(
         "id", "The id `", name, "` is missing in ", naming("row", orphans),
-        ". Fill it in, or remove them."
+        ". Fill it in, or remove those rows."
       )
     }
   }

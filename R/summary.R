@@ -14,6 +14,7 @@
 #' summary(fit_lcmm(distance ~ age, nlme::Orthodont, "Subject", ng = 2))
 #' @export
 summary.trajmix_fit <- function(object, level = 0.95, ...) {
+  check_no_dots(...)
   check_fit(object, "object")
   estimates <- tidy(object, conf.level = level)
   views <- c(list(object), if (!is.null(object$model$other)) list(swap_variables(object)))
@@ -27,7 +28,8 @@ summary.trajmix_fit <- function(object, level = 0.95, ...) {
     statistics = glance(object), proc_traj = proc_traj_criteria(object), level = level,
     classes = if (object$model$ng > 1) class_rows(views, estimates, level),
     entropy = vapply(views, function(view) view$classes$entropy, 0),
-    noun = class_noun(object), by_wave = has_chain(object), links = if (length(views) > 1) class_links(object, level),
+    noun = class_noun(object), by_wave = has_chain(object),
+    links = if (length(views) > 1) class_links(object, level = level),
     estimates = estimates, reference = vapply(views, function(view) class_labels(view)[view$model$reference], ""),
     sections = sections, notes = fit_notes(object, unlist(lapply(sections, `[[`, "marks")))
   )

@@ -11,6 +11,7 @@ tidy.trajmix_support <- function(x, table = c("measurements", "ranges", "intensi
 
 #' @export
 print.trajmix_support <- function(x, ...) {
+  check_customary_dots(...)
   view <- x$view
   writeLines(strwrap(paste0("Support for each class, ", describe_weighting(view)), getOption("width")))
   print_windows(paste("Measurements of", focused_block(view)$name), view, x$measurements)

@@ -36,6 +36,7 @@
 #' head(augment(fit))
 #' @export
 tidy.trajmix_fit <- function(x, conf.int = TRUE, conf.level = 0.95, exponentiate = FALSE, ...) {
+  check_customary_dots(...)
   shown <- blank_estimates(x$estimates, x$estimates$idle)[!x$estimates$hidden, ]
   shown$term <- named_origins(x, shown)
   statistic <- ifelse(is.na(shown$source), NA_real_, shown$estimate / shown$std.error)
@@ -75,6 +76,7 @@ estimate_classes <- function(fit, estimates) {
 #' @rdname tidy.trajmix_fit
 #' @export
 glance.trajmix_fit <- function(x, ...) {
+  check_no_dots(...)
   row <- list(
     ng = x$model$ng, nobs = x$sample$subjects, measurements = x$sample$measurements,
     df = nrow(x$vcov), logLik = x$loglik, AIC = stats::AIC(x), BIC = stats::BIC(x),
@@ -88,6 +90,7 @@ glance.trajmix_fit <- function(x, ...) {
 #' @rdname tidy.trajmix_fit
 #' @export
 augment.trajmix_fit <- function(x, data = NULL, newdata = NULL, ...) {
+  check_no_dots(...)
   if (is.null(newdata)) check_has_data(x)
   shown <- if (!is.null(newdata)) newdata else if (is.null(data)) x$data else same_rows(x, data)
   by_row <- (if (has_chain(x)) wave_probabilities else subject_probabilities)(x, newdata, shown)

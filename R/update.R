@@ -135,6 +135,7 @@ original_frame <- function(name, fit, caller) {
 
 #' @export
 formula.trajmix_fit <- function(x, ...) {
+  check_no_dots(...)
   arguments <- recipe_arguments(x, parent.frame())
   if (has_items(x$model)) {
     items <- as.call(lapply(c("cbind", arguments$items), as.symbol))

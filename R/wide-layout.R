@@ -168,6 +168,6 @@ abort_waves <- function(series) {
   }, "")
   abort(
     "waves", "The waves do not match: ", paste(counts, collapse = "; "),
-    ". Give vectors of columns of one length, with NA where a variable was not measured."
+    ". Give vectors of columns of one length, with `NA` where a variable was not measured."
   )
 }

@@ -4,10 +4,12 @@
 \alias{class_links}
 \title{How two class variables are linked}
 \usage{
-class_links(fit, level = 0.95)
+class_links(fit, ..., level = 0.95)
 }
 \arguments{
 \item{fit}{A fit of \code{\link[=fit_dual]{fit_dual()}}.}
+
+\item{...}{Not used: later arguments need their full names.}
 
 \item{level}{Number: the confidence level. Intervals are built on the logit scale, which makes
 them very wide for a combination that is nearly empty.}

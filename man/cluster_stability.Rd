@@ -15,6 +15,7 @@ cluster_stability(x, replicates = 50)
 A list of class \code{trajmix_stability} with two data frames. \code{k} has the mean \code{adjusted_rand} and its 10th
 percentile, \code{adjusted_rand_low}. \code{clusters} has each one's mean \code{jaccard} and the share of samples in which it
 \code{dissolved}. \code{tidy()} gives the first, or with \code{table = "clusters"} the second.
+\code{plot()} draws the first.
 }
 \description{
 Clusters bootstrap samples of the subjects again, and measures how closely each solution returns.
@@ -34,5 +35,7 @@ one, with noise as a class.
 }
 \examples{
 set.seed(1)
-cluster_stability(cluster_subjects(c("eruptions", "waiting"), faithful, 2:4), replicates = 20)
+stability <- cluster_stability(cluster_subjects(c("eruptions", "waiting"), faithful, 2:4), replicates = 20)
+stability
+plot(stability)
 }

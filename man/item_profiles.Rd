@@ -4,15 +4,17 @@
 \alias{item_profiles}
 \title{Item probabilities and means by class}
 \usage{
-item_profiles(fit, level = 0.95, by_category = FALSE)
+item_profiles(fit, ..., by_category = FALSE, level = 0.95)
 }
 \arguments{
 \item{fit}{A fit from \code{\link[=fit_lca]{fit_lca()}} or \code{\link[=fit_lta]{fit_lta()}}, or its \code{\link[=bootstrap_fit]{bootstrap_fit()}} or \code{\link[=sample_posterior]{sample_posterior()}}.}
 
-\item{level}{Number: the confidence level.}
+\item{...}{Not used: later arguments need their full names.}
 
 \item{by_category}{Logical: give every category of binary items and of numbered ordinal ones too? By
 default they have one row, for the "yes" or the mean.}
+
+\item{level}{Number: the confidence level.}
 }
 \value{
 A data frame with the group and wave (where items differ by them), \code{item}, \code{category} (\code{NA} for a

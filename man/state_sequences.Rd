@@ -75,7 +75,8 @@ Their spells need no \code{stop}.}
 \value{
 A list of class \code{trajmix_sequences}, with subjects in order of first appearance. It has \code{print()},
 \link[=plot.trajmix_sequences]{plot()} and \code{as.matrix()} methods. The matrix has \code{"(missing)"} for the missing state
-and \code{NA} after the end of a sequence, and joins channels with \code{+}.
+and \code{NA} after the end of a sequence, and joins channels with \code{+}. \code{tidy()} has the same in long form: the
+subject column, the number of the \code{period} and its \code{state}.
 }
 \description{
 Gives each subject one state in each period, such as the place of care week by week, for \code{\link[=sequence_distances]{sequence_distances()}}

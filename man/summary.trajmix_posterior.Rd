@@ -2,7 +2,6 @@
 % Please edit documentation in R/plot-draws.R, R/posterior-methods.R
 \name{plot.trajmix_posterior}
 \alias{plot.trajmix_posterior}
-\alias{autoplot.trajmix_posterior}
 \alias{summary.trajmix_posterior}
 \alias{as_draws.trajmix_posterior}
 \alias{subject_loglik}
@@ -10,8 +9,6 @@
 \title{Results of a posterior sample}
 \usage{
 \method{plot}{trajmix_posterior}(x, type = NULL, ..., parameters = NULL)
-
-\method{autoplot}{trajmix_posterior}(object, ...)
 
 \method{summary}{trajmix_posterior}(object, level = 0.95, ...)
 

@@ -12,7 +12,7 @@
 \usage{
 \method{summary}{trajmix_bootstrap}(object, level = 0.95, ...)
 
-\method{tidy}{trajmix_draws}(x, conf.level = 0.95, ...)
+\method{tidy}{trajmix_draws}(x, conf.int = TRUE, conf.level = 0.95, exponentiate = FALSE, ...)
 
 \method{as.matrix}{trajmix_draws}(x, ...)
 
@@ -27,10 +27,14 @@
 \arguments{
 \item{level, conf.level}{Number: the confidence level.}
 
-\item{...}{For \code{predict()}, the arguments of the fit's method, such as \code{newdata} and \code{type}. For \code{tidy()},
-\code{exponentiate}.}
+\item{...}{For \code{predict()}, the arguments of the fit's method, such as \code{newdata} and \code{type}.}
 
 \item{x, object}{The result of \code{\link[=bootstrap_fit]{bootstrap_fit()}} or \code{\link[=sample_posterior]{sample_posterior()}}.}
+
+\item{conf.int}{Logical: add \code{conf.low} and \code{conf.high}?}
+
+\item{exponentiate}{Logical: give effects on membership and dropout as odds ratios, and those on a
+hazard as hazard ratios? \code{std.error} stays that of their logs.}
 
 \item{parm}{Character or numeric vector: the parameters wanted; by default all.}
 }

@@ -10,7 +10,7 @@
 \alias{plot.trajmix_pool}
 \title{Results pooled over imputations}
 \usage{
-\method{tidy}{trajmix_pool}(x, conf.level = 0.95, exponentiate = FALSE, ...)
+\method{tidy}{trajmix_pool}(x, conf.int = TRUE, conf.level = 0.95, exponentiate = FALSE, ...)
 
 \method{coef}{trajmix_pool}(object, ...)
 
@@ -44,7 +44,10 @@
 \arguments{
 \item{x, object}{The result of \code{\link[=pool_fits]{pool_fits()}}.}
 
-\item{exponentiate}{Logical: as in \code{\link[=tidy.trajmix_fit]{tidy.trajmix_fit()}}.}
+\item{conf.int}{Logical: add \code{conf.low} and \code{conf.high}?}
+
+\item{exponentiate}{Logical: give effects on membership and dropout as odds ratios, and those on a
+hazard as hazard ratios? \code{std.error} stays that of their logs.}
 
 \item{...}{For \code{predict()}, further arguments of the fit's method, such as \code{times}. Otherwise not used.}
 

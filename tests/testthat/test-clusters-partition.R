@@ -97,3 +97,9 @@ test_that("another k can be picked, and clusters relabelled", {
   expect_error(pick_clusters(found, 9), class = "trajmix_error_argument")
   expect_error(clustered_points(points[1:3, ], 1:3, 4, "ward"), class = "trajmix_error_too_many_classes")
 })
+
+test_that("stability is plotted against the number of clusters", {
+  found <- cluster_subjects(c("eruptions", "waiting"), faithful, 2:3, control = seeded())
+  stability <- cluster_stability(found, replicates = 3)
+  expect_equal(ggplot2::layer_data(ggplot2::autoplot(stability), 2)$y, tidy(stability)$adjusted_rand)
+})

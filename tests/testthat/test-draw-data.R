@@ -80,7 +80,7 @@ test_that("events, censoring and visits are drawn again", {
     expect_true(all(visits$now <= sets[[1]]$spells$.exit[visits$id]))
     expect_equal(visits$now - visits$time, sets[[1]]$spells$.entry[visits$id])
   }
-  expect_error(test_classes(joint(survival = Surv(entry, exit, status) ~ 1)), class = "trajmix_error_no_clock")
+  expect_error(test_classes(joint(survival = Surv(entry, exit, status) ~ 1)), class = "trajmix_error_clock")
 })
 
 test_that("interval-censored events stay so", {

@@ -87,7 +87,7 @@ test_that("unclear arguments are refused", {
 test_that("ids are kept exactly, and must be present and distinct", {
   with_ids <- function(id) from_wide(cbind(wide, id = id), "Y", "T")$id
   expect_identical(with_ids(1e15 + 3:1), rep(1e15 + 3:1, each = 12))
-  expect_refused(with_ids(c(7, 8, 7)), "id", "`id` is 7 in rows 1, 3")
+  expect_refused(with_ids(c(7, 8, 7)), "repeated_subject", "`id` is 7 in rows 1, 3")
   expect_refused(with_ids(c("a", "", "b")), "id", "missing in row 2")
 })
 

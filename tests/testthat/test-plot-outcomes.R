@@ -39,7 +39,7 @@ test_that("dates beside numbers become calendar years", {
 
 test_that("the links are those of class_links(), and need no data", {
   drawn <- plot(strip_data(dual), "links", level = 0.8)
-  expect_equal(drawn$data[limits], class_links(dual, 0.8)[limits])
+  expect_equal(drawn$data[limits], class_links(dual, level = 0.8)[limits])
   expect_match(as.character(drawn$data$panel[5]), "^second given normal")
   expect_draws(drawn)
 })

@@ -115,7 +115,7 @@ test_that("a fit that stops early warns, says so, and wins no comparison", {
   expect_false(glance(short)$converged)
   expect_output(print(short), "NOT CONVERGED")
   expect_identical(BIC(short, fit)$BIC, c(NA, BIC(fit)))
-  expect_error(anova(short, fit), "converge", class = "trajmix_error_not_comparable")
+  expect_error(anova(short, fit), "converge", class = "trajmix_error_not_converged")
 })
 
 test_that("without distinct classes the best start is returned, marked so", {

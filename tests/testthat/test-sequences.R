@@ -119,3 +119,11 @@ test_that("bad records are named", {
   expect_warning(build(transform(data, state = c("a", "a", "A "))), class = "trajmix_warning_twin_labels")
   expect_error(state_sequences(transform(data, other = state), "id", c("state", "other")), "several for subject 1")
 })
+
+test_that("tidy() gives the sequences in long form", {
+  visits <- data.frame(who = c("b", "b", "b", "a"), week = c(1, 2, 3, 1), place = c("home", "ward", "home", "ward"))
+  expect_equal(
+    tidy(state_sequences(visits, "who", "place", "week")),
+    data.frame(who = visits$who, period = visits$week, state = visits$place)
+  )
+})
