@@ -88,8 +88,30 @@ split_responses <- function(values, block) {
   lapply(consecutive(vapply(block$responses, function(response) nrow(response$x), 0L)), function(own) values[own])
 }
 
-subject_results <- function(engine, parameters, wanted) {
-  engine_subjects(engine$pointer, parameters, wanted, engine$threads)
+subject_results <- function(engine, parameters, wanted, table = parameters$table) {
+  engine_subjects(engine$pointer, list(table = table, index = parameters$index), wanted, engine$threads)
+}
+
+# It includes the log density of any prior that the parameters have.
+log_likelihood <- function(engine, parameters, table = parameters$table) {
+  engine_evaluate(engine$pointer, replace(parameters, "table", list(table)), engine$threads)$loglik
+}
+
+with_fit_engine <- function(fit, frame, action) {
+  with_engine(engine_spec(fit$model, frame), fit$control, action)
+}
+
+# At the estimates.
+fit_results <- function(fit, frame, wanted) {
+  with_fit_engine(fit, frame, function(engine) subject_results(engine, fit$parameters, wanted))
+}
+
+# The parameters at the `end` of engine_finish(), with what propagate() needs.
+finished_parameters <- function(end, index) {
+  c(end[c("table", "root", "undetermined")], list(
+    index = index, information_root = end$root,
+    saturated = saturated_directions(end$undetermined, end$information_if_known)
+  ))
 }
 
 # The log density of each of the `subjects` of one block's `spec`, in each column of its `cells`.
