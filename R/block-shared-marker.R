@@ -42,7 +42,9 @@ block_smoother.trajmix_shared <- function(part, number, matrices, visits) {
 }
 
 # For the same reason Laplace's approximation serves the search, unless entry needs an integral without measurements.
-with_association_rules <- function(spec, model, frame) {
+#' @export
+joined_spec.trajmix_associated <- function(model, frame, specs) {
+  spec <- NextMethod()
   is_nearly_normal <- inherits(model$blocks[[1]], "trajmix_shared") && length(spec$blocks) == 1
   if (is_nearly_normal && spec$blocks[[1]]$effects > 1) spec$blocks[[1]]$search_count <- 1L
   replace(spec, "complete_draws", list(association_draws(model, frame)))

@@ -164,21 +164,28 @@ chain_number <- function(model) {
   Position(function(block) inherits(block, "trajmix_chain"), model$blocks, nomatch = 0L)
 }
 
-# For each visit of a block, the number of what has a class: its subject or, in a chain, its wave.
-class_units <- function(model, frame, number) {
-  visits <- frame$visits[[number]]
-  if (chain_number(model) == 0) visits$subject else match(visits$rows, frame$visits[[chain_number(model)]]$own_row)
+#' @export
+classed_units.trajmix_chain <- function(model, frame) {
+  frame$visits[[chain_number(model)]][c("subject", "time", "is_measured")]
 }
 
-# Gives the blocks' specs waves for subjects.
-specs_by_wave <- function(specs, model, frame) {
-  waves <- length(frame$visits[[chain_number(model)]]$rows)
-  Map(function(spec, number) {
+#' @export
+class_units.trajmix_chain <- function(model, frame, number) {
+  match(frame$visits[[number]]$rows, frame$visits[[chain_number(model)]]$own_row)
+}
+
+# To the other blocks, each wave is a subject.
+#' @export
+joined_spec.trajmix_chain <- function(model, frame, specs) {
+  waves <- length(classed_units(model, frame)$subject)
+  others <- specs[-c(1, length(specs))]
+  by_wave <- Map(function(spec, number) {
     unit <- class_units(model, frame, number)
     if (spec$kind != "mixed") unit <- unit[measured_units(frame$visits[[number]])]
     spec[c("unit", "offsets")] <- list(unit, if (spec$kind != "item") subject_offsets(unit, waves))
     spec
-  }, specs, seq_along(specs))
+  }, others, seq_along(others))
+  c(joined_spec.default(model, frame, c(specs[1], by_wave)), list(chain = specs[[length(specs)]]))
 }
 
 # The visits at which any of the `outcomes` was measured.

@@ -25,21 +25,23 @@ with_matrices <- function(frame, model) {
   frame
 }
 
-# A block's spec may hold that of its `entry`, which selects the sample and follows it in the core.
 engine_spec <- function(model, frame) {
-  specs <- Map(part_spec, model_parts(model), frame$matrices, part_units(frame))
-  chain <- chain_number(model)
-  own <- if (chain > 0) specs_by_wave(specs[-c(1, chain + 1)], model, frame) else specs[-1]
+  joined_spec(model, frame, Map(part_spec, model_parts(model), frame$matrices, part_units(frame)))
+}
+
+# The core's model, from the `specs` of the parts.
+joined_spec <- function(model, frame, specs) UseMethod("joined_spec", last_block(model))
+
+# A block's spec may hold that of its `entry`, which selects the sample and follows it in the core.
+#' @export
+joined_spec.default <- function(model, frame, specs) {
   blocks <- Map(function(spec, block) {
-    margin <- list(margin = if (is.null(model$other)) c(1L, 0L) else c(block$step, block$ng))
+    margin <- list(margin = c(block$step, if (block$ng < table_columns(model)) block$ng else 0L))
     c(list(c(spec, margin, selects = FALSE)), if (!is.null(spec$entry)) list(c(spec$entry, margin, selects = TRUE)))
-  }, own, model$blocks[seq_along(own)])
-  units <- if (chain > 0) length(frame$visits[[chain]]$rows) else length(frame$ids)
-  blocks <- merge_items(merge_responses(merge_markers(unlist(unname(blocks), recursive = FALSE))), units)
-  spec <- list(structure = specs[[1]], blocks = blocks, weights = frame$weights, links = model_links(model))
-  if (is_associated(model)) spec <- with_association_rules(spec, model, frame)
-  if (chain > 0) spec$chain <- specs[[chain + 1]]
-  spec
+  }, specs[-1], model$blocks[seq_along(specs[-1])])
+  blocks <- merge_responses(merge_markers(unlist(unname(blocks), recursive = FALSE)))
+  blocks <- merge_items(blocks, length(classed_units(model, frame)$subject))
+  list(structure = specs[[1]], blocks = blocks, weights = frame$weights, links = model_links(model))
 }
 
 # For each block that has a link: its `number`, its `family`, and the link's `rows` of the table.

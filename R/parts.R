@@ -18,6 +18,12 @@ model_parts <- function(model) {
   c(list(model$structure), model$blocks)
 }
 
+# A block that ties the others together comes last: a chain, or a hazard that shares the marker's random effects.
+# Generics about the model as a whole dispatch on it, and their defaults are for blocks that stand apart.
+last_block <- function(model) {
+  Find(is.list, model$blocks, right = TRUE)
+}
+
 is_outcome <- function(block) {
   inherits(block, "trajmix_outcome")
 }

@@ -72,9 +72,3 @@ with_every_subject <- function(model, frame) {
   subject <- rep(units$subject, pmax(frame$counts, 1))
   list(data = take_rows(units$data, subject), rows = units$rows[subject], subject = subject)
 }
-
-# The weight of each thing that has a class: a subject or, in a chain, a measured wave.
-unit_weights <- function(model, frame) {
-  waves <- if (chain_number(model) > 0) frame$visits[[chain_number(model)]]
-  if (is.null(waves)) frame$weights else frame$weights[waves$subject] * waves$is_measured
-}
