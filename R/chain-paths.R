@@ -81,9 +81,9 @@ sum_logs <- function(logs) {
   Reduce(add_logs, lapply(seq_len(ncol(logs)), function(j) logs[, j]))
 }
 
-# As visit_posteriors(), with the probability of each `type` too. A dropout trial that was survived counts
-# from the next wave on.
-filtered_posteriors <- function(fit, frame) {
+# With the probability of each `type` too. A dropout trial that was survived counts from the next wave on.
+#' @export
+visit_posteriors.trajmix_chain <- function(fit, frame) {
   terms <- chain_terms(fit, frame)
   statuses <- seq_len(terms$ng)
   survived <- matrix(0, length(terms$subject), terms$ng)

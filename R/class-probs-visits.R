@@ -6,7 +6,7 @@ class_probs_by_visit <- function(fit, newdata, given) {
   if (isTRUE(fit$model$is_timeless)) abort("argument", "`by_visit` is for models of repeated visits.")
   fit <- restrict_fit(fit, given, is_new = TRUE)
   frame <- fit_frame(fit, newdata)
-  found <- if (has_chain(fit)) filtered_posteriors(fit, frame) else visit_posteriors(fit, frame)
+  found <- visit_posteriors(fit, frame)
   shown <- take_columns(if (is.null(newdata)) fit$data else newdata, c(fit$model$subject, fit$model$blocks[[1]]$time))
   key <- subject_keys(shown[[1]], fit$model$subject)
   rows <- sort(c(found$rows, which(key %in% key[unusable_subjects(frame, newdata)])))
@@ -14,11 +14,11 @@ class_probs_by_visit <- function(fit, newdata, given) {
 }
 
 # Returns the `rows` of the data that hold a measurement, by subject and time, and the `posterior` of each.
-visit_posteriors <- function(fit, frame) {
+visit_posteriors <- function(fit, frame) UseMethod("visit_posteriors", last_block(fit$model))
+
+#' @export
+visit_posteriors.default <- function(fit, frame) {
   model <- fit$model
-  if (is_associated(model)) {
-    return(posteriors_after_visits(fit, frame))
-  }
   outcomes <- seq_along(outcome_blocks(model))
   if (length(unique(lapply(model$blocks[outcomes], `[[`, "time"))) > 1) {
     abort("argument", "`by_visit` needs outcomes that share one column of times.")
@@ -45,9 +45,10 @@ visit_posteriors <- function(fit, frame) {
   list(rows = visits$rows, posterior = normalise_logs(joint + log(prior)[visits$subject, , drop = FALSE]))
 }
 
-# As visit_posteriors(), where the marker and the event are one integral: the frame is cut at each subject's first
-# visit, then at their second, and so on.
-posteriors_after_visits <- function(fit, frame) {
+# The marker and the event are one integral, so the frame is cut at each subject's first visit, then at their
+# second, and so on.
+#' @export
+visit_posteriors.trajmix_associated <- function(fit, frame) {
   visits <- frame$visits[[1]]
   is_new <- differs_from_last(visits$subject) | differs_from_last(visits$data[[fit$model$blocks[[1]]$time]])
   place <- running_sums(cbind(is_new + 0), visits$subject)[, 1]
