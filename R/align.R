@@ -45,7 +45,7 @@ permuted_cells <- function(model, order) {
 
 # The model as each of its class variables sees it.
 variable_models <- function(fit) {
-  c(list(fit$model), if (!is.null(fit$model$other)) list(swap_variables(fit)$model))
+  lapply(class_variables(fit), `[[`, "model")
 }
 
 # What refits are aligned with. Its `parameters` have the redundant cells free again, as a search wants them.

@@ -69,7 +69,7 @@ fit_cautions <- function(fit) {
     fit$cautions, problem,
     if (is.null(problem)) {
       c(
-        estimate_cautions(fit), size_caution(fit), if (!is.null(fit$model$other)) size_caution(swap_variables(fit)),
+        estimate_cautions(fit), unlist(lapply(class_variables(fit), size_caution)),
         for_hazards(fit, event_cautions), replication_caution(fit)
       )
     },

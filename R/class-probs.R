@@ -63,7 +63,8 @@ class_table <- function(fit, posterior) {
     columns <- c(list(class_column(view, max.col(own, "first"))), lapply(seq_len(ncol(own)), function(k) own[, k]))
     stats::setNames(columns, paste0(prefix, c("class", paste0("prob", seq_len(ncol(own))))))
   }
-  c(of_variable(fit, ""), if (!is.null(fit$model$other)) of_variable(swap_variables(fit), "second_"))
+  views <- class_variables(fit)
+  do.call(c, Map(of_variable, views, c("", "second_")[seq_along(views)]))
 }
 
 # Subjects in order of appearance, with their `number` in the frame. New subjects who could not be

@@ -36,6 +36,11 @@ swap_variables <- function(fit) {
   fit
 }
 
+# The fit as each of its class variables sees it.
+class_variables <- function(fit) {
+  c(list(fit), if (!is.null(fit$model$other)) list(swap_variables(fit)))
+}
+
 outcome_number <- function(fit, outcome) {
   names <- names(outcome_blocks(fit$model))
   number <- match(outcome, if (is.numeric(outcome)) seq_along(names) else names)

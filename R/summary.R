@@ -17,7 +17,7 @@ summary.trajmix_fit <- function(object, level = 0.95, ...) {
   check_no_dots(...)
   check_fit(object, "object")
   estimates <- tidy(object, conf.level = level)
-  views <- c(list(object), if (!is.null(object$model$other)) list(swap_variables(object)))
+  views <- class_variables(object)
   sections <- fit_sections(object, level)
   summary <- list(
     title = paste(object$model$title, "with", count_label(class_counts(object$model), object)),
