@@ -45,11 +45,11 @@
 #' @param data Data frame with the fit's subject column and the variables, with one row or more for a subject.
 #' @param method String: see Methods.
 #' @param ... Not used: later arguments need their full names.
-#' @param reference The number or name of the class that the others are compared with. By default, the fit's.
+#' @param reference Number or name of the class that the others are compared with. By default, the fit's.
 #' @param transition One-sided formula, for a fit of [fit_lta()]: covariates of the transitions. Any that vary by
 #'   wave need the fit's time column in `data`. By default, the transitions have the fit's own terms.
 #' @param effects String: as in [fit_lta()], for `transition`.
-#' @param classes_of The number or name of the outcome whose classes are meant, for a fit of [fit_dual()].
+#' @param classes_of Number or name: in a fit from [fit_dual()], the outcome whose classes are meant.
 #' @param first_step String: `"known"` leaves the uncertainty of the earlier steps out of the standard errors,
 #'   as Mplus does.
 #' @param level Number: the confidence level.

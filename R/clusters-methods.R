@@ -34,6 +34,15 @@
 #'   gives a list with the tables `clusters` and `k`, whose printout also describes each cluster.
 #'
 #'   `augment()` adds `.class` and the columns of 0 and 1 to each row. They are `NA` for a subject who was left out.
+#' @examples
+#' set.seed(1)
+#' chicks <- cluster_subjects("weight", ChickWeight, 2:4, subject = "Chick", time = "Time")
+#' summary(chicks)
+#' tidy(chicks)
+#' tidy(chicks, "k")
+#' glance(chicks)
+#' nobs(chicks)
+#' head(augment(chicks, ChickWeight))
 #' @name trajmix_clusters
 NULL
 

@@ -20,6 +20,9 @@
 #' fit <- fit_lcmm(distance ~ age, nlme::Orthodont, "Subject")
 #' coef(fit)
 #' confint(fit)
+#' fixef(fit)
+#' logLik(fit)
+#' c(subjects = nobs(fit), AIC = AIC(fit), BIC = BIC(fit))
 #' sqrt(diag(vcov(fit, type = "sandwich")))
 #' @export
 coef.trajmix_fit <- function(object, ...) {

@@ -22,7 +22,7 @@
 #' pbc <- transform(survival::pbcseq, year = day / 365.25)
 #' set.seed(1)
 #' fit <- fit_lcmm(log(bili) ~ year, pbc, "id", ng = 2, random = ~year)
-#' evidence <- assess_credibility(fit, replicates = 50, subsamples = 3)
+#' evidence <- assess_credibility(fit, replicates = 30, analyses = c("truncation", "shape"))
 #' evidence
 #' plot(evidence)
 #' @export

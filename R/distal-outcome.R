@@ -33,8 +33,8 @@
 #' @inheritSection class_predictors Matching
 #' @inheritParams class_predictors
 #' @param formula Formula: the outcome and any covariates, as in `y ~ 1` or `Surv(exit, status) ~ age`.
-#' @param family One of the [families]. By default `binomial()` for two values, `nominal_logit()` for other labels
-#'   and `gaussian()` for other numbers. A survival outcome has none.
+#' @param family Family object, function or name: see [families]. By default `binomial()` for two values,
+#'   `nominal_logit()` for other labels and `gaussian()` for other numbers. A survival outcome has none.
 #' @param method String: `"two_step"`, `"ml"`, `"bch"` or `"modal"`. See Methods.
 #' @param repeated Logical: is each row of `data` an observation of its own?
 #' @param wave Number: a value of the time column, for a fit of [fit_lta()].
@@ -43,7 +43,8 @@
 #' @param same_clock Logical: have the fit's times the origin and unit of the event times? If not, nothing can check
 #'   that the measurements end by the landmark. Sequences built from dates count in days from their `origin`.
 #' @param times Numbers: the times since the landmark at which to give risks.
-#' @param hazard,knots,censored As in [fit_joint()].
+#' @param hazard String: the form of the baseline hazard, as in [fit_joint()].
+#' @inheritParams fit_joint
 #' @param baseline String: the classes' hazards are `"proportional"`, or each `"class"` has its own, and then there
 #'   are no hazard ratios between them.
 #' @return A list of class `trajmix_distal`, with `print()`, `plot()` and [`tidy()`][tidy.trajmix_distal] methods.

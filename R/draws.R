@@ -13,7 +13,14 @@
 #'   replicates lies at all the rows of a class at once. `as.matrix()` has the [coef()] of each replicate.
 #'   `summary()` is the table of `tidy()`, printed with the counts of the replicates. For a posterior sample `tidy()`
 #'   adds `rhat`, and the effective sample sizes `ess_bulk` and `ess_tail`.
-#' @inherit bootstrap_fit examples
+#' @examples
+#' set.seed(1)
+#' boot <- bootstrap_fit(fit_lcmm(distance ~ age, nlme::Orthodont, "Subject"), replicates = 50)
+#' summary(boot)
+#' tidy(boot, conf.level = 0.9)
+#' cbind(estimate = coef(boot), std.error = sqrt(diag(vcov(boot))), confint(boot))
+#' predict(boot, data.frame(age = c(8, 14)))
+#' head(as.matrix(boot))
 #' @export
 tidy.trajmix_draws <- function(x, conf.int = TRUE, conf.level = 0.95, exponentiate = FALSE, ...) {
   check_customary_dots(...)

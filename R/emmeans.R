@@ -24,7 +24,7 @@
 #'   is the mean of [predict.trajmix_fit()], and is the default for the others, whose linear predictor is the
 #'   mean of a latent variable or of the counts that are not extra zeros. It is also the default for a link, and
 #'   for random effects in any family but `gaussian()`: there `"link"` is for a subject whose effects are zero.
-#' @param trms,xlev,grid Supplied by emmeans.
+#' @param trms,xlev,grid Terms, a list of levels and a data frame, which emmeans supplies.
 #' @param ... Not used.
 #' @return What emmeans needs. Pass `outcome`, `category` and `mode` to its functions.
 #' @examplesIf requireNamespace("emmeans", quietly = TRUE)

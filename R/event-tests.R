@@ -140,6 +140,7 @@ chi_squared <- function(total, spread) {
 #' set.seed(1)
 #' fit <- fit_joint(log(bili) ~ year, pbc, "id", ng = 2, random = ~year, survival = Surv(exit, status) ~ age)
 #' test_hazards(fit)
+#' test_association(update(fit, random = ~1, association = "effects", association_by_class = TRUE))
 #' @export
 test_hazards <- function(fit) {
   check_testable(fit)

@@ -23,10 +23,8 @@
 #' arbitrary: do not report them, or lower that group's `order`.
 #'
 #' # Against Proc Traj
-#' Its log-likelihood and coefficients are those given here. Its standard errors are larger by
-#' \eqn{\sqrt{N / (N - k + 1)}}, for \eqn{N} measurements and \eqn{k} parameters. [summary()] also
-#' shows its two BICs, \eqn{\log L - (k / 2) \log N} with \eqn{N} measurements or subjects.
-#' `vignette("gbtm")` translates its statements.
+#' Its log-likelihood and coefficients are those given here, and [summary()] also shows its two BICs.
+#' `vignette("gbtm")` translates its statements, and `vignette("methods")` lists the conventions that differ.
 #'
 #' @inheritSection fit_lcmm Data
 #' @inheritSection fit_lcmm Standard errors

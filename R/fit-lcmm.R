@@ -35,8 +35,8 @@
 #' of each category have their own.
 #'
 #' Adaptive Gauss-Hermite quadrature integrates them out. The search uses three nodes for each effect, or
-#' with three or more effects Laplace's approximation. Its best solutions are then refitted with more, until
-#' a finer rule changes the log-likelihood by less than 0.005 (for each 2,000 subjects, in larger samples).
+#' with three or more effects Laplace's approximation. Its best solutions are then refitted with as many as the
+#' accuracy in `vignette("methods")` needs.
 #'
 #' # Several markers of one process
 #' With `markers(A, B, log(C))` on the left of `fixed`, each marker \eqn{m} measures the same latent process
@@ -119,7 +119,7 @@
 #' @seealso [summary.trajmix_fit()], [plot.trajmix_fit()], [predict.trajmix_fit()], [class_probs()],
 #'   [tidy.trajmix_fit()], [coef.trajmix_fit()], [fitted.trajmix_fit()], [anova.trajmix_fit()],
 #'   [simulate.trajmix_fit()], [update.trajmix_fit()], [starts()], [relabel_classes()],
-#'   [strip_data()].
+#'   [strip_data()], and `vignette("methods")` for the likelihood.
 #' @examples
 #' pbc <- transform(survival::pbcseq, year = day / 365.25)
 #' set.seed(1)

@@ -15,6 +15,10 @@
 #' The package has a template of a whole analysis. In RStudio choose New File, R Markdown, From Template, or call
 #' `rmarkdown::draft("analysis.Rmd", "analysis", package = "trajmix")`.
 #'
+#' @return `knitr::knit_print()` gives Markdown text in a Markdown document, and otherwise prints as usual.
+#' @examplesIf requireNamespace("knitr", quietly = TRUE)
+#' fit <- fit_lcmm(distance ~ age, nlme::Orthodont, "Subject")
+#' cat(knitr::knit_print(summary(fit)))
 #' @name trajmix_knitr
 #' @seealso [report_grolts()].
 NULL

@@ -47,11 +47,10 @@
 #' @return A fit, as from [fit_lcmm()], [fit_multi()] or [fit_joint()].
 #' @seealso [to_lcmm()], and `vignette("lcmm")`.
 #' @examples
-#' \dontrun{
-#' pbc <- transform(survival::pbcseq, year = day / 365.25, log_bili = log(bili))
-#' old <- lcmm::hlme(log_bili ~ year, random = ~year, subject = "id", data = pbc)
-#' from_lcmm(old, pbc)
-#' }
+#' pbc <- transform(subset(survival::pbcseq, id <= 61), year = day / 365.25, y = log(bili), age = age / 10)
+#' # A stored fit of these data by hlme(), with two classes.
+#' old <- dget(system.file("extdata", "hlme.txt", package = "trajmix"))
+#' summary(from_lcmm(old, pbc))
 #' @export
 from_lcmm <- function(fit, data = fit$data, time = NULL, ..., clock = NULL) {
   check_no_dots(...)

@@ -12,7 +12,7 @@
 #' @param type String. For `predict()`, any of the fit's types but `"subject"`. For `plot()`, `"trajectories"`
 #'   draws the pooled class curves over those of each imputation, and `"estimates"`, the default where there is
 #'   no time, does so for the parameters.
-#' @param outcome,by_category,at,times As in [predict.trajmix_fit()] and [plot.trajmix_fit()].
+#' @inheritParams plot.trajmix_fit
 #' @param ... For `predict()`, further arguments of the fit's method, such as `times`. Otherwise not used.
 #' @return As for a fit. `tidy()` and `predict()` add the degrees of freedom, `df`, and the fraction of missing
 #'   information, `fmi`. Aim for at least 100 times the largest `fmi` in imputations.

@@ -10,12 +10,9 @@
 #' would blur. Giving the first fit as `start` to the others keeps them to one solution.
 #'
 #' # Rubin's rules
-#' Each estimate is pooled on the scale of its interval: the log for variances, the logit for probabilities
-#' and Fisher's for correlations. Pooled shares therefore need not sum to exactly 1. With \eqn{m} fits, the
-#' variance is \eqn{W + (1 + 1/m) B}, from the mean variance \eqn{W} within fits and the variance \eqn{B}
-#' between them. Tests and intervals use the t distribution with Barnard and Rubin's degrees of freedom. Those of
-#' the complete data are the subjects less the parameters, or the clusters less one. An estimate that lacks a
-#' standard error in any fit, as at a boundary, is a plain mean and has none.
+#' Each estimate is pooled on the scale of its interval, so shares need not sum to exactly 1. Tests and intervals use
+#' the t distribution: `vignette("methods")` has the formulas. An estimate that lacks a standard error in any fit, as at
+#' a boundary, is a plain mean and has none.
 #'
 #' # What is refused
 #' Fits of different models, fits that did not converge, and terms that mean something else in each fit.
@@ -39,6 +36,8 @@
 #' pooled <- pool_fits(fits)
 #' pooled
 #' tidy(pooled)
+#' cbind(estimate = coef(pooled), std.error = sqrt(diag(vcov(pooled))), confint(pooled))
+#' plot(pooled)
 #' predict(pooled, data.frame(year = c(0, 5), chol = 300))
 #' @export
 pool_fits <- function(fits) {

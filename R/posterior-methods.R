@@ -24,8 +24,11 @@
 #' set.seed(1)
 #' fit <- fit_lcmm(distance ~ age, nlme::Orthodont, "Subject")
 #' posterior <- sample_posterior(fit, chains = 2, iterations = 500)
+#' summary(posterior)
 #' plot(posterior, "trace")
-#' if (requireNamespace("loo")) loo::loo(posterior)
+#' dim(subject_loglik(posterior))
+#' if (requireNamespace("loo", quietly = TRUE)) loo::loo(posterior)
+#' if (requireNamespace("posterior", quietly = TRUE)) head(posterior::as_draws_df(posterior))
 #' @export
 summary.trajmix_posterior <- function(object, level = 0.95, ...) {
   table <- tidy(object, conf.level = level, ...)

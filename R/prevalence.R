@@ -47,6 +47,7 @@
 #' prevalence(fit, times = c(0, 5, 10))
 #' xtabs(estimate ~ from + to + age, transition_probs(fit, gap = 5, at = list(age = c(40, 60))))
 #' sojourn_times(fit)
+#' type_shares(update(fit, transition = ~1, stayers = TRUE))
 #' @export
 prevalence <- function(fit, ..., at = NULL, times = NULL, by = NULL, level = 0.95) {
   check_no_dots(...)

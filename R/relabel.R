@@ -10,7 +10,7 @@
 #'   factors; the names of parameters and of `prob` columns keep the numbers.
 #' @param reference Number or name, in the new order, of the reference class. By default the first
 #'   after a change of `order`, and otherwise unchanged.
-#' @param classes_of Number or name: in a fit of [fit_dual()], the outcome whose classes are meant.
+#' @inheritParams class_predictors
 #' @return A fit, or clusters.
 #' @examples
 #' pbc <- transform(survival::pbcseq, year = day / 365.25)

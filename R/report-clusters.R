@@ -12,7 +12,7 @@
 #' @examples
 #' set.seed(1)
 #' chicks <- cluster_subjects("weight", ChickWeight, subject = "Chick", time = "Time")
-#' report_clusters(chicks, tempfile(fileext = ".html"), answers = list("2" = "Five chicks died."))
+#' report_clusters(chicks, answers = list("2" = "Five chicks died."), figures = FALSE)
 #' @export
 report_clusters <- function(x, file = NULL, ..., answers = list(), stability = NULL,
                             title = "Supplement: the cluster analysis", figures = TRUE, overwrite = FALSE) {

@@ -20,7 +20,7 @@
 #' change over the contrast's rows, in standard errors, that leaving them out would make.
 #'
 #' @inheritSection test_classes Replicates
-#' @param fit A trajectory model from trajmix.
+#' @param fit A fit from trajmix that has trajectories.
 #' @param ... The contrast: `times`, `newdata`, `type` and the other arguments of [contrast_classes()] that define it.
 #' @param analyses Character vector: which to run.
 #' @param truncate Vector of times. By default those by which 90% and 75% of the measurements were made.
@@ -40,7 +40,10 @@
 #' pbc <- transform(survival::pbcseq, year = day / 365.25)
 #' set.seed(1)
 #' fit <- fit_lcmm(log(bili) ~ year, pbc, "id", ng = 2, random = ~year)
-#' contrast_sensitivity(fit, times = c(2, 8), subsamples = 3)
+#' sensitivity <- contrast_sensitivity(fit, times = c(2, 8), subsamples = 3)
+#' sensitivity
+#' tidy(sensitivity, "refits")
+#' plot(sensitivity)
 #' @export
 contrast_sensitivity <- function(fit, ..., analyses = c("truncation", "subsample", "thinning", "shape", "influence"),
                                  truncate = NULL, subsamples = 10, shape_fits = NULL, top = 5, control = fit$control) {

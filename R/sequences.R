@@ -41,10 +41,10 @@
 #' @param state Character: the column or columns of states. See "Three layouts".
 #' @param time,stop Strings: columns of numbers, dates or durations.
 #' @param ... Not used: later arguments need their full names.
-#' @param unit The length of a period: a number (of days, for dates and durations), or `"day"`, `"week"`, `"month"`,
-#'   `"quarter"` or `"year"`. For times that are whole numbers, `NULL` means their common step.
-#' @param origin Where period 1 starts: the name of a column, such as the date of diagnosis, or one time for everyone.
-#'   `NULL` means the earliest time, or the start of its day, month, quarter or year.
+#' @param unit Number or string: the length of a period. It is a number (of days, for dates and durations), or `"day"`,
+#'   `"week"`, `"month"`, `"quarter"` or `"year"`. For times that are whole numbers, `NULL` means their common step.
+#' @param origin String or time: where period 1 starts. It is the name of a column, such as the date of diagnosis, or
+#'   one time for everyone. `NULL` means the earliest time, or the start of its day, month, quarter or year.
 #' @param periods Whole number: how many to keep. `NULL` means up to the last record or `exit`.
 #' @param entry,exit Strings: columns with the start and end of each subject's follow-up. A subject with no `exit` is
 #'   followed throughout; one with no `entry` or `origin` has no states.

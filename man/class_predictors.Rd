@@ -29,14 +29,14 @@ class_predictors(
 
 \item{...}{Not used: later arguments need their full names.}
 
-\item{reference}{The number or name of the class that the others are compared with. By default, the fit's.}
+\item{reference}{Number or name of the class that the others are compared with. By default, the fit's.}
 
 \item{transition}{One-sided formula, for a fit of \code{\link[=fit_lta]{fit_lta()}}: covariates of the transitions. Any that vary by
 wave need the fit's time column in \code{data}. By default, the transitions have the fit's own terms.}
 
 \item{effects}{String: as in \code{\link[=fit_lta]{fit_lta()}}, for \code{transition}.}
 
-\item{classes_of}{The number or name of the outcome whose classes are meant, for a fit of \code{\link[=fit_dual]{fit_dual()}}.}
+\item{classes_of}{Number or name: in a fit from \code{\link[=fit_dual]{fit_dual()}}, the outcome whose classes are meant.}
 
 \item{first_step}{String: \code{"known"} leaves the uncertainty of the earlier steps out of the standard errors,
 as Mplus does.}

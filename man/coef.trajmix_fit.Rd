@@ -57,6 +57,9 @@ for a fit that did not converge.
 fit <- fit_lcmm(distance ~ age, nlme::Orthodont, "Subject")
 coef(fit)
 confint(fit)
+fixef(fit)
+logLik(fit)
+c(subjects = nobs(fit), AIC = AIC(fit), BIC = BIC(fit))
 sqrt(diag(vcov(fit, type = "sandwich")))
 }
 \seealso{

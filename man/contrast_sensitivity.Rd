@@ -28,7 +28,7 @@ contrast_sensitivity(
 
 \item{...}{The contrast: \code{times}, \code{newdata}, \code{type} and the other arguments of \code{\link[=contrast_classes]{contrast_classes()}} that define it.}
 
-\item{fit}{A trajectory model from trajmix.}
+\item{fit}{A fit from trajmix that has trajectories.}
 
 \item{analyses}{Character vector: which to run.}
 
@@ -85,5 +85,8 @@ result under every plan.
 pbc <- transform(survival::pbcseq, year = day / 365.25)
 set.seed(1)
 fit <- fit_lcmm(log(bili) ~ year, pbc, "id", ng = 2, random = ~year)
-contrast_sensitivity(fit, times = c(2, 8), subsamples = 3)
+sensitivity <- contrast_sensitivity(fit, times = c(2, 8), subsamples = 3)
+sensitivity
+tidy(sensitivity, "refits")
+plot(sensitivity)
 }

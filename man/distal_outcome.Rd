@@ -32,8 +32,8 @@ distal_outcome(
 
 \item{data}{Data frame with the fit's subject column and the variables, with one row or more for a subject.}
 
-\item{family}{One of the \link{families}. By default \code{binomial()} for two values, \code{nominal_logit()} for other labels
-and \code{gaussian()} for other numbers. A survival outcome has none.}
+\item{family}{Family object, function or name: see \link{families}. By default \code{binomial()} for two values,
+\code{nominal_logit()} for other labels and \code{gaussian()} for other numbers. A survival outcome has none.}
 
 \item{method}{String: \code{"two_step"}, \code{"ml"}, \code{"bch"} or \code{"modal"}. See Methods.}
 
@@ -51,12 +51,18 @@ that the measurements end by the landmark. Sequences built from dates count in d
 
 \item{times}{Numbers: the times since the landmark at which to give risks.}
 
-\item{hazard, knots, censored}{As in \code{\link[=fit_joint]{fit_joint()}}.}
+\item{hazard}{String: the form of the baseline hazard, as in \code{\link[=fit_joint]{fit_joint()}}.}
 
 \item{baseline}{String: the classes' hazards are \code{"proportional"}, or each \code{"class"} has its own, and then there
 are no hazard ratios between them.}
 
-\item{classes_of}{The number or name of the outcome whose classes are meant, for a fit of \code{\link[=fit_dual]{fit_dual()}}.}
+\item{knots}{Whole number of interior knots, at quantiles of the event times: by default 3 for
+\code{"piecewise"} and 1 for \code{"splines"}. Or a numeric vector of all knots, with both ends. Or a list of
+these, one for each cause.}
+
+\item{censored}{Vector: the values of \code{status} that mean no event, or \code{NA} if there are none.}
+
+\item{classes_of}{Number or name: in a fit from \code{\link[=fit_dual]{fit_dual()}}, the outcome whose classes are meant.}
 
 \item{first_step}{String: \code{"known"} leaves the uncertainty of the earlier steps out of the standard errors,
 as Mplus does.}

@@ -91,10 +91,8 @@ arbitrary: do not report them, or lower that group's \code{order}.
 }
 
 \section{Against Proc Traj}{
-Its log-likelihood and coefficients are those given here. Its standard errors are larger by
-\eqn{\sqrt{N / (N - k + 1)}}, for \eqn{N} measurements and \eqn{k} parameters. \code{\link[=summary]{summary()}} also
-shows its two BICs, \eqn{\log L - (k / 2) \log N} with \eqn{N} measurements or subjects.
-\code{vignette("gbtm")} translates its statements.
+Its log-likelihood and coefficients are those given here, and \code{\link[=summary]{summary()}} also shows its two BICs.
+\code{vignette("gbtm")} translates its statements, and \code{vignette("methods")} lists the conventions that differ.
 }
 
 \section{Data}{

@@ -129,8 +129,8 @@ and the coefficients are those of a subject with given random effects. With \cod
 of each category have their own.
 
 Adaptive Gauss-Hermite quadrature integrates them out. The search uses three nodes for each effect, or
-with three or more effects Laplace's approximation. Its best solutions are then refitted with more, until
-a finer rule changes the log-likelihood by less than 0.005 (for each 2,000 subjects, in larger samples).
+with three or more effects Laplace's approximation. Its best solutions are then refitted with as many as the
+accuracy in \code{vignette("methods")} needs.
 }
 
 \section{Several markers of one process}{
@@ -192,5 +192,5 @@ summary(fit_lcmm(markers(log(bili), -albumin, log(ast)) ~ year + contrast(sex), 
 \code{\link[=summary.trajmix_fit]{summary.trajmix_fit()}}, \code{\link[=plot.trajmix_fit]{plot.trajmix_fit()}}, \code{\link[=predict.trajmix_fit]{predict.trajmix_fit()}}, \code{\link[=class_probs]{class_probs()}},
 \code{\link[=tidy.trajmix_fit]{tidy.trajmix_fit()}}, \code{\link[=coef.trajmix_fit]{coef.trajmix_fit()}}, \code{\link[=fitted.trajmix_fit]{fitted.trajmix_fit()}}, \code{\link[=anova.trajmix_fit]{anova.trajmix_fit()}},
 \code{\link[=simulate.trajmix_fit]{simulate.trajmix_fit()}}, \code{\link[=update.trajmix_fit]{update.trajmix_fit()}}, \code{\link[=starts]{starts()}}, \code{\link[=relabel_classes]{relabel_classes()}},
-\code{\link[=strip_data]{strip_data()}}.
+\code{\link[=strip_data]{strip_data()}}, and \code{vignette("methods")} for the likelihood.
 }

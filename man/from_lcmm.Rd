@@ -65,11 +65,10 @@ the whole search for a higher one, and \code{update(fit, start = fit)} only fini
 }
 
 \examples{
-\dontrun{
-pbc <- transform(survival::pbcseq, year = day / 365.25, log_bili = log(bili))
-old <- lcmm::hlme(log_bili ~ year, random = ~year, subject = "id", data = pbc)
-from_lcmm(old, pbc)
-}
+pbc <- transform(subset(survival::pbcseq, id <= 61), year = day / 365.25, y = log(bili), age = age / 10)
+# A stored fit of these data by hlme(), with two classes.
+old <- dget(system.file("extdata", "hlme.txt", package = "trajmix"))
+summary(from_lcmm(old, pbc))
 }
 \seealso{
 \code{\link[=to_lcmm]{to_lcmm()}}, and \code{vignette("lcmm")}.

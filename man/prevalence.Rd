@@ -74,6 +74,7 @@ fit <- fit_lta(c("ascites", "hepato", "spiders"), pbc, "id", "year", ng = 2, con
 prevalence(fit, times = c(0, 5, 10))
 xtabs(estimate ~ from + to + age, transition_probs(fit, gap = 5, at = list(age = c(40, 60))))
 sojourn_times(fit)
+type_shares(update(fit, transition = ~1, stayers = TRUE))
 }
 \seealso{
 \code{\link[=status_path]{status_path()}} and \code{\link[=forecast_status]{forecast_status()}} for single subjects.

@@ -24,7 +24,7 @@ factors; the names of parameters and of \code{prob} columns keep the numbers.}
 \item{reference}{Number or name, in the new order, of the reference class. By default the first
 after a change of \code{order}, and otherwise unchanged.}
 
-\item{classes_of}{Number or name: in a fit of \code{\link[=fit_dual]{fit_dual()}}, the outcome whose classes are meant.}
+\item{classes_of}{Number or name: in a fit from \code{\link[=fit_dual]{fit_dual()}}, the outcome whose classes are meant.}
 }
 \value{
 A fit, or clusters.

@@ -43,5 +43,5 @@ it in \code{answers}. The files are as for \code{\link[=report_grolts]{report_gr
 \examples{
 set.seed(1)
 chicks <- cluster_subjects("weight", ChickWeight, subject = "Chick", time = "Time")
-report_clusters(chicks, tempfile(fileext = ".html"), answers = list("2" = "Five chicks died."))
+report_clusters(chicks, answers = list("2" = "Five chicks died."), figures = FALSE)
 }

@@ -41,11 +41,11 @@ otherwise numbers the rows.}
 
 \item{...}{Not used: later arguments need their full names.}
 
-\item{unit}{The length of a period: a number (of days, for dates and durations), or \code{"day"}, \code{"week"}, \code{"month"},
-\code{"quarter"} or \code{"year"}. For times that are whole numbers, \code{NULL} means their common step.}
+\item{unit}{Number or string: the length of a period. It is a number (of days, for dates and durations), or \code{"day"},
+\code{"week"}, \code{"month"}, \code{"quarter"} or \code{"year"}. For times that are whole numbers, \code{NULL} means their common step.}
 
-\item{origin}{Where period 1 starts: the name of a column, such as the date of diagnosis, or one time for everyone.
-\code{NULL} means the earliest time, or the start of its day, month, quarter or year.}
+\item{origin}{String or time: where period 1 starts. It is the name of a column, such as the date of diagnosis, or
+one time for everyone. \code{NULL} means the earliest time, or the start of its day, month, quarter or year.}
 
 \item{periods}{Whole number: how many to keep. \code{NULL} means up to the last record or \code{exit}.}
 

@@ -50,11 +50,11 @@ Intervals are quantiles over the draws. Estimates are the fit's own for a bootst
 sample. \code{\link[=contrast_classes]{contrast_classes()}}, \code{\link[=item_profiles]{item_profiles()}} and \code{\link[=class_probs]{class_probs()}} take draws too, the last to average over them.
 }
 \examples{
-pbc <- transform(survival::pbcseq, year = day / 365.25)
 set.seed(1)
-fit <- fit_lcmm(log(bili) ~ year, pbc, "id", ng = 2, random = ~year)
-boot <- bootstrap_fit(fit, replicates = 50)
-boot
-tidy(boot)
-predict(boot, data.frame(year = c(0, 5)))
+boot <- bootstrap_fit(fit_lcmm(distance ~ age, nlme::Orthodont, "Subject"), replicates = 50)
+summary(boot)
+tidy(boot, conf.level = 0.9)
+cbind(estimate = coef(boot), std.error = sqrt(diag(vcov(boot))), confint(boot))
+predict(boot, data.frame(age = c(8, 14)))
+head(as.matrix(boot))
 }

@@ -63,7 +63,20 @@ hazard as hazard ratios? \code{std.error} stays that of their logs.}
 draws the pooled class curves over those of each imputation, and \code{"estimates"}, the default where there is
 no time, does so for the parameters.}
 
-\item{outcome, by_category, at, times}{As in \code{\link[=predict.trajmix_fit]{predict.trajmix_fit()}} and \code{\link[=plot.trajmix_fit]{plot.trajmix_fit()}}.}
+\item{outcome}{Number or name of one of several outcomes. By default all.}
+
+\item{by_category}{Logical: in \code{"trajectories"}, \code{"profiles"} and \code{"residuals"}, draw each category of a
+binary or ordinal outcome? An outcome that has no mean is always drawn so.}
+
+\item{at}{Named list or data frame of covariate values for the curves. A time-varying covariate may
+follow a path, as with Proc Traj's \code{PLOTTCOV}. Give a function of time, as in
+\code{list(dose = function(time) time > 2)}, or its values beside the time column, as in
+\code{data.frame(time = 0:3, dose = c(0, 0, 1, 1))}. The curves then span those times. Between them,
+numbers change in a straight line and categories hold.}
+
+\item{times}{Vector of times at which to draw the curves, of the same kind as the time column.
+Measurements outside their range are not shown. By default, a class's curve spans the times
+at which that class has measurements, counted by their posterior probabilities.}
 }
 \value{
 As for a fit. \code{tidy()} and \code{predict()} add the degrees of freedom, \code{df}, and the fraction of missing
@@ -84,5 +97,7 @@ fits <- lapply(1:3, function(i) {
 pooled <- pool_fits(fits)
 pooled
 tidy(pooled)
+cbind(estimate = coef(pooled), std.error = sqrt(diag(vcov(pooled))), confint(pooled))
+plot(pooled)
 predict(pooled, data.frame(year = c(0, 5), chol = 300))
 }

@@ -18,10 +18,8 @@ Gives a fit's estimates as lcmm's \code{B} vector, with the call of its \code{hl
 the data that it goes with, so that anyone can confirm the maximum there. The classes keep their numbers.
 }
 \details{
-The call has \code{maxiter = 0}, and so evaluates the log-likelihood. That is the fit's to 1e-6, less 1.4e-8
-for each measurement, since lcmm 2.2.2 holds \eqn{\pi} in single precision. \code{\link[=from_lcmm]{from_lcmm()}} says how much
-further off a beta link and thresholds can be. With a higher \code{maxiter}, lcmm tests for convergence and
-gives its standard errors.
+The call has \code{maxiter = 0}, and so evaluates the log-likelihood. \code{\link[=from_lcmm]{from_lcmm()}} says how close that is to the
+fit's. With a higher \code{maxiter}, lcmm tests for convergence and gives its standard errors.
 
 lcmm wants numeric ids and a plain outcome, and computes terms such as \code{scale(x)} over other rows. So
 \code{data} has the visits that the fit used, with a numeric column for the outcome (less any offset) and for

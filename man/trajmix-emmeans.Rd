@@ -28,7 +28,7 @@
 
 \item{...}{Not used.}
 
-\item{trms, xlev, grid}{Supplied by emmeans.}
+\item{trms, xlev, grid}{Terms, a list of levels and a data frame, which emmeans supplies.}
 
 \item{category}{One category of a binary, ordinal or nominal outcome, whose probability is wanted.}
 

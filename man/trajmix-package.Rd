@@ -8,8 +8,64 @@
 \description{
 Finds and reports latent classes in longitudinal data: growth mixtures, group-based trajectories, joint models with a time to event, and latent class and transition analysis. One call searches for the best maximum of the likelihood, and returns estimates with standard errors, class probabilities, predictions and plots. Further functions choose the model, compare its classes and relate them to other variables. Bayesian estimation, simulation studies, and cluster and sequence analysis are included.
 }
+\details{
+Start with \code{vignette("trajmix")}. \code{vignette("methods")} has the likelihoods and conventions.
+}
+\section{Functions by task}{
+\tabular{ll}{
+   Task \tab Functions \cr
+   Reshape data \tab \code{\link[=from_wide]{from_wide()}}, \code{\link[=state_sequences]{state_sequences()}} \cr
+   Fit trajectories \tab \code{\link[=fit_lcmm]{fit_lcmm()}}, \code{\link[=fit_gbtm]{fit_gbtm()}}; with a time to event, \code{\link[=fit_joint]{fit_joint()}} \cr
+   Fit several outcomes \tab \code{\link[=fit_multi]{fit_multi()}}, \code{\link[=fit_dual]{fit_dual()}}, \code{\link[=gbtm_outcome]{gbtm_outcome()}}, \code{\link[=lcmm_outcome]{lcmm_outcome()}} \cr
+   Fit classes or statuses of items \tab \code{\link[=fit_lca]{fit_lca()}}, \code{\link[=fit_lta]{fit_lta()}} \cr
+   State parts of a model \tab \link{families}, \code{\link[=spline_link]{spline_link()}}, \code{\link[=dropout_model]{dropout_model()}}, \code{\link[=trajmix_prior]{trajmix_prior()}} \cr
+   Check the data and the search \tab \code{\link[=left_out]{left_out()}}, \code{\link[=starts]{starts()}}, \code{\link[=trajmix_control]{trajmix_control()}} \cr
+   Read a fit \tab \link[=summary.trajmix_fit]{summary()}, \link[=plot.trajmix_fit]{plot()}, \link[=tidy.trajmix_fit]{tidy()} \cr
+   Classify and predict \tab \code{\link[=class_probs]{class_probs()}}, \link[=predict.trajmix_fit]{predict()}, \code{\link[=relabel_classes]{relabel_classes()}} \cr
+   Choose the classes \tab \code{\link[=enumerate_classes]{enumerate_classes()}}, \code{\link[=pick_fit]{pick_fit()}}, \code{\link[=test_classes]{test_classes()}}, \code{\link[=cross_validate]{cross_validate()}} \cr
+   Compare other models \tab \code{\link[=compare_models]{compare_models()}}, \code{\link[=select_shapes]{select_shapes()}}, \link[=anova.trajmix_fit]{anova()} \cr
+   Check a fit \tab \code{\link[=class_adequacy]{class_adequacy()}}, \code{\link[=goodness_of_fit]{goodness_of_fit()}}, \code{\link[=bivariate_residuals]{bivariate_residuals()}}, \code{\link[=identification]{identification()}} \cr
+   Compare the classes' curves \tab \code{\link[=contrast_classes]{contrast_classes()}}, \code{\link[=class_support]{class_support()}}, \code{\link[=assess_credibility]{assess_credibility()}} \cr
+   Test how robust that is \tab \code{\link[=contrast_sensitivity]{contrast_sensitivity()}}, \code{\link[=bootstrap_fit]{bootstrap_fit()}} \cr
+   Relate classes to other variables \tab \code{\link[=class_characteristics]{class_characteristics()}}, \code{\link[=class_predictors]{class_predictors()}}, \code{\link[=distal_outcome]{distal_outcome()}} \cr
+   Relate classifications \tab \code{\link[=class_links]{class_links()}}, \code{\link[=cross_classes]{cross_classes()}} \cr
+   Predict and test an event \tab \code{\link[=dynamic_risk]{dynamic_risk()}}, \code{\link[=risk_accuracy]{risk_accuracy()}}, \code{\link[=test_independence]{test_independence()}}, \code{\link[=test_hazards]{test_hazards()}} \cr
+   Describe items and statuses \tab \code{\link[=item_profiles]{item_profiles()}}, \code{\link[=prevalence]{prevalence()}}, \code{\link[=transition_probs]{transition_probs()}}, \code{\link[=status_path]{status_path()}} \cr
+   Sample the posterior \tab \code{\link[=sample_posterior]{sample_posterior()}}, \code{\link[=predictive_check]{predictive_check()}} \cr
+   Pool imputations \tab \code{\link[=pool_fits]{pool_fits()}}, \code{\link[=pool_sequences]{pool_sequences()}} \cr
+   Cluster without a model \tab \code{\link[=cluster_subjects]{cluster_subjects()}}, \code{\link[=cluster_sequences]{cluster_sequences()}}, \code{\link[=cluster_stability]{cluster_stability()}} \cr
+   Plan a study \tab \code{\link[=specify_population]{specify_population()}}, \code{\link[=simulate_study]{simulate_study()}}, \code{\link[=find_sample_size]{find_sample_size()}} \cr
+   Report and share \tab \code{\link[=report_grolts]{report_grolts()}}, \code{\link[=report_clusters]{report_clusters()}}, \code{\link[=strip_data]{strip_data()}}, \link{trajmix_knitr} \cr
+   Work with other packages \tab \code{\link[=from_lcmm]{from_lcmm()}}, \code{\link[=to_lcmm]{to_lcmm()}}, \link[=trajmix-emmeans]{emmeans}, \link[=trajmix-sandwich]{sandwich} \cr
+}
+}
+
+\section{Names}{
+\tabular{ll}{
+   Name \tab Meaning \cr
+   \code{subject}, \code{time} \tab The columns of ids and of visit times \cr
+   \code{ng}, \code{k} \tab The number of latent classes; the number of clusters \cr
+   \code{class}, \code{versus} \tab In a result, the class, group, status or cluster; the one that it is compared with \cr
+   \code{data}, \code{newdata} \tab Data of the fitted subjects; other subjects or covariate profiles \cr
+   \code{outcome}, \code{classes_of} \tab Which of several outcomes to show; whose classes to use, in \code{\link[=fit_dual]{fit_dual()}} \cr
+   \code{level} \tab The confidence level; in \code{tidy()}, \code{conf.level} \cr
+   \code{replicates} \tab The number of bootstrap or simulated samples; in \code{simulate()}, \code{nsim} \cr
+   \code{table} \tab Which of a result's data frames \code{tidy()} gives \cr
+}
+
+
+Arguments after \code{...} need their full names, and an unknown one is an error. Errors have the classes \code{trajmix_error}
+and \verb{trajmix_error_<cause>}, and warnings likewise \code{trajmix_warning}, so that \code{\link[=tryCatch]{tryCatch()}} can tell them apart.
+}
+
+\examples{
+pbc <- transform(survival::pbcseq, year = day / 365.25)
+set.seed(1)
+fit <- fit_lcmm(log(bili) ~ year, pbc, subject = "id", ng = 2, random = ~year)
+fit
+plot(fit)
+}
 \author{
 \strong{Maintainer}: trajmix authors \email{maintainers@trajmix.invalid}
 
 }
-\keyword{internal}

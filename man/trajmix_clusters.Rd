@@ -67,3 +67,13 @@ a sample was clustered, they are those of the sample.
 \code{\link[=relabel_classes]{relabel_classes()}} renumbers or names the clusters. A clustering is made of its subjects' values, so
 \code{\link[=strip_data]{strip_data()}} cannot apply. To share the results, use \code{\link[=report_clusters]{report_clusters()}}.
 }
+\examples{
+set.seed(1)
+chicks <- cluster_subjects("weight", ChickWeight, 2:4, subject = "Chick", time = "Time")
+summary(chicks)
+tidy(chicks)
+tidy(chicks, "k")
+glance(chicks)
+nobs(chicks)
+head(augment(chicks, ChickWeight))
+}

@@ -3,6 +3,9 @@
 \name{trajmix_knitr}
 \alias{trajmix_knitr}
 \title{Results in R Markdown}
+\value{
+\code{knitr::knit_print()} gives Markdown text in a Markdown document, and otherwise prints as usual.
+}
 \description{
 In a Markdown document that knitr runs, a fit, a summary or any other result of trajmix that stands alone in a
 chunk becomes real tables and paragraphs, in HTML, Word and PDF alike. Labels stay text, whatever characters
@@ -21,6 +24,12 @@ they hold.
 
 The package has a template of a whole analysis. In RStudio choose New File, R Markdown, From Template, or call
 \code{rmarkdown::draft("analysis.Rmd", "analysis", package = "trajmix")}.
+}
+\examples{
+\dontshow{if (requireNamespace("knitr", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
+fit <- fit_lcmm(distance ~ age, nlme::Orthodont, "Subject")
+cat(knitr::knit_print(summary(fit)))
+\dontshow{\}) # examplesIf}
 }
 \seealso{
 \code{\link[=report_grolts]{report_grolts()}}.

@@ -57,7 +57,10 @@ growth <- specify_population(
   shares = c(0.7, 0.3), visits = 0:3
 )
 # Use some hundreds of replicates in earnest.
-study <- simulate_study(growth, n = 100, replicates = 20, control = trajmix_control(seed = 1))
+folder <- tempfile()
+study <- simulate_study(growth, n = 100, replicates = 20, checkpoint = folder, control = trajmix_control(seed = 1))
 study
 plot(study, "coverage")
+tidy(read_study(folder), "classes")
+unlink(folder, recursive = TRUE)
 }

@@ -10,7 +10,8 @@ cohort$log_platelet <- log(cohort$platelet)
 cohort$grade <- c(0, 1, 3)[2 * cohort$edema + 1]
 
 stored_fit <- function(name) {
-  dget(test_path("lcmm", paste0(name, ".txt")))
+  folder <- if (name == "hlme") system.file("extdata", package = "trajmix") else test_path("lcmm")
+  dget(file.path(folder, paste0(name, ".txt")))
 }
 
 quietly <- function(code) {

@@ -34,7 +34,8 @@ store <- function(fit, name) {
   dput(structure(small, class = class(fit)), paste0(name, ".txt"), control)
 }
 
-store(name = "hlme", hlme(y ~ year + sex,
+# The example of from_lcmm() reads this one too.
+store(name = "../../../inst/extdata/hlme", hlme(y ~ year + sex,
   mixture = ~year, random = ~year, classmb = ~age, subject = "id", ng = 2, nwg = TRUE, data = cohort,
   B = c(0, 0, 1.5, 0, 0.3, 0.05, 0, 0.5, 0.01, 0.02, 1, 0.3)
 ))
