@@ -138,7 +138,7 @@ test_that("a predictive check finds what a model leaves out", {
   right <- check()
   expect_equal(right$observed[1:2], c(mean(data$y), sd(data$y)))
   expect_true(all(right$above > 0 & right$above < 1))
-  expect_identical(subset(check(ng = 1, random = ~ -1), statistic == "correlation of successive values")$above, 0)
+  expect_identical(subset(check(ng = 1, random = ~ -1), measure == "correlation of successive values")$above, 0)
   own <- predictive_check(drawn, function(data) c(last = max(data$time)), replicates = 2)
   expect_identical(unlist(own[c("observed", "above")]), c(observed = 3, above = 0.5))
   expect_s3_class(ggplot2::ggplot_build(plot(right)), "ggplot_built")
