@@ -182,7 +182,7 @@ common_hazard_test <- function(fit, engine, frame, spec, rows) {
   sizes <- c(max(tied$index), max(fit$parameters$index))
   statistic <- 2 * (fit$loglik - log_jacobian(spec) - end$loglik)
   if (fit$robust) {
-    smaller <- c(end[c("table", "root")], tied["index"])
+    smaller <- finished_parameters(end, tied$index)
     smaller <- with_sandwich(smaller, subject_results(engine, smaller, "scores")$scores, frame)
     statistic <- statistic / (diff(sizes * c(smaller$scaling, fit$parameters$scaling)) / diff(sizes))
   }

@@ -118,9 +118,7 @@ subject_loglik <- function(x) {
     abort("limit", "These would need ", signif(bytes / 2^30, 2), " GB. Sample fewer `iterations`.")
   }
   values <- with_engine(spec, x$fit$control, function(engine) {
-    lapply(x$tables, function(table) {
-      subject_results(engine, list(table = table, index = x$fit$parameters$index), "loglik")$loglik[subjects]
-    })
+    lapply(x$tables, function(table) subject_results(engine, x$fit$parameters, "loglik", table)$loglik[subjects])
   })
   t(do.call(cbind, values) + subject_constants(spec)[subjects])
 }

@@ -127,8 +127,7 @@ refit_variant <- function(fit, frame, original, analysis, control) {
   control$threads <- thread_count(control, length(spec$weights) < 5000)
   end <- with_engine(spec, control, function(engine) engine_finish(engine$pointer, held, control))
   if (end$fate != "converged") abort("failed", "The refit ended as \"", end$fate, "\".")
-  parameters <- c(end[c("table", "root", "undetermined")], held["index"])
-  parameters$saturated <- saturated_directions(end$undetermined, end$information_if_known)
+  parameters <- finished_parameters(end, held$index)
   # The refit classifies everyone from what it was given, and so does the fit.
   posterior <- with_engine(spec, control, function(engine) {
     lapply(list(parameters, original$parameters), function(one) subject_results(engine, one, "posterior")$posterior)
