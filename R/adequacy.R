@@ -136,7 +136,7 @@ print.trajmix_adequacy <- function(x, ...) {
       "Degree of separation%s: %s.", if (length(x$separation) > 1) paste0(" (", names(x$separation), ")") else "",
       ifelse(is.na(x$separation), "too few subjects to estimate", decimals(x$separation, 2))
     ),
-    if (chain_number(x$view$model) > 0) "Each measured wave of a subject counts once.",
+    word_for(x$view$model, "units_note"),
     sprintf("Warning: %s", if (!x$view$evaluated_only) solution_caution(x$view))
   ))
   invisible(x)

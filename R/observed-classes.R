@@ -148,7 +148,7 @@ describe_marks <- function(model) {
   block <- Find(function(block) !is.null(block$observed$marks), model$blocks)
   marks <- block$observed$marks
   labels <- if (is.null(model$labels)) marks else model$labels[marks]
-  noun <- if (chain_number(model) > 0) "status" else "class"
+  noun <- tolower(word_for(model, "class"))
   if (!is.null(block)) paste(noun, labels, "is", block$name, "=", names(marks), collapse = "; ")
 }
 

@@ -65,7 +65,7 @@ print.trajmix_posterior <- function(x, ...) {
     classes <- do.call(paste, all_classes(x$fit))
     columns <- list(classes, percent(shares$estimate), interval_text(shares, percent))
     names(columns) <- c(class_noun(x$fit), "Median", "95% CrI")
-    print_table(if (has_chain(x$fit)) "Shares at the first wave, %" else "Shares, %", columns, left = 1)
+    print_table(paste0(word_for(x$fit$model, "shares"), ", %"), columns, left = 1)
   }
   print_notes(sprintf("Warning: %s", x$cautions))
   invisible(x)

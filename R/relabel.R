@@ -64,7 +64,7 @@ class_labels <- function(fit) {
 }
 
 class_noun <- function(fit) {
-  if (has_chain(fit)) "Status" else c(fit$model$noun, "Class")[1]
+  c(fit$model$noun, word_for(fit$model, "class"))[1]
 }
 
 # Class numbers as they appear in results. 0, for all classes, becomes NA.

@@ -89,7 +89,7 @@ describe_data <- function(fit) {
   c(
     Data = paste0(
       counted(sample$subjects, "subject"), ", ",
-      counted(sample$measurements, if (has_items(fit$model)) "answer" else "measurement"),
+      counted(sample$measurements, word_for(fit$model, "value")),
       if (sample$unweighted > 0) paste0("; ", sample$unweighted, " more of weight zero, only classified")
     ),
     `Left out` = if (length(sample$left_out) > 0) paste(sample$left_out, collapse = "; "),
