@@ -22,7 +22,7 @@ plot_model_flows <- function(comparison, outcome) {
   }
   sentences <- c(
     "Boxes: subjects by most probable class, with its number. Bands: the same subjects in the next model.",
-    if (chain_number(views[[1]]$model) > 0) "Classes are the statuses at the first wave."
+    word_for(views[[1]]$model, "subjects_note")
   )
   draw_model_flows(stacked("boxes"), stacked("bands")) +
     ggplot2::scale_x_continuous(breaks = seq_len(nlevels(places$x)), labels = levels(places$x)) +

@@ -50,7 +50,7 @@ event_panels <- function(fit, type, frame, at, from, span, level) {
   bands <- paste0(100 * level, "% pointwise ", interval_adjective(fit), " bands")
   sentences <- c(
     paste0("Lines: fitted curves with ", bands, describe_start(from), "."),
-    if (is_associated(fit$model)) "They average over the random effects of those who are event-free.",
+    word_for(fit$model, "event_note"),
     describe_missing_band(curves),
     if (any(last < max(times))) "Curves are drawn while their class has subjects at risk.",
     if (any(curves$faded)) describe_fading(),

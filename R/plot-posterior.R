@@ -20,8 +20,8 @@ plot_posterior <- function(fit, outcome) {
   draw_posterior(stacked(posterior_histogram), means[!is.na(means$mean), ]) + class_scales(views) +
     class_panels(views, paste0(unlist(lapply(views, assigned_titles)), details)) + assigned_subtitle(fit) +
     plot_finish(
-      fit, paste("Posterior probability of the", tolower(class_noun(fit))), paste(classified(fit), "in the panel (%)"),
-      caption
+      fit, paste("Posterior probability of the", tolower(class_noun(fit))),
+      paste(word_for(fit$model, "units"), "in the panel (%)"), caption
     )
 }
 

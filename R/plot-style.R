@@ -63,7 +63,7 @@ colour_numbers <- function(fit) {
 class_scales <- function(views, legend = "none", fills = TRUE) {
   gather <- function(of) unlist(lapply(views, of))
   numbers <- gather(colour_numbers)
-  title <- if (has_chain(views[[1]])) "Status (share at first)" else paste(class_noun(views[[1]]), "(share)")
+  title <- paste0(class_noun(views[[1]]), " (", word_for(views[[1]]$model, "legend_share"), ")")
   scale <- function(aesthetic, values) {
     ggplot2::scale_discrete_manual(
       aesthetic,
@@ -98,17 +98,12 @@ sparse_x_axis <- function() {
 }
 
 assigned_titles <- function(fit) {
-  paste0(class_titles(fit), "\n", counted(fit$classes$assigned, if (has_chain(fit)) "wave" else "subject"))
-}
-
-# What has a class.
-classified <- function(fit) {
-  if (has_chain(fit)) "Measured waves" else "Subjects"
+  paste0(class_titles(fit), "\n", counted(fit$classes$assigned, word_for(fit$model, "unit")))
 }
 
 # Panels that treat an assigned class as observed say so.
 assigned_subtitle <- function(fit) {
-  ggplot2::labs(subtitle = paste(classified(fit), "by most probable", tolower(class_noun(fit))))
+  ggplot2::labs(subtitle = paste(word_for(fit$model, "units"), "by most probable", tolower(class_noun(fit))))
 }
 
 plot_theme <- function() {

@@ -64,7 +64,7 @@ moved_mean <- function(observed, from, to, bounds) {
 describe_observed <- function(fit, groups, adjust) {
   c(
     paste0("Points: observed means ", describe_groups(groups), ", ", describe_weighting(fit), "."),
-    if (is_associated(fit$model)) "Lines are for whole classes, and points for those whom no event has removed.",
+    word_for(fit$model, "observed_note"),
     if (has_trials(fit)) "Each trial counts once.",
     if (!is.null(adjust)) paste0("The points are ", if (!adjust) "not ", "adjusted to the profile.")
   )
