@@ -78,7 +78,7 @@ add_logs <- function(a, b) {
 }
 
 sum_logs <- function(logs) {
-  Reduce(add_logs, lapply(seq_len(ncol(logs)), function(j) logs[, j]))
+  Reduce(add_logs, matrix_columns(logs))
 }
 
 # With the probability of each `type` too. A dropout trial that was survived counts from the next wave on.

@@ -102,7 +102,7 @@ unit_positions <- function(subject) {
 
 # Equal rows get one number, from 1 up.
 row_numbers <- function(values) {
-  columns <- lapply(seq_len(ncol(values)), function(j) values[, j])
+  columns <- matrix_columns(values)
   sorted <- do.call(order, c(columns, method = "radix"))
   cumsum(Reduce(`|`, lapply(columns, function(column) differs_from_last(column[sorted]))))[order(sorted)]
 }

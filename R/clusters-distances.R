@@ -79,14 +79,6 @@ subject_coordinates <- function(model, values) {
   round(x / sqrt(rowSums(x^2)), scaled_digits)
 }
 
-# For each row, its place among the distinct rows in sorted order.
-row_ranks <- function(x) {
-  x <- replace(x, is.na(x), Inf)
-  sorted <- do.call(order, c(lapply(seq_len(ncol(x)), function(j) x[, j]), method = "radix"))
-  is_new <- Reduce(`|`, lapply(seq_len(ncol(x)), function(j) differs_from_last(x[sorted, j])))
-  cumsum(is_new)[order(sorted)]
-}
-
 core_metric <- function(model) {
   name <- switch(model$distance, euclidean = , manhattan = , minkowski = "minkowski", matching = , gower = "gower",
                  jaccard = "jaccard", "chord")

@@ -28,7 +28,7 @@ event_records <- function(block, table) {
 distinct_spells <- function(records, covariates) {
   timing <- records[-(1:2)]
   keys <- c(records["subject"], timing, take_rows(covariates, records$rows))
-  kept <- do.call(order, c(unname(keys), method = "radix"))
+  kept <- order_rows(keys)
   is_new <- Reduce(`|`, lapply(keys, function(key) differs_from_last(match(key, key)[kept])))
   lapply(records, `[`, kept[is_new & !Reduce(`&`, lapply(timing, is.na))[kept]])
 }

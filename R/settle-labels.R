@@ -28,7 +28,7 @@ item_sets <- function(model, spec, subjects) {
     if (is_group) rep(subjects[[name]], waves) else model$blocks[[chain_number(model)]]$waves[sequence(waves)]
   }), sum(waves))
   keys <- rep_len(set_names(model$blocks[[1]], data), nrow(data))
-  sorted <- if (is.null(by)) 1L else do.call(order, c(unname(data), method = "radix"))
+  sorted <- if (is.null(by)) 1L else order_rows(data)
   examples <- sorted[!duplicated(keys[sorted])]
   blocks <- outcome_blocks(model)
   rows <- table_rows(model)[1 + seq_along(blocks)]
