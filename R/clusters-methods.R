@@ -122,7 +122,7 @@ cluster_overview <- function(x) {
 
 cluster_lines <- function(x) {
   setting <- x$solution$setting
-  sizes <- formatC(c(nobs(x), x$subjects$uncounted, x$sampled), format = "d", big.mark = ",")
+  sizes <- whole(c(nobs(x), x$subjects$uncounted, x$sampled))
   c(
     Subjects = paste0(
       sizes[1], sprintf(", weighted by %s", x$model$weights),
@@ -186,10 +186,6 @@ print.trajmix_clusters_summary <- function(x, ...) {
   invisible(x)
 }
 
-decimals_or_blank <- function(values, digits) {
-  replace(decimals(values, digits), is.na(values), "")
-}
-
 choice_rule <- function(x, k = x$model$ng) {
   table <- solution_table(x)
   if (table$k[preferred_solution(x)] != k) {
@@ -204,8 +200,8 @@ choice_rule <- function(x, k = x$model$ng) {
 k_table <- function(table, rule) {
   if (nrow(table) > 1) {
     columns <- list(
-      k = paste0(table$k, ifelse(table$chosen, " *", "")), Silhouette = decimals_or_blank(table$silhouette, 3),
-      `Explained, %` = percent(table$explained), `Pseudo F` = decimals_or_blank(table$pseudo_f, 1),
+      k = paste0(table$k, ifelse(table$chosen, " *", "")), Silhouette = blank_decimals(table$silhouette, 3),
+      `Explained, %` = percent(table$explained), `Pseudo F` = blank_decimals(table$pseudo_f, 1),
       `Smallest, %` = percent(table$smallest)
     )
     if (any(table$noise > 0)) columns$`Noise, %` <- percent(table$noise)
@@ -219,12 +215,12 @@ sizes_table <- function(overview) {
   table <- overview$clusters
   quality <- overview$k[overview$k$chosen, ]
   columns <- list(
-    Cluster = as.character(table$class), Subjects = formatC(table$subjects, format = "d", big.mark = ","),
-    `Share, %` = percent(table$share), Silhouette = decimals_or_blank(table$silhouette, 2),
+    Cluster = as.character(table$class), Subjects = whole(table$subjects),
+    `Share, %` = percent(table$share), Silhouette = blank_decimals(table$silhouette, 2),
     Medoid = ifelse(is.na(table$medoid), "", gsub("^\"|\"$", "", show_values(table$medoid)))
   )
   if (overview$noise[1] > 0) {
-    noise <- c("None (noise)", formatC(overview$noise[1], format = "d", big.mark = ","), percent(overview$noise[2]))
+    noise <- c("None (noise)", whole(overview$noise[1]), percent(overview$noise[2]))
     columns <- Map(c, columns, c(noise, "", ""))
   }
   explained <- percent(quality$explained)

@@ -178,7 +178,7 @@ wald_tests <- function(fit) {
   estimates <- fit$estimates[fit$estimates$free & !fit$estimates$source %in% c(NA, "(Intercept)"), ]
   label <- paste0(ifelse(estimates$part == "fixed", "", paste0(estimates$part, ": ")), estimates$source)
   if (names_outcomes(fit)) label <- paste0(ifelse(is.na(estimates$outcome), "", paste0(estimates$outcome, ": ")), label)
-  terms <- split(estimates, factor(label, unique(label)))
+  terms <- split(estimates, in_first_order(label))
   data.frame(Chisq = vapply(terms, wald_statistic, 0, fit), Df = vapply(terms, nrow, 0L), row.names = names(terms))
 }
 

@@ -178,7 +178,7 @@ reference_reason <- function(table, rows, references, criterion) {
 dissent_reason <- function(table, criterion) {
   choices <- vapply(criterion_names, function(name) table$model[best_rows(table, name)[1]], "")
   others <- choices[choices != choices[[criterion]]]
-  by_model <- vapply(split(names(others), factor(others, unique(others))), toString, "")
+  by_model <- vapply(split(names(others), in_first_order(others)), toString, "")
   if (length(others) > 0) {
     paste0("Other criteria choose ", paste0("\"", names(by_model), "\" (", by_model, ")", collapse = " or "), ".")
   }

@@ -45,7 +45,7 @@ either_function <- function(names) {
 }
 
 counted <- function(count, noun, plural = paste0(noun, "s")) {
-  paste(formatC(count, format = "d", big.mark = ","), ifelse(count == 1, noun, plural))
+  paste(whole(count), ifelse(count == 1, noun, plural))
 }
 
 # As in "rows 3, 8".

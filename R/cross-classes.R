@@ -151,19 +151,18 @@ matched_share <- function(table) {
 print.trajmix_cross <- function(x, ...) {
   check_customary_dots(...)
   names <- names(dimnames(x$table))
-  count <- function(values) formatC(values, format = "d", big.mark = ",")
   is_partial <- x$unmatched > 0
   cat("Two classifications of ", counted(sum(x$table), "subject"), "\n\n", sep = "")
   print_labelled(c(
     stats::setNames(paste0(names, " (", x$titles, ")"), c("Rows", "Columns")),
-    `Left out` = if (any(is_partial)) toString(paste(count(x$unmatched), "only in", names)[is_partial]),
+    `Left out` = if (any(is_partial)) toString(paste(whole(x$unmatched), "only in", names)[is_partial]),
     `Adjusted Rand index` = paste0(trimws(decimals(x$adjusted_rand, 3)), if (!is.na(x$with_noise)) {
-      sprintf(" among the %s who are not noise; %.3f with noise as a class", count(x$classified), x$with_noise)
+      sprintf(" among the %s who are not noise; %.3f with noise as a class", whole(x$classified), x$with_noise)
     }),
     Agreement = paste0(percent(x$agreement), "%, with classes matched one to one")
   ))
   table <- stats::addmargins(x$table)
-  columns <- c(list(c(rownames(x$table), "All")), lapply(seq_len(ncol(table)), function(j) count(table[, j])))
+  columns <- c(list(c(rownames(x$table), "All")), lapply(seq_len(ncol(table)), function(j) whole(table[, j])))
   print_table("Subjects", stats::setNames(columns, c("", colnames(x$table), "All")), left = 1)
   invisible(x)
 }

@@ -67,7 +67,7 @@ distal_results <- function(classes, found, settings, quantities, lines) {
     )),
     quantity = quantities$name, ratio = ratio$name, outcome = deparse1(settings$formula[[2]])
   )
-  cautions <- if (fit$converged) distal_caution(classes, results)
+  cautions <- if (fit$converged) distal_caution(results)
   step_result(classes, found, settings, results, c(lines, quantities$lines), cautions, "trajmix_distal")
 }
 
@@ -117,7 +117,7 @@ overall_test <- function(ratios, differences, is_tested) {
   test_table(list(measure = tested$table$measure[1]), test$statistic, test$df)
 }
 
-distal_caution <- function(classes, results) {
+distal_caution <- function(results) {
   edge <- unique(results$means$class[is.na(results$means$std.error)])
   unknown <- unique(results$effects$term[is.na(results$effects$std.error)])
   c(
@@ -176,7 +176,7 @@ print.trajmix_distal <- function(x, digits = 3, ...) {
   groups <- if (x$noun == "Cluster") "clusters" else "classes"
   print_labelled_estimates(distal_title(x), x$means, x, digits)
   for (measure in unique(x$contrasts$measure)) {
-    title <- paste0(toupper(substr(measure, 1, 1)), substring(measure, 2), "s between ", groups)
+    title <- paste0(capitalised(measure), "s between ", groups)
     print_labelled_estimates(title, x$contrasts[x$contrasts$measure == measure, -1], x, digits)
   }
   print_tests(paste0("Wald test that the ", groups, " are alike (", x$tests$measure, "s)"), x$tests)

@@ -27,7 +27,7 @@ latest_times <- function(times, subject, subjects) {
 observed_spells <- function(records, subjects) {
   if (is.null(records$status)) records$status <- rep(1L, length(records$rows))
   spells <- spells_until(records, of_subjects(records$exit, records, subjects))
-  is_last <- c(differs_from_last(spells$subject)[-1], TRUE)[seq_along(spells$rows)]
+  is_last <- is_last_row(spells$subject)[seq_along(spells$rows)]
   within <- which(!is.na(records$right))
   spells$cause <- is_last * of_subjects(replace(records$status, within, 0L), records, subjects)[spells$subject]
   spells$ending <- rep(endings[["event"]], length(spells$rows))

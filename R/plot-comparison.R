@@ -55,7 +55,7 @@ model_places <- function(table, is_second = FALSE) {
   by_name <- anyDuplicated(paste(series, table$ng)) > 0
   list(
     x = if (by_name) factor(table$model, table$model) else factor(table$ng, seq(min(table$ng), max(table$ng))),
-    series = factor(series, unique(series)), by_name = by_name,
+    series = in_first_order(series), by_name = by_name,
     title = if (!by_name) paste0("Number of classes", if (!is.null(table$second_ng)) paste(" of the", outcomes[1]))
   )
 }
@@ -150,7 +150,7 @@ solution_profiles <- function(fit) {
   values <- profile_table(fit, 0.95)$values
   values <- values[!is.na(values$estimate), ]
   labels <- ifelse(is.na(values$category), values$item, paste(values$item, "=", values$category))
-  cells <- list(class = as.integer(values$class), x = factor(labels, unique(labels)))
+  cells <- list(class = as.integer(values$class), x = in_first_order(labels))
   lines <- stats::aggregate(values["estimate"], cells, mean)
   list(
     lines = lines, x = NULL, y = if (anyNA(values$category)) "Mean or probability" else "Probability",

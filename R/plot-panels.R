@@ -56,7 +56,7 @@ stack_panels <- function(panels, name) {
 # What holds for all outcomes comes first, and the rest after the name of its outcome.
 panel_sentences <- function(panels) {
   outcomes <- vapply(panels, function(panel) focused_block(panel$view)$name, "")
-  own <- lapply(split(panels, factor(outcomes, unique(outcomes))), function(same) {
+  own <- lapply(split(panels, in_first_order(outcomes)), function(same) {
     unique(unlist(lapply(same, `[[`, "sentences")))
   })
   shared <- Reduce(intersect, own)

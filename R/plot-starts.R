@@ -8,7 +8,7 @@ fate_shapes <- c(
 plot_starts <- function(fit) {
   all <- starts(fit)
   shown <- all[is.finite(all$logLik) & all$fate != "failed", ]
-  shown$kind <- factor(shown$kind, unique(shown$kind))
+  shown$kind <- in_first_order(shown$kind)
   shown$difference <- shown$logLik - fit$loglik
   shown$place <- stats::ave(shown$difference, shown$kind, FUN = function(difference) {
     (rank(difference, ties.method = "first") - 0.5) / length(difference) - 0.5

@@ -22,15 +22,11 @@ plotted_measure <- function(type, level) {
   )
 }
 
-in_order_met <- function(values) {
-  factor(values, unique(values))
-}
-
 # What the `columns` that vary say of each row.
 varying_text <- function(table, columns) {
   columns <- Filter(function(column) length(unique(column)) > 1, table[intersect(columns, names(table))])
   if (!is.null(columns$labels)) columns$labels <- c(matched = "matched", size = "ordered by size")[columns$labels]
-  in_order_met(if (length(columns) == 0) character(nrow(table)) else do.call(paste, c(unname(columns), sep = ", ")))
+  in_first_order(if (length(columns) == 0) character(nrow(table)) else do.call(paste, c(unname(columns), sep = ", ")))
 }
 
 plot_study_measure <- function(table, measure) {
@@ -40,7 +36,7 @@ plot_study_measure <- function(table, measure) {
   table$arm <- varying_text(table, setdiff(c("model", "labels", "criterion"), measure$of))
   table$place <- -match(rows, unique(rows)) - 0.7 * ((as.integer(table$arm) - 0.5) / nlevels(table$arm) - 0.5)
   table$size <- factor(table$n, sort(unique(table$n)), paste("n =", prettyNum(sort(unique(table$n)), big.mark = ",")))
-  table$population <- in_order_met(table$population)
+  table$population <- in_first_order(table$population)
   ggplot2::ggplot(table, ggplot2::aes(.data$value, .data$place, colour = .data$arm)) +
     ggplot2::scale_y_continuous(breaks = -seq_along(unique(rows)), labels = unique(rows), expand = c(0, 0.5)) +
     measure_layers(measure, levels(table$arm)) +

@@ -124,7 +124,7 @@ weight_scale <- function(weights, counts, size) {
   ggplot2::scale_size(
     paste0(counts, "\n(weighted)"),
     range = c(0.9, size), limits = c(0, max(largest, breaks)), breaks = breaks,
-    labels = formatC(breaks, format = "d", big.mark = ","),
+    labels = whole(breaks),
     guide = ggplot2::guide_legend(order = 2, override.aes = list(colour = "grey40"))
   )
 }

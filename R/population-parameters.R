@@ -97,7 +97,7 @@ parameter_values <- function(parameters, labels) {
 }
 
 describe_wanted <- function(labels) {
-  by_part <- split(labels$short, factor(labels$part, unique(labels$part)))
+  by_part <- split(labels$short, in_first_order(labels$part))
   toString(paste0("`", names(by_part), "` (", vapply(by_part, function(terms) ticked(unique(terms), 12), ""), ")"))
 }
 

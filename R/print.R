@@ -40,7 +40,7 @@ print_links <- function(links, outcomes, level) {
     return(invisible())
   }
   links <- links[order(links$first), ]
-  tables <- split(links, factor(links$table, unique(links$table)))
+  tables <- split(links, in_first_order(links$table))
   cells <- lapply(tables, function(table) {
     paste0(percent(table$estimate), ifelse(is.na(table$conf.low), "", paste0(" (", interval_text(table, percent), ")")))
   })

@@ -49,7 +49,7 @@ model_sentences <- function(study) {
 covariate_sentence <- function(fit) {
   roles <- covariate_roles(fit$model)
   if (nrow(roles) > 0) {
-    uses <- vapply(split(roles$column, factor(roles$role, unique(roles$role))), in_words, "")
+    uses <- vapply(split(roles$column, in_first_order(roles$role)), in_words, "")
     paste0("Covariates entered the model itself: ", paste(uses, "for", names(uses), collapse = "; "), ".")
   }
 }

@@ -142,7 +142,7 @@ fit_choice <- function(fit, aspect) {
   if (length(texts) == 0) {
     return(NA_character_)
   }
-  owners <- split(names(texts), factor(texts, unique(texts)))
+  owners <- split(names(texts), in_first_order(texts))
   # A formula names its own outcome.
   names_owner <- aspect != "shape" && !all(names(outcome_blocks(fit$model)) %in% owners[[1]])
   paste0(names(owners), if (names_owner) paste(" for", vapply(owners, in_words, "")), collapse = "; ")
@@ -242,7 +242,7 @@ item_starts <- function(study) {
       ask = "Give the numbers of starts and iterations behind those estimates."
     ))
   }
-  kinds <- split(fit$starts, factor(fit$starts$kind, unique(fit$starts$kind)))
+  kinds <- split(fit$starts, in_first_order(fit$starts$kind))
   count <- function(of) whole(vapply(kinds, function(starts) sum(of(starts)), 0))
   iterations <- paste(unique(range(fit$starts$iterations[fit$starts$best])), collapse = " to ")
   grolts_answer(

@@ -146,7 +146,7 @@ item_distribution <- function(study) {
     )
   })
   assumed <- vapply(study$fit$model$blocks[names(study$outcomes)], assumed_distribution, "")
-  by_family <- vapply(split(names(assumed), factor(assumed, unique(assumed))), toString, "")
+  by_family <- vapply(split(names(assumed), in_first_order(assumed)), toString, "")
   grolts_answer(
     paragraph(
       paste0("Distribution within a class: ", paste0(names(by_family), " (", by_family, ")", collapse = "; "), "."),

@@ -77,7 +77,7 @@ study_sample <- function(fit, columns, wave) {
   if (has_items(fit$model)) views <- views[names(listed_items(fit$model))]
   outcomes <- lapply(views, measured_outcome, frame)
   times <- vapply(outcomes, function(outcome) c(outcome$time_column, "")[1], "")
-  schedules <- lapply(split(outcomes, factor(times, unique(times))), new_schedule, fit, wave, columns)
+  schedules <- lapply(split(outcomes, in_first_order(times)), new_schedule, fit, wave, columns)
   list(frame = frame, counts = frame$counts, outcomes = outcomes, schedules = unname(schedules))
 }
 

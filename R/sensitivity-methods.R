@@ -21,7 +21,7 @@ print.trajmix_sensitivity <- function(x, ...) {
   refits <- x$refits
   is_random <- refits$analysis %in% random_analyses
   key <- ifelse(is_random, refits$analysis, seq_along(is_random))
-  lines <- split(refits, factor(key, unique(key)))
+  lines <- split(refits, in_first_order(key))
   column <- function(text_of) vapply(lines, text_of, "", USE.NAMES = FALSE)
   spread <- function(values, digits) {
     if (all(is.na(values))) "" else paste(unique(decimals(range(values, na.rm = TRUE), digits)), collapse = " to ")

@@ -25,7 +25,7 @@ state_totals <- function(x, group, groups) {
   }, numeric(groups * nrow(shown)))
   table <- expand.grid(group = seq_len(groups), row = seq_len(nrow(shown)), period = periods)
   data.frame(
-    group = table$group, channel = factor(shown$channel, unique(shown$channel))[table$row],
+    group = table$group, channel = in_first_order(shown$channel)[table$row],
     state = factor(shown$label, shown$label)[table$row], period = table$period, total = c(totals)
   )
 }

@@ -21,7 +21,7 @@ step_result <- function(classes, found, settings, results, lines, cautions, clas
   lines <- c(
     lines,
     Method = paste0(step_method_text(classes, settings$method), sprintf("; entropy %.2f", evidence$entropy)),
-    Subjects = formatC(sample$subjects, format = "d", big.mark = ","),
+    Subjects = whole(sample$subjects),
     `Left out` = if (length(sample$described) > 0) paste(sample$described, collapse = "; "),
     Aliased = if (length(aliased) > 0) toString(aliased), Errors = describe_step_errors(classes, settings$method)
   )

@@ -55,7 +55,7 @@ dense_prior <- function(values, data, classmb, ng) {
 
 # Prior times density, for each subject in order of appearance and each class.
 dense_joint <- function(values, data, ng, fixed = y ~ time, random = ~1, classmb = ~1) {
-  subjects <- split(seq_len(nrow(data)), factor(data$id, unique(data$id)))
+  subjects <- split(seq_len(nrow(data)), in_first_order(data$id))
   densities <- vapply(seq_len(ng), function(k) {
     class <- dense_class(values, k, data, fixed, random)
     vapply(subjects, function(rows) {

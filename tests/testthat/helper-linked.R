@@ -49,7 +49,7 @@ slow_independent <- function(values, data, ng, formula, density) {
 }
 
 slow_mixed <- function(values, data, ng) {
-  measured <- split(which(!is.na(data$y)), factor(data$id, unique(data$id))[!is.na(data$y)])
+  measured <- split(which(!is.na(data$y)), in_first_order(data$id)[!is.na(data$y)])
   vapply(seq_len(ng), function(k) {
     residual <- data$y - slow_predictor(values, k, model.matrix(~time, data))
     vapply(measured, function(rows) {

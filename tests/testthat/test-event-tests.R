@@ -2,7 +2,7 @@
 
 # Each subject's slope of the log likelihood by the effects of the two random effects on each cause.
 dense_association <- function(values, data) {
-  subjects <- split(seq_len(nrow(data)), factor(data$id, unique(data$id)))
+  subjects <- split(seq_len(nrow(data)), in_first_order(data$id))
   classes <- lapply(1:2, dense_class, values = values, data = data, fixed = y ~ time, random = ~time)
   joint <- dense_joint(values, data, 2, random = ~time)
   t(vapply(seq_along(subjects), function(i) {
