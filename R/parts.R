@@ -18,6 +18,10 @@ model_parts <- function(model) {
   c(list(model$structure), model$blocks)
 }
 
+aliased_terms <- function(model) {
+  unique(unlist(lapply(model_parts(model), `[[`, "aliased")))
+}
+
 # A block that ties the others together comes last: a chain, or a hazard that shares the marker's random effects.
 # Generics about the model as a whole dispatch on it, and their defaults are for blocks that stand apart.
 last_block <- function(model) {

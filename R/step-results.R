@@ -17,7 +17,7 @@ step_method_text <- function(classes, method) {
 step_result <- function(classes, found, settings, results, lines, cautions, class) {
   sample <- found$sample
   evidence <- found$evidence
-  aliased <- unique(unlist(lapply(model_parts(found$fit$model), `[[`, "aliased")))
+  aliased <- aliased_terms(found$fit$model)
   lines <- c(
     lines,
     Method = paste0(step_method_text(classes, settings$method), sprintf("; entropy %.2f", evidence$entropy)),

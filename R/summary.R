@@ -126,7 +126,7 @@ set_aside_note <- function(fit) {
 
 # Boundary estimates of the `marked` parts show in their own tables.
 fit_notes <- function(fit, marked = NULL) {
-  aliased <- unique(unlist(lapply(model_parts(fit$model), `[[`, "aliased")))
+  aliased <- aliased_terms(fit$model)
   boundary <- fit$estimates$name[fit$estimates$boundary & !fit$estimates$idle & !fit$estimates$part %in% marked]
   c(
     if (length(aliased) > 0) paste0("Dropped as aliased with other terms: ", ticked(aliased, Inf), "."),
