@@ -11,10 +11,6 @@ new_space <- function(point, sampling, among, between, is_squared = FALSE) {
   )
 }
 
-as_dist <- function(values, size) {
-  structure(as.double(values), Size = as.integer(size), class = "dist")
-}
-
 # Unless the user says otherwise, more points than the first number are clustered through samples of the second.
 most_whole_points <- 10000
 usual_sample_size <- 4000

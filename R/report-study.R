@@ -77,7 +77,7 @@ study_sample <- function(fit, columns, wave) {
   if (has_items(fit$model)) views <- views[names(listed_items(fit$model))]
   outcomes <- lapply(views, measured_outcome, frame)
   times <- vapply(outcomes, function(outcome) c(outcome$time_column, "")[1], "")
-  schedules <- lapply(split(outcomes, in_first_order(times)), new_schedule, fit, wave, columns)
+  schedules <- lapply(split(outcomes, in_first_order(times)), new_schedule, wave, columns)
   list(frame = frame, counts = frame$counts, outcomes = outcomes, schedules = unname(schedules))
 }
 
@@ -103,7 +103,7 @@ measured_outcome <- function(view, frame) {
 
 # The visits at which any of the `outcomes` was measured, by subject and time. Each has the `number` of its wave,
 # and a `wave` that may pool several.
-new_schedule <- function(outcomes, fit, wave, columns) {
+new_schedule <- function(outcomes, wave, columns) {
   visits <- as_frame(stack_columns(lapply(outcomes, `[`, c("rows", "subject", "time"))))
   visits <- take_rows(visits, which(!duplicated(visits$rows)))
   visits <- take_rows(visits, order(visits$subject, visits$time))

@@ -10,7 +10,8 @@ stored_distances <- function(dist, rows = seq_len(attr(dist, "Size"))) {
     if (length(points) == size && !is.unsorted(rows[points])) {
       return(dist)
     }
-    as_dist(unlist(lapply(seq_along(points), function(i) column(points[-seq_len(i)], points[i]))), length(points))
+    values <- unlist(lapply(seq_along(points), function(i) column(points[-seq_len(i)], points[i])))
+    structure(as.double(values), Size = length(points), class = "dist")
   }
   between <- function(from, to) matrix(vapply(to, column, numeric(length(from)), from = from), length(from))
   list(among = among, between = between)
