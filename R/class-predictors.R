@@ -134,7 +134,7 @@ predictor_results <- function(classes, found, settings, lines) {
   }
   inherited <- fit$model$structure$inherited
   lines <- c(lines, `Kept from the fit` = if (length(inherited) > 0) toString(inherited))
-  chain <- if (has_chain(fit)) fit$model$blocks[[1]]
+  chain <- last_block(fit$model)
   terms <- sub("^membership: ", if (is.null(chain)) "" else "first status: ", sub("^move", "moves", rownames(tests)))
   results <- list(
     estimates = coefficient_table(classes, estimates, settings$level), vcov = fit$vcov,

@@ -110,7 +110,7 @@ plot_solutions <- function(comparison, outcome) {
   titles <- paste0(marked[shown], "\n", vapply(views, function(view) {
     if (view$model$ng > 1) wrapped(paste0(toString(decimals(100 * class_shares(view), 0)), "%"), 32) else ""
   }, ""))
-  pieces <- lapply(views, if (has_items(views[[1]]$model)) solution_profiles else solution_curves)
+  pieces <- lapply(views, solution_lines)
   lines <- do.call(rbind, Map(function(piece, title) cbind(piece$lines, model = factor(title, titles)), pieces, titles))
   lines$class <- factor(lines$class)
   sentences <- c(
@@ -126,7 +126,10 @@ plot_solutions <- function(comparison, outcome) {
 }
 
 # Both give the `lines` of one fit, the `layers` that draw them, the axis titles and a `note`.
-solution_curves <- function(view) {
+solution_lines <- function(view) UseMethod("solution_lines", focused_block(view))
+
+#' @export
+solution_lines.default <- function(view) {
   views <- curve_views(view, view$model$focus)
   plan <- curve_plan(view, plotted_visits(view), NULL, NULL)
   lines <- do.call(rbind, lapply(views, function(one) {
@@ -146,7 +149,8 @@ solution_curves <- function(view) {
   )
 }
 
-solution_profiles <- function(fit) {
+#' @export
+solution_lines.trajmix_indicator <- function(fit) {
   values <- profile_table(fit, 0.95)$values
   values <- values[!is.na(values$estimate), ]
   labels <- ifelse(is.na(values$category), values$item, paste(values$item, "=", values$category))
