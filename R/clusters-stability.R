@@ -125,7 +125,7 @@ plot.trajmix_stability <- function(x, ...) {
     ggplot2::geom_linerange(ggplot2::aes(ymin = .data$adjusted_rand_low, ymax = .data$adjusted_rand)) +
     ggplot2::geom_point(size = 2.2) +
     ggplot2::scale_x_continuous(breaks = x$k$k) + ggplot2::expand_limits(y = 0:1) +
-    finish_comparison("Number of clusters", "Adjusted Rand index", sentences)
+    plot_labels("Number of clusters", "Adjusted Rand index", sentences)
 }
 
 #' @export

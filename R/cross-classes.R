@@ -192,6 +192,6 @@ plot.trajmix_cross <- function(x, ...) {
     ggplot2::geom_text(ggplot2::aes(label = .data$subjects, colour = .data$share > 0.6), size = 3.5) +
     ggplot2::scale_fill_gradient("Of the row, %", low = "grey96", high = class_hues[1], limits = c(0, 100)) +
     ggplot2::scale_colour_manual(values = c(`FALSE` = "black", `TRUE` = "white"), guide = "none") +
-    ggplot2::scale_y_discrete(limits = rev) + finish_comparison(names[2], names[1], sentence) +
+    ggplot2::scale_y_discrete(limits = rev) + plot_labels(names[2], names[1], sentence) +
     ggplot2::theme(panel.grid.major = ggplot2::element_blank())
 }

@@ -186,5 +186,5 @@ autoplot.trajmix_cross_validation <- function(object, ...) {
   )
   draw_models(values, places) +
     ggplot2::geom_linerange(ggplot2::aes(ymin = .data$value - .data$error, ymax = .data$value + .data$error)) +
-    finish_comparison(places$title, "Held-out log-likelihood", sentences)
+    plot_labels(places$title, "Held-out log-likelihood", sentences)
 }

@@ -98,7 +98,7 @@ plot_cluster_paths <- function(x) {
     (if (is.null(variable_title(x))) {
       ggplot2::facet_wrap("variable", scales = "free_y", ncol = 1, strip.position = "left")
     }) +
-    finish_comparison(cluster_time_title(x), variable_title(x), sentences)
+    plot_labels(cluster_time_title(x), variable_title(x), sentences)
 }
 
 plot_cluster_members <- function(x, max_subjects) {
@@ -128,7 +128,7 @@ plot_cluster_members <- function(x, max_subjects) {
     ggplot2::geom_line(ggplot2::aes(y = .data$mean, colour = .data$class), linewidth = 1.3) +
     cluster_colour_scale(x, guide = "none") + panels + sparse_x_axis() +
     ggplot2::coord_cartesian(if (is_whole_path(x$model)) with_dates(x, range(x$model$grid), x$model$time)) +
-    finish_comparison(cluster_time_title(x), variable_title(x), sentences)
+    plot_labels(cluster_time_title(x), variable_title(x), sentences)
 }
 
 plot_cluster_profiles <- function(x) {
@@ -154,7 +154,7 @@ plot_cluster_profiles <- function(x) {
       size = 2.4, position = ggplot2::position_dodge(0.4)
     ) +
     ggplot2::facet_wrap("kind", scales = "free", strip.position = "bottom") +
-    cluster_colour_scale(x) + finish_comparison(NULL, NULL, sentences)
+    cluster_colour_scale(x) + plot_labels(NULL, NULL, sentences)
 }
 
 most_mapped_points <- c(plain = 5000, scaled = 600)
@@ -179,7 +179,7 @@ plot_cluster_map <- function(x) {
   }
   ggplot2::ggplot(table, ggplot2::aes(.data$first, .data$second, colour = .data$class)) + dots +
     cluster_colour_scale(x, guide = ggplot2::guide_legend(order = 1, override.aes = list(size = 2.5, alpha = 1))) +
-    finish_comparison(map$titles[1], map$titles[2], sentences)
+    plot_labels(map$titles[1], map$titles[2], sentences)
 }
 
 # The `places` of the points, the `titles` of the axes, and a `sentence` about them.

@@ -56,7 +56,7 @@ plot_cluster_counts <- function(x) {
     ggplot2::geom_point(ggplot2::aes(fill = .data$chosen), shape = 21, size = 2.2) +
     ggplot2::scale_fill_manual(values = c(`FALSE` = "white", `TRUE` = "black"), guide = "none") +
     ggplot2::scale_x_continuous(breaks = table$k) + sparse_x_axis() +
-    ggplot2::facet_wrap("measure", scales = "free_y") + finish_comparison("Number of clusters", NULL, sentences)
+    ggplot2::facet_wrap("measure", scales = "free_y") + plot_labels("Number of clusters", NULL, sentences)
 }
 
 most_silhouette_steps <- 300
@@ -84,7 +84,7 @@ plot_silhouettes <- function(x) {
     ggplot2::geom_ribbon() +
     ggplot2::geom_hline(yintercept = solution$quality$silhouette, linetype = "42") +
     ggplot2::expand_limits(y = 1) + cluster_colour_scale(x, "fill") +
-    finish_comparison("Subjects, cumulative %", "Silhouette width", sentences)
+    plot_labels("Subjects, cumulative %", "Silhouette width", sentences)
 }
 
 most_tree_branches <- 60
@@ -122,5 +122,5 @@ draw_tree <- function(x, segments, is_cut) {
   ggplot2::ggplot(segments, ggplot2::aes(.data$x, .data$y, xend = .data$xend, yend = .data$yend)) +
     layer_of(segments[!segments$is_whole, ], ggplot2::geom_segment, NULL, colour = "grey30", lineend = "square") +
     ggplot2::geom_segment(ggplot2::aes(colour = .data$class), segments[segments$is_whole, ], lineend = "square") +
-    ggplot2::scale_x_continuous(breaks = NULL) + cluster_colour_scale(x) + finish_comparison(NULL, "Height", sentences)
+    ggplot2::scale_x_continuous(breaks = NULL) + cluster_colour_scale(x) + plot_labels(NULL, "Height", sentences)
 }

@@ -27,7 +27,7 @@ plot_model_flows <- function(comparison, outcome) {
   draw_model_flows(stacked("boxes"), stacked("bands")) +
     ggplot2::scale_x_continuous(breaks = seq_len(nlevels(places$x)), labels = levels(places$x)) +
     (if (length(flows) > 1) ggplot2::facet_wrap("series")) +
-    finish_comparison(places$title, NULL, sentences) + ggplot2::theme(panel.grid.major = ggplot2::element_blank())
+    plot_labels(places$title, NULL, sentences) + ggplot2::theme(panel.grid.major = ggplot2::element_blank())
 }
 
 # The `boxes` of fits at the places `x`, and the `bands` between them.

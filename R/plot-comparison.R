@@ -36,12 +36,6 @@ autoplot.trajmix_comparison <- function(object, type = c("criteria", "curves", "
   )
 }
 
-# Like plot_finish(), for a plot of no one fit.
-finish_comparison <- function(x, y, sentences) {
-  caption <- wrapped(paste(sentences, collapse = " "), caption_width)
-  list(ggplot2::labs(x = x, y = y, caption = caption), plot_theme())
-}
-
 # Where each model goes: along its number of classes within a `series`, or under its name if two would clash.
 # Of two class variables, the first is on the axis unless it `is_second`.
 model_places <- function(table, is_second = FALSE) {
@@ -97,7 +91,7 @@ plot_criteria <- function(comparison) {
   level <- ggplot2::aes(yintercept = .data$value)
   draw_models(values[!is.na(values$value), ], places) +
     layer_of(mixed, ggplot2::geom_hline, level, linetype = "dashed", colour = "grey40", linewidth = 0.3) +
-    ggplot2::facet_wrap("criterion", scales = "free_y") + finish_comparison(places$title, NULL, sentences)
+    ggplot2::facet_wrap("criterion", scales = "free_y") + plot_labels(places$title, NULL, sentences)
 }
 
 plot_solutions <- function(comparison, outcome) {
@@ -122,7 +116,7 @@ plot_solutions <- function(comparison, outcome) {
     pieces[[1]]$layers +
     ggplot2::facet_wrap("model", ncol = if (length(series) > 1 && min(series) > 1) max(series)) +
     ggplot2::scale_colour_manual("Class", values = class_colours(nlevels(lines$class))) +
-    finish_comparison(pieces[[1]]$x, pieces[[1]]$y, sentences)
+    plot_labels(pieces[[1]]$x, pieces[[1]]$y, sentences)
 }
 
 # Both give the `lines` of one fit, the `layers` that draw them, the axis titles and a `note`.

@@ -79,7 +79,7 @@ result_finish <- function(groups, name, x, sentences) {
   guide <- if (nlevels(groups) > 1) "legend" else "none"
   list(
     ggplot2::scale_colour_viridis_d(name = name, end = 0.75, guide = guide, aesthetics = c("colour", "fill")),
-    ggplot2::labs(x = x, y = NULL, caption = wrapped(paste(sentences, collapse = " "), caption_width)), plot_theme()
+    plot_labels(x, NULL, sentences)
   )
 }
 

@@ -44,7 +44,7 @@ plot_study_measure <- function(table, measure) {
       if (nlevels(table$population) > 1) ggplot2::vars(.data$population), ggplot2::vars(.data$size),
       scales = if (measure$is_rate) "fixed" else "free_x"
     ) +
-    sparse_x_axis() + finish_comparison(measure$title, NULL, "Lines span two Monte Carlo errors on either side.") +
+    sparse_x_axis() + plot_labels(measure$title, NULL, "Lines span two Monte Carlo errors on either side.") +
     ggplot2::theme(legend.position = if (nlevels(table$arm) > 1) "bottom" else "none")
 }
 

@@ -122,10 +122,14 @@ plot_theme <- function() {
 }
 
 # The theme, the axis titles, and a caption made of `sentences`.
-plot_finish <- function(fit, x, y, sentences) {
-  sentences <- c(describe_unconverged(fit), sentences)
+plot_labels <- function(x, y, sentences) {
   paragraphs <- strsplit(trimws(paste(sentences, collapse = " ")), "\n", fixed = TRUE)[[1]]
   list(ggplot2::labs(x = x, y = y, caption = paste(wrapped(paragraphs, caption_width), collapse = "\n")), plot_theme())
+}
+
+# The same, with any warning about the fit.
+plot_finish <- function(fit, x, y, sentences) {
+  plot_labels(x, y, c(describe_unconverged(fit), sentences))
 }
 
 describe_unconverged <- function(fit) {

@@ -178,5 +178,5 @@ autoplot.trajmix_sample_size <- function(object, ...) {
     ggplot2::geom_point(ggplot2::aes(fill = .data$enough), shape = 21, size = 2.2, colour = class_hues[1]) +
     ggplot2::scale_fill_manual(values = c(`FALSE` = "white", `TRUE` = class_hues[1]), guide = "none") +
     ggplot2::scale_y_continuous(labels = percent_labels, limits = 0:1) +
-    finish_comparison("Subjects", "Power", caption)
+    plot_labels("Subjects", "Power", caption)
 }

@@ -53,5 +53,5 @@ autoplot.trajmix_shapes <- function(object, ...) {
       breaks = 0:(last + 1), labels = c(gsub("; ", "\n", path$orders), "no gain"),
       guide = ggplot2::guide_axis(check.overlap = TRUE)
     ) +
-    finish_comparison("Orders after each step", "BIC", sentences)
+    plot_labels("Orders after each step", "BIC", sentences)
 }
