@@ -114,6 +114,11 @@ fitted_posterior <- function(fit) {
   by_class(fit$model, fit$subjects$posterior)
 }
 
+# The same, in the order of a `frame` of the fit's own data.
+frame_posterior <- function(fit, frame) {
+  fitted_posterior(fit)[match(frame$first, fit$subjects$first), , drop = FALSE]
+}
+
 view_name <- function(view) {
   paste(stats::na.omit(unlist(view$tags)), collapse = ":")
 }

@@ -15,7 +15,7 @@ plotted_visits <- function(fit, frame = own_frame(fit)) {
   visits <- c(visits, list(
     time = as.double(visits$data[[block$time]]), weight = frame$weights[visits$subject],
     trials = rep_len(trials, length(visits$rows)),
-    posterior = fitted_posterior(fit)[match(frame$first, fit$subjects$first), , drop = FALSE]
+    posterior = frame_posterior(fit, frame)
   ))
   take_visits(visits, which(visits$weight > 0 & visits$trials > 0))
 }
