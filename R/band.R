@@ -34,10 +34,6 @@ spanning_coordinates <- function(units) {
   parts$u[, kept, drop = FALSE] * rep(parts$d[kept], each = nrow(units))
 }
 
-row_maxima <- function(values) {
-  values[cbind(seq_len(nrow(values)), max.col(values, "first"))]
-}
-
 # Multiples of the roots of primes fill the unit cube evenly, and normal quantiles take that to the sphere.
 even_directions <- function(dimensions) {
   normal <- stats::qnorm(outer(seq_len(direction_count), sqrt(first_primes(dimensions))) %% 1)

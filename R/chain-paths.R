@@ -72,15 +72,6 @@ chain_terms <- function(fit, frame) {
   )
 }
 
-add_logs <- function(a, b) {
-  top <- pmax(a, b)
-  top + log1p(exp(replace(pmin(a, b) - top, top == -Inf, -Inf)))
-}
-
-sum_logs <- function(logs) {
-  Reduce(add_logs, matrix_columns(logs))
-}
-
 # With the probability of each `type` too. A dropout trial that was survived counts from the next wave on.
 #' @export
 visit_posteriors.trajmix_chain <- function(fit, frame) {

@@ -33,11 +33,6 @@ status_sections <- function(fit, estimates, level) {
   )
 }
 
-# The columns of a table of results that come before the one `named`.
-columns_before <- function(table, named) {
-  table[seq_len(match(named, names(table)) - 1)]
-}
-
 prevalence_section <- function(fit, level) {
   grid <- default_grid(fit)
   is_cut <- length(grid) > most_printed_waves

@@ -84,17 +84,6 @@ find_fitted_waves <- function(fit, times, name) {
   wave_units(chain_block(fit), visits, 1L)
 }
 
-# Of lengths of time; NULL for plain numbers.
-time_unit <- function(fit) {
-  if (fit$model$codes$kinds[[fit$model$time]] == "dates") "days" else fit$model$codes$units[[fit$model$time]]
-}
-
-# Plain times as the user's column held them.
-as_given_times <- function(fit, times) {
-  unit <- fit$model$codes$units[[fit$model$time]]
-  if (is.null(unit)) with_dates(fit, times, fit$model$time) else as.difftime(times, units = unit)
-}
-
 # The numbers of the units that are each subject's first, second, and so on.
 unit_positions <- function(subject) {
   unname(split(seq_along(subject), sequence(tabulate(subject))))

@@ -81,7 +81,3 @@ describe_modes <- function(models, is_mode) {
 marked_models <- function(models, preferred, eligible) {
   paste0(ifelse(preferred, "* ", ifelse(eligible, "  ", "x ")), models)
 }
-
-blank_decimals <- function(values, digits) {
-  ifelse(is.na(values), "", decimals(values, digits))
-}

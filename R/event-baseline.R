@@ -93,12 +93,6 @@ baseline_function <- function(baseline, times, cumulative = TRUE) {
   }
 }
 
-# With as many digits as tell the knots apart.
-knot_labels <- function(knots) {
-  digits <- Find(function(digits) !anyDuplicated(signif(knots, digits)), 4:15, nomatch = 15)
-  trimws(formatC(signif(knots, digits), digits, format = "fg"))
-}
-
 baseline_terms <- function(baseline) {
   if (baseline$order > 1) {
     return(paste0("weight", seq_along(baseline$extras)))

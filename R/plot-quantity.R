@@ -63,7 +63,3 @@ outcome_title <- function(view, ...) {
 mean_title <- function(view) {
   outcome_title(view, capitalised(mean_phrase(view)))
 }
-
-capitalised <- function(text) {
-  sub("^(.)", "\\U\\1", text, perl = TRUE)
-}

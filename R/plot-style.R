@@ -24,27 +24,6 @@ class_views <- function(views) {
   unname(views[!duplicated(lapply(views, function(view) view$model$step))])
 }
 
-# Where there are two class variables, the name of the outcome that has these classes.
-class_owner <- function(fit) {
-  if (!is.null(fit$model$other)) paste0(focused_block(fit)$name, ": ")
-}
-
-class_levels <- function(fit) {
-  paste0(class_owner(fit), class_labels(fit))
-}
-
-class_factor <- function(fit, numbers) {
-  structure(as.integer(numbers), levels = class_levels(fit), class = "factor")
-}
-
-class_names <- function(fit) {
-  if (is.null(fit$model$labels)) paste(class_noun(fit), class_labels(fit)) else class_labels(fit)
-}
-
-class_titles <- function(fit) {
-  paste0(class_owner(fit), class_names(fit))
-}
-
 share_texts <- function(fit) {
   sprintf("(%.1f%%)", 100 * if (is_clusters(fit)) cluster_shares(fit) else class_shares(fit))
 }
@@ -136,24 +115,6 @@ describe_unconverged <- function(fit) {
   if (!is_clusters(fit) && !fit$evaluated_only && !is_converged(fit) && is.null(fit$parameters$draws)) {
     "The fit did NOT CONVERGE."
   }
-}
-
-wrapped <- function(texts, width) {
-  vapply(strwrap(texts, width, simplify = FALSE), paste, "", collapse = "\n")
-}
-
-time_title <- function(fit) {
-  unit <- fit$model$codes$units[[focused_block(fit)$time]]
-  paste0(focused_block(fit)$time, if (!is.null(unit)) paste0(" (", unit, ")"))
-}
-
-# The model counts dates in days from an origin; readers want the dates back.
-with_dates <- function(fit, values, column = focused_block(fit)$time) {
-  codes <- fit$model$codes
-  if (codes$kinds[[column]] != "dates") {
-    return(values)
-  }
-  codes$origin + values * if (inherits(codes$origin, "POSIXct")) 86400 else 1
 }
 
 # At most `most` of the values, at even steps. A sample that leaves R's random numbers alone.

@@ -25,16 +25,6 @@ as_ratios <- function(table) {
   table[names(table) != "std.error"]
 }
 
-# Beyond 1e15 a double has no decimals to show.
-decimals <- function(value, digits) {
-  is_huge <- is.finite(value) & abs(value) >= 1e15
-  replace(formatC(value, format = "f", digits = digits), is_huge, sprintf("%.3e", as.double(value[is_huge])))
-}
-
-percent <- function(value) {
-  decimals(100 * value, 1)
-}
-
 print_links <- function(links, outcomes, level) {
   if (is.null(links)) {
     return(invisible())
@@ -107,25 +97,6 @@ assigned_columns <- function(classes, heading) {
   stats::setNames(list(decimals(classes$assigned, 0), probability), c(heading, "Mean probability"))
 }
 
-interval_title <- function(level) {
-  paste0(100 * level, "% CI")
-}
-
-interval_text <- function(table, format) {
-  ifelse(is.na(table$conf.low), "", paste(format(table$conf.low), "to", format(table$conf.high)))
-}
-
-# Whole digits are never rounded away, and very large or small numbers get an exponent.
-significant <- function(values, digits) {
-  size <- floor(log10(abs(signif(values, digits))))
-  places <- pmax(0, digits - 1 - ifelse(is.finite(size), size, digits))
-  text <- ifelse(
-    is.finite(size) & (size < -4 | size > 8),
-    sprintf("%.*e", digits - 1L, values), sprintf("%.*f", as.integer(places), values)
-  )
-  ifelse(is.na(values), "", text)
-}
-
 print_estimates <- function(title, table, level, digits, headings = c("Class", "Estimate")) {
   if (nrow(table) == 0) {
     return(invisible())
@@ -141,10 +112,6 @@ print_estimates <- function(title, table, level, digits, headings = c("Class", "
   names(columns) <- c(headings[1], "Term", headings[2], "SE", interval_title(level), "p")
   columns <- Filter(Negate(is.null), columns)
   print_table(title, columns, left = match("Term", names(columns)))
-}
-
-p_value_text <- function(p) {
-  ifelse(is.na(p), "", ifelse(p < 0.001, "<0.001", sprintf("%.3f", p)))
 }
 
 # The first `left` columns are aligned left.

@@ -55,25 +55,6 @@ check_class_names <- function(names, ng) {
   unname(names)
 }
 
-class_numbers <- function(fit, classes) {
-  match(classes, if (is.numeric(classes)) seq_len(fit$model$ng) else class_labels(fit))
-}
-
-class_labels <- function(fit) {
-  if (is.null(fit$model$labels)) as.character(seq_len(fit$model$ng)) else fit$model$labels
-}
-
-class_noun <- function(fit) {
-  c(fit$model$noun, word_for(fit$model, "class"))[1]
-}
-
-# Class numbers as they appear in results. 0, for all classes, becomes NA.
-class_column <- function(fit, numbers) {
-  numbers <- replace(as.integer(numbers), numbers == 0, NA)
-  labels <- fit$model$labels
-  if (is.null(labels)) numbers else structure(numbers, levels = labels, class = "factor")
-}
-
 permute_fit <- function(fit, order) {
   model <- fit$model
   cells <- permuted_cells(model, order)

@@ -65,11 +65,6 @@ model_count_sentence <- function(study) {
   )
 }
 
-in_words <- function(values, joint = "and") {
-  last <- length(values)
-  if (last < 2) values else paste(toString(values[-last]), joint, values[last])
-}
-
 item_model_count <- function(study) {
   has_one_class <- any(vapply(study$fits, describe_ng, "") == "1")
   failures <- names(study$models$failures)

@@ -8,10 +8,6 @@ is_timeless_study <- function(study) {
   isTRUE(study$fit$model$is_timeless)
 }
 
-whole <- function(values) {
-  formatC(values, format = "d", big.mark = ",")
-}
-
 item_time_metric <- function(study) {
   if (is_timeless_study(study)) {
     return(not_applicable(no_time))

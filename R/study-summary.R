@@ -37,18 +37,6 @@ raw_table <- function(name, records, designs) {
   as_frame(c(lapply(designs, `[`, each_row("design")), list(replicate = each_row("replicate")), table))
 }
 
-# Numbers the distinct combinations of some columns, in order of appearance.
-group_codes <- function(table, columns) {
-  Reduce(function(code, column) {
-    joint <- code + max(code) * (match(column, unique(column)) - 1)
-    match(joint, unique(joint))
-  }, table[columns], 1)
-}
-
-row_keys <- function(table, columns) {
-  do.call(paste, c(unname(table[columns]), sep = "\r"))
-}
-
 # A row of `measure(rows, ...)` for each combination of the `columns`. Those of one arm stay together.
 summarise_by <- function(table, columns, measure, ...) {
   if (is.null(table)) {

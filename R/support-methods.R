@@ -33,27 +33,6 @@ print.trajmix_support <- function(x, ...) {
   invisible(x)
 }
 
-# Small weights keep enough digits to be told from none.
-weight_text <- function(weights) {
-  ifelse(weights >= 99.95 | weights == 0, decimals(weights, 0), ifelse(
-    weights >= 0.995, decimals(weights, 1), ifelse(weights >= 0.005, decimals(weights, 2), "<0.01")
-  ))
-}
-
-time_text <- function(times) {
-  if (is_date(times)) format(times) else trimws(formatC(times, digits = 4, format = "fg"))
-}
-
-span_text <- function(from, to) {
-  ifelse(is.na(from), "none", paste(time_text(from), "to", time_text(to)))
-}
-
-# A label is shown only on the first of its rows.
-once <- function(labels) {
-  labels <- as.character(labels)
-  ifelse(differs_from_last(match(labels, labels)), labels, "")
-}
-
 print_windows <- function(title, view, table) {
   counts <- lapply(table[-(1:3)], weight_text)
   names(counts) <- sub("^Events(.)", "Cause \\1", capitalised(chartr("_", " ", names(counts))))
@@ -75,13 +54,6 @@ print_intensity <- function(view, table) {
     Measurements = weight_text(table$measurements), Rate = significant(table$rate, 3),
     `Last (%)` = ifelse(is.na(table$last), "", percent(table$last))
   ))
-}
-
-# As in "per day" and "per unit of age".
-time_unit_name <- function(view) {
-  time <- focused_block(view)$time
-  unit <- if (view$model$codes$kinds[[time]] == "dates") "days" else view$model$codes$units[[time]]
-  if (is.null(unit)) paste("unit of", time) else sub("s$", "", unit)
 }
 
 #' @rdname class_support

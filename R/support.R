@@ -116,11 +116,6 @@ read_event_breaks <- function(fit, breaks) {
   sort(unique(as.double(breaks)))
 }
 
-# The reverse of with_dates().
-plain_times <- function(view, times) {
-  as.double(plain_column(times, focused_block(view)$time, view$model$codes))
-}
-
 # 0 for a time outside all windows.
 window_numbers <- function(time, ends) {
   findInterval(time, ends, rightmost.closed = TRUE) %% length(ends)

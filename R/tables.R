@@ -20,3 +20,31 @@ row_ranks <- function(x) {
   sorted <- order_rows(columns)
   cumsum(starts_run(columns, sorted))[order(sorted)]
 }
+
+# The user's columns and then ours. One of theirs that has the name of one of ours is renamed.
+beside <- function(theirs, ours) {
+  rows <- length(ours[[1]])
+  theirs <- as.list(theirs)
+  clashes <- names(theirs) %in% names(ours)
+  taken <- c(names(ours), names(theirs))
+  renamed <- make.unique(c(taken, sprintf("%s_data", names(theirs)[clashes])))[-seq_along(taken)]
+  names(theirs)[clashes] <- renamed
+  as_frame(c(theirs, as.list(ours)), rows)
+}
+
+# The columns of a table of results that come before the one `named`.
+columns_before <- function(table, named) {
+  table[seq_len(match(named, names(table)) - 1)]
+}
+
+row_keys <- function(table, columns) {
+  do.call(paste, c(unname(table[columns]), sep = "\r"))
+}
+
+# Numbers the distinct combinations of some columns, in order of appearance.
+group_codes <- function(table, columns) {
+  Reduce(function(code, column) {
+    joint <- code + max(code) * (match(column, unique(column)) - 1)
+    match(joint, unique(joint))
+  }, table[columns], 1)
+}

@@ -121,14 +121,3 @@ same_rows <- function(fit, data) {
   }
   data
 }
-
-# The user's columns and then ours. One of theirs that has the name of one of ours is renamed.
-beside <- function(theirs, ours) {
-  rows <- length(ours[[1]])
-  theirs <- as.list(theirs)
-  clashes <- names(theirs) %in% names(ours)
-  taken <- c(names(ours), names(theirs))
-  renamed <- make.unique(c(taken, sprintf("%s_data", names(theirs)[clashes])))[-seq_along(taken)]
-  names(theirs)[clashes] <- renamed
-  as_frame(c(theirs, as.list(ours)), rows)
-}
