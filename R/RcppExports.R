@@ -61,16 +61,32 @@ engine_effects <- function(engine, parameters, block, with_nodes, threads) {
     .Call(`_trajmix_engine_effects`, engine, parameters, block, with_nodes, threads)
 }
 
-normal_steps <- function(mean, sd, cuts, steps) {
-    .Call(`_trajmix_normal_steps`, mean, sd, cuts, steps)
-}
-
 design_factor <- function(design, tolerance) {
     .Call(`_trajmix_design_factor`, design, tolerance)
 }
 
 average_survival <- function(rates, levels, loads, nodes, weights, integrals) {
     .Call(`_trajmix_average_survival`, rates, levels, loads, nodes, weights, integrals)
+}
+
+normalise_logs <- function(logs) {
+    .Call(`_trajmix_normalise_logs`, logs)
+}
+
+mix_rows <- function(values, probabilities, source, unit) {
+    .Call(`_trajmix_mix_rows`, values, probabilities, source, unit)
+}
+
+normal_steps <- function(mean, sd, cuts, steps) {
+    .Call(`_trajmix_normal_steps`, mean, sd, cuts, steps)
+}
+
+column_quantiles <- function(values, probabilities) {
+    .Call(`_trajmix_column_quantiles`, values, probabilities)
+}
+
+row_depths <- function(values) {
+    .Call(`_trajmix_row_depths`, values)
 }
 
 engine_prior <- function(parameters) {

@@ -78,26 +78,31 @@ measured_posteriors <- function(fit) {
 }
 
 # As predict_rows(), for the "prior" of each row's status, or the "population" mean over it.
-predict_wave_rows <- function(fit, newdata, type) {
-  fit <- restrict_fit(fit, "outcomes", is_new = TRUE)
+predict_wave_rows <- function(views, newdata, type) {
+  fit <- restrict_fit(views[[1]], "outcomes", is_new = TRUE)
   frame <- fit_frame(fit, if (!is.null(newdata)) covariate_histories(fit, newdata))
   units <- chain_units(fit, frame)
   own <- which(!is.na(units$own_row))
   if (length(own) == 0) abort("no_data", "No row of `newdata` has a value of `", fit$model$time, "`.")
-  mean_of <- if (type == "population") mean_function(focused_block(fit), take_rows(units$data, own), units$rows[own])
-  cells <- focused_cells(fit)
-  rows <- c(unlist(table_rows(fit$model)[c(1, chain_number(fit$model) + 1)]), if (type == "population") mean_rows(fit))
-  found <- with_engine(engine_spec(fit$model, frame), fit$control, function(engine) {
-    propagate(fit$parameters, rows = rows, function(table) {
-      prior <- subject_results(engine, list(table = table, index = fit$parameters$index), "prior")$prior
-      if (type == "prior") prior[own, ] else mix_classes(mean_of(cells(table)), prior[own, , drop = FALSE])
-    })
-  })
+  visits <- list(data = take_rows(units$data, own), rows = units$rows[own])
+  rows <- unlist(table_rows(fit$model)[c(1, chain_number(fit$model) + 1)])
   shown <- if (is.null(newdata)) fit$data else newdata
-  c(found, list(
-    bounds = if (type == "prior") c(0, 1) else mean_bounds(fit), by_class = type == "prior", shown = shown,
-    number = match(seq_len(nrow(shown)), units$own_row[own])
-  ))
+  listed <- list(shown = shown, number = match(seq_len(nrow(shown)), units$own_row[own]))
+  with_engine(engine_spec(fit$model, frame), fit$control, function(engine) {
+    prior_of <- function(table) {
+      subject_results(engine, list(table = table, index = fit$parameters$index), "prior")$prior
+    }
+    if (type == "prior") {
+      found <- propagate(fit$parameters, function(table) prior_of(table)[own, ], rows)
+      return(list(c(found, listed, list(bounds = c(0, 1), by_class = TRUE))))
+    }
+    means <- lapply(views, distinct_means, visits)
+    found <- propagate_each(fit$parameters, c(rows, unlist(lapply(views, mean_rows))), f = function(table) {
+      prior <- prior_of(table)
+      lapply(means, function(mean) mix_classes(mean$at(table), prior, mean$source, own))
+    })
+    Map(function(view, found) c(found, listed, list(bounds = mean_bounds(view), by_class = FALSE)), views, found)
+  })
 }
 
 # New data that need no answers. Without ids, each row is a subject whose covariates never change.
@@ -127,7 +132,7 @@ check_on_waves <- function(fit, newdata) {
 
 # Each of the first so many rows, which are to be predicted, takes in the history's row for its wave.
 merge_history <- function(model, data, wanted) {
-  key <- row_numbers(do.call(cbind, lapply(data[c(model$subject, model$time)], function(x) match(x, x))))
+  key <- first_twins(data[c(model$subject, model$time)])
   twin <- match(key[seq_len(wanted)], key[-seq_len(wanted)]) + wanted
   source <- replace(seq_len(nrow(data)), which(!is.na(twin)), twin[!is.na(twin)])
   take_rows(data, source[!seq_along(source) %in% twin])

@@ -75,25 +75,22 @@ share_function <- function(spec, weights = spec$weights) {
 
 quantile_limits <- function(values, level) {
   tails <- (1 + c(-1, 1) * check_fraction(level, "level")) / 2
-  limits <- apply(values, 2, stats::quantile, tails, type = 6, na.rm = TRUE, names = FALSE)
-  list(conf.low = unname(limits[1, ]), conf.high = unname(limits[2, ]))
+  limits <- column_quantiles(values, tails)
+  list(conf.low = limits[, 1], conf.high = limits[, 2])
 }
 
 # The narrowest band of pointwise quantiles that holds a share `level` of the replicates whole, for the
-# columns of each `group`.
+# columns of each `group`. It is never narrower than the pointwise limits.
 quantile_band <- function(values, group, level) {
-  low <- high <- rep(NA_real_, ncol(values))
+  limits <- matrix(NA_real_, ncol(values), 2)
   is_known <- !is.na(colSums(values))
   for (columns in split(which(is_known), group[is_known])) {
     own <- values[, columns, drop = FALSE]
-    depths <- pmin(apply(own, 2, rank, ties.method = "max"), apply(-own, 2, rank, ties.method = "max"))
-    depth <- sort(apply(matrix(depths, nrow(own)), 1, min))[max(1, floor((1 - level) * (nrow(own) + 1) + 1e-9))]
-    sorted <- matrix(apply(own, 2, sort), nrow(own))
-    low[columns] <- sorted[depth, ]
-    high[columns] <- sorted[nrow(own) + 1 - depth, ]
+    depth <- sort(row_depths(own))[max(1, floor((1 - level) * (nrow(own) + 1) + 1e-9))]
+    tail <- min(depth / (nrow(own) + 1), (1 - level) / 2)
+    limits[columns, ] <- column_quantiles(own, c(tail, 1 - tail))
   }
-  limits <- quantile_limits(values, level)
-  list(band.low = pmin(low, limits$conf.low), band.high = pmax(high, limits$conf.high))
+  list(band.low = limits[, 1], band.high = limits[, 2])
 }
 
 #' @rdname tidy.trajmix_draws
@@ -162,11 +159,12 @@ propagate_draws <- function(parameters, f) {
 }
 
 column_spreads <- function(values) {
-  unname(apply(values, 2, stats::sd))
+  deviations <- values - rep(colMeans(values), each = nrow(values))
+  unname(sqrt(colSums(deviations^2) / if (nrow(values) > 1) nrow(values) - 1 else NA))
 }
 
 column_medians <- function(values) {
-  unname(apply(values, 2, stats::median, na.rm = TRUE))
+  c(column_quantiles(values, 0.5))
 }
 
 # The limits of the estimates in some `places` of what propagate() has `found`: from its draws, with a band for each

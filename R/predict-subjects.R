@@ -1,25 +1,58 @@
 # Subjects' own curves, given their measurements.
 
-predict_subjects <- function(fit, newdata, history, given) {
-  fit <- restrict_fit(fit, given, is_new = !is.null(history) || has_outcomes(fit$model, newdata))
+predict_subjects <- function(views, newdata, history, given) {
+  groups <- if (shares_posterior(views[[1]])) list(views) else lapply(views, list)
+  unlist(lapply(groups, own_curves, newdata, history, given), recursive = FALSE)
+}
+
+# Given the class, an item without a random intercept is independent of the subject's other answers.
+shares_posterior <- function(fit) {
+  has_items(fit$model) && all(vapply(outcome_blocks(fit$model), function(block) is.null(block$nodes), NA))
+}
+
+# For `views` that have one frame and one posterior.
+own_curves <- function(views, newdata, history, given) {
+  views <- lapply(views, restrict_fit, given, is_new = !is.null(history) || has_outcomes(views[[1]]$model, newdata))
+  fit <- views[[1]]
   if (!is.null(newdata)) take_columns(newdata, mean_columns(focused_block(fit)), "newdata")
   if (!is.null(newdata) && has_chain(fit)) check_on_waves(fit, newdata)
   frame <- curve_frame(fit, newdata, history)
-  visits <- frame$visits[[fit$model$focus]]
   shown <- if (is.null(newdata)) fit$data else newdata
-  unit <- class_units(fit$model, frame, fit$model$focus)
-  with_smoother(fit, frame, function(at) {
-    mixed <- function(state, values) mix_classes(values, state$posterior[unit, , drop = FALSE])
-    curve <- propagate(fit$parameters, function(table) {
+  units <- lapply(views, function(view) class_units(fit$model, frame, view$model$focus))
+  with_class_curves(views, frame, function(at, sources) {
+    curves <- propagate_each(fit$parameters, function(table) {
       state <- at(table)
-      mixed(state, state$mean)
+      Map(mix_classes, state$means, list(state$posterior), sources, units)
     })
     state <- at(fit$parameters$table)
-    given_parameters <- mixed(state, state$variance + (state$mean - curve$estimate)^2)
-    list(
-      estimate = curve$estimate, std.error = sqrt(curve$std.error^2 + given_parameters), bounds = mean_bounds(fit),
-      by_class = FALSE, mixes_classes = TRUE, shown = shown, number = match(seq_len(nrow(shown)), visits$rows)
-    )
+    Map(function(view, curve, mean, source, unit) {
+      squares <- state$variance + (mean[source, , drop = FALSE] - curve$estimate)^2
+      list(
+        estimate = curve$estimate, bounds = mean_bounds(view), by_class = FALSE, mixes_classes = TRUE, shown = shown,
+        std.error = sqrt(curve$std.error^2 + mix_classes(squares, state$posterior, unit = unit)),
+        number = match(seq_len(nrow(shown)), frame$visits[[view$model$focus]]$rows)
+      )
+    }, views, curves, state$means, sources, units)
+  })
+}
+
+# As with_smoother(), with a list of the `means` of the views. The `action` is also given their rows for each visit.
+with_class_curves <- function(views, frame, action) {
+  fit <- views[[1]]
+  visits <- lapply(views, function(view) frame$visits[[view$model$focus]])
+  if (!shares_posterior(fit)) {
+    return(with_smoother(fit, frame, function(at) {
+      action(sources = list(seq_along(visits[[1]]$rows)), function(table) {
+        state <- at(table)
+        c(state, list(means = list(state$mean)))
+      })
+    }))
+  }
+  means <- Map(distinct_means, views, visits)
+  with_posterior(fit, frame, function(posterior_at) {
+    action(sources = lapply(means, `[[`, "source"), function(table) {
+      list(means = lapply(means, function(mean) mean$at(table)), variance = 0, posterior = posterior_at(table))
+    })
   })
 }
 

@@ -71,13 +71,11 @@ predict.trajmix_fit <- function(object, newdata = NULL,
     curve_views(object, outcome, check_flag(by_category, "by_category"))
   }
   views <- with_effects_taken(views, type, check_choice(random_effects))
-  found <- lapply(views, function(view) {
-    switch(type,
-      posterior = predict_posterior(view, newdata, given),
-      subject = predict_subjects(view, newdata, history, given),
-      predict_rows(view, newdata, type)
-    )
-  })
+  found <- switch(type,
+    posterior = lapply(views, predict_posterior, newdata, given),
+    subject = predict_subjects(views, newdata, history, given),
+    predict_rows(views, newdata, type)
+  )
   prediction_table(views, found, level)
 }
 
@@ -105,10 +103,14 @@ check_conditioning <- function(type, history, given) {
   }
 }
 
-predict_rows <- function(fit, newdata, type) {
-  if (has_chain(fit) && !type %in% c("mean", "latent")) {
-    return(predict_wave_rows(fit, newdata, type))
+predict_rows <- function(views, newdata, type) {
+  if (has_chain(views[[1]]) && !type %in% c("mean", "latent")) {
+    return(predict_wave_rows(views, newdata, type))
   }
+  lapply(views, predict_distinct_rows, newdata, type)
+}
+
+predict_distinct_rows <- function(fit, newdata, type) {
   block <- focused_block(fit)
   designs <- switch(type,
     mean = mean_designs(block),
@@ -121,7 +123,9 @@ predict_rows <- function(fit, newdata, type) {
     mean = predict_means, latent = predict_latent, population = predict_population, prior = predict_prior
   )[[type]]
   shown <- if (is.null(newdata)) fit$data else newdata
-  c(predictor(fit, rows$data, rows$rows), list(shown = shown, number = match(seq_len(nrow(shown)), rows$rows)))
+  distinct <- distinct_visits(rows, designs)
+  number <- replace(rep(NA_integer_, nrow(shown)), rows$rows, distinct$source)
+  c(predictor(fit, distinct$data, distinct$rows), list(shown = shown, number = number))
 }
 
 mean_designs <- function(block) {
@@ -170,15 +174,17 @@ prediction_table <- function(views, found, level) {
   pieces <- Map(function(view, found) {
     classes <- if (found$by_class) view$model$ng else 1
     size <- length(found$number)
-    spread <- function(values) c(matrix(values, ncol = classes)[found$number, ])
-    estimate <- spread(found$estimate)
+    units <- length(found$estimate) %/% classes
+    places <- found$number + rep(units * (seq_len(classes) - 1L), each = size)
     limits <- if (isTRUE(found$mixes_classes)) cut_limits else bounded_limits
-    normal <- limits(estimate, spread(found$std.error), found$bounds, level)
+    normal <- limits(c(found$estimate), c(found$std.error), found$bounds, level)
+    listed <- which(rep(tabulate(found$number, units) > 0, classes))
+    limits <- found_limits(found, listed, level, lapply(normal, `[`, listed), (listed - 1L) %/% units)
     c(
       lapply(view$tags, rep, size * classes),
-      if (found$by_class) list(class = class_column(view, rep(seq_len(classes), each = size))),
-      list(estimate = estimate),
-      found_limits(found, spread(seq_along(found$estimate)), level, normal, rep(seq_len(classes), each = size))
+      if (found$by_class) list(class = rep(class_column(view, seq_len(classes)), each = size)),
+      list(estimate = as.vector(found$estimate)[places]),
+      lapply(limits, `[`, replace(rep(NA_integer_, units * classes), listed, seq_along(listed))[places])
     )
   }, views, found)
   ours <- stack_columns(pieces)
@@ -231,11 +237,7 @@ prior_function <- function(fit, data, rows) {
   units <- list(data = data, rows = rows)
   design <- part_spec(structure, part_matrices(structure, units), units)$design
   own_rows <- table_rows(fit$model)[[1]]
-  # Rows with the same covariates, such as one subject's, share the work.
-  is_new <- Reduce(`|`, lapply(seq_len(ncol(design)), function(j) differs_from_last(design[, j])))
-  design <- design[is_new, , drop = FALSE]
-  source <- cumsum(is_new)
-  function(table) prior_probabilities(design, table[own_rows, , drop = FALSE])[source, , drop = FALSE]
+  function(table) prior_probabilities(design, table[own_rows, , drop = FALSE])
 }
 
 predict_prior <- function(fit, data, rows) {
@@ -245,10 +247,13 @@ predict_prior <- function(fit, data, rows) {
 }
 
 predict_population <- function(fit, data, rows) {
-  mean_of <- mean_function(focused_block(fit), data, rows)
-  prior_of <- prior_function(fit, data, rows)
-  cells <- focused_cells(fit)
-  population <- function(table) mix_classes(mean_of(cells(table)), by_class(fit$model, prior_of(table)))
+  visits <- list(data = data, rows = rows)
+  means <- distinct_means(fit, visits)
+  profiles <- distinct_visits(visits, fit$model$structure$designs)
+  prior_of <- prior_function(fit, profiles$data, profiles$rows)
+  population <- function(table) {
+    mix_classes(means$at(table), by_class(fit$model, prior_of(table)), means$source, profiles$source)
+  }
   found <- propagate(fit$parameters, population, c(table_rows(fit$model)[[1]], mean_rows(fit)))
   c(found, list(bounds = mean_bounds(fit), by_class = FALSE))
 }
@@ -261,8 +266,4 @@ predict_posterior <- function(fit, newdata, given) {
     propagate(fit$parameters, function(table) by_class(fit$model, at(table)))
   })
   c(found, list(bounds = c(0, 1), by_class = TRUE, shown = listed$subjects, number = listed$number))
-}
-
-mix_classes <- function(values, probabilities) {
-  drop((values * probabilities) %*% rep(1, ncol(values)))
 }

@@ -82,11 +82,6 @@ prior_probabilities <- function(design, table) {
   normalise_logs(design %*% table)
 }
 
-normalise_logs <- function(logs) {
-  odds <- exp(logs - row_maxima(logs))
-  odds / rowSums(odds)
-}
-
 # Shares are prior probabilities averaged over the subjects. Their derivatives, by class, class and
 # column, are kept with them so that their standard errors need no data.
 with_shares <- function(part, design, prior, weights) {

@@ -203,19 +203,6 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// normal_steps
-Rcpp::NumericVector normal_steps(const Rcpp::NumericVector& mean, const Rcpp::NumericVector& sd, const Rcpp::NumericVector& cuts, const Rcpp::NumericVector& steps);
-RcppExport SEXP _trajmix_normal_steps(SEXP meanSEXP, SEXP sdSEXP, SEXP cutsSEXP, SEXP stepsSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type mean(meanSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type sd(sdSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type cuts(cutsSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type steps(stepsSEXP);
-    rcpp_result_gen = Rcpp::wrap(normal_steps(mean, sd, cuts, steps));
-    return rcpp_result_gen;
-END_RCPP
-}
 // design_factor
 Rcpp::NumericMatrix design_factor(const Rcpp::NumericMatrix& design, double tolerance);
 RcppExport SEXP _trajmix_design_factor(SEXP designSEXP, SEXP toleranceSEXP) {
@@ -239,6 +226,63 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type weights(weightsSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type integrals(integralsSEXP);
     rcpp_result_gen = Rcpp::wrap(average_survival(rates, levels, loads, nodes, weights, integrals));
+    return rcpp_result_gen;
+END_RCPP
+}
+// normalise_logs
+Rcpp::NumericMatrix normalise_logs(const Rcpp::NumericMatrix& logs);
+RcppExport SEXP _trajmix_normalise_logs(SEXP logsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type logs(logsSEXP);
+    rcpp_result_gen = Rcpp::wrap(normalise_logs(logs));
+    return rcpp_result_gen;
+END_RCPP
+}
+// mix_rows
+Rcpp::NumericVector mix_rows(const Rcpp::NumericMatrix& values, const Rcpp::NumericMatrix& probabilities, const Rcpp::IntegerVector& source, const Rcpp::IntegerVector& unit);
+RcppExport SEXP _trajmix_mix_rows(SEXP valuesSEXP, SEXP probabilitiesSEXP, SEXP sourceSEXP, SEXP unitSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type values(valuesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type probabilities(probabilitiesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type source(sourceSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type unit(unitSEXP);
+    rcpp_result_gen = Rcpp::wrap(mix_rows(values, probabilities, source, unit));
+    return rcpp_result_gen;
+END_RCPP
+}
+// normal_steps
+Rcpp::NumericVector normal_steps(const Rcpp::NumericVector& mean, const Rcpp::NumericVector& sd, const Rcpp::NumericVector& cuts, const Rcpp::NumericVector& steps);
+RcppExport SEXP _trajmix_normal_steps(SEXP meanSEXP, SEXP sdSEXP, SEXP cutsSEXP, SEXP stepsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type mean(meanSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type sd(sdSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type cuts(cutsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type steps(stepsSEXP);
+    rcpp_result_gen = Rcpp::wrap(normal_steps(mean, sd, cuts, steps));
+    return rcpp_result_gen;
+END_RCPP
+}
+// column_quantiles
+Rcpp::NumericMatrix column_quantiles(const Rcpp::NumericMatrix& values, const std::vector<double>& probabilities);
+RcppExport SEXP _trajmix_column_quantiles(SEXP valuesSEXP, SEXP probabilitiesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type values(valuesSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type probabilities(probabilitiesSEXP);
+    rcpp_result_gen = Rcpp::wrap(column_quantiles(values, probabilities));
+    return rcpp_result_gen;
+END_RCPP
+}
+// row_depths
+std::vector<int> row_depths(const Rcpp::NumericMatrix& values);
+RcppExport SEXP _trajmix_row_depths(SEXP valuesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type values(valuesSEXP);
+    rcpp_result_gen = Rcpp::wrap(row_depths(values));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -332,9 +376,13 @@ static const R_CallMethodDef CallEntries[] = {
     {"_trajmix_engine_simulate", (DL_FUNC) &_trajmix_engine_simulate, 5},
     {"_trajmix_engine_smooth", (DL_FUNC) &_trajmix_engine_smooth, 6},
     {"_trajmix_engine_effects", (DL_FUNC) &_trajmix_engine_effects, 5},
-    {"_trajmix_normal_steps", (DL_FUNC) &_trajmix_normal_steps, 4},
     {"_trajmix_design_factor", (DL_FUNC) &_trajmix_design_factor, 2},
     {"_trajmix_average_survival", (DL_FUNC) &_trajmix_average_survival, 6},
+    {"_trajmix_normalise_logs", (DL_FUNC) &_trajmix_normalise_logs, 1},
+    {"_trajmix_mix_rows", (DL_FUNC) &_trajmix_mix_rows, 4},
+    {"_trajmix_normal_steps", (DL_FUNC) &_trajmix_normal_steps, 4},
+    {"_trajmix_column_quantiles", (DL_FUNC) &_trajmix_column_quantiles, 2},
+    {"_trajmix_row_depths", (DL_FUNC) &_trajmix_row_depths, 1},
     {"_trajmix_engine_prior", (DL_FUNC) &_trajmix_engine_prior, 1},
     {"_trajmix_engine_target", (DL_FUNC) &_trajmix_engine_target, 3},
     {"_trajmix_engine_sample", (DL_FUNC) &_trajmix_engine_sample, 5},

@@ -193,24 +193,6 @@ Rcpp::List engine_effects(SEXP engine, const Rcpp::List& parameters, int block, 
                             Named("weights") = weights, Named("nodes") = nodes);
 }
 
-// For each normal variable, the mean sum of the `steps` whose `cuts` it exceeds.
-// [[Rcpp::export(rng = false)]]
-Rcpp::NumericVector normal_steps(const Rcpp::NumericVector& mean, const Rcpp::NumericVector& sd,
-                                 const Rcpp::NumericVector& cuts,
-                                 const Rcpp::NumericVector& steps) {
-  Rcpp::NumericVector result(mean.size());
-  std::array<Row, 3> rows{};
-  for (R_xlen_t first = 0; first < mean.size(); first += kChunk) {
-    const R_xlen_t count = std::min<R_xlen_t>(kChunk, mean.size() - first);
-    std::copy_n(mean.begin() + first, count, rows[0].begin());
-    std::copy_n(sd.begin() + first, count, rows[1].begin());
-    fastest_kernels().normal_steps(rows[0], rows[1], cuts.begin(), steps.begin(),
-                                   static_cast<int>(cuts.size()), rows[2]);
-    std::copy_n(rows[2].begin(), count, result.begin() + first);
-  }
-  return result;
-}
-
 // The triangular factor of a design, with a row of zeros for each aliased column.
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericMatrix design_factor(const Rcpp::NumericMatrix& design, double tolerance) {

@@ -1,0 +1,45 @@
+# Visits with the same covariates share one prediction.
+
+# The `data` and `rows` of the visits that differ in what the `designs` read, and the `source` of each visit among them.
+distinct_visits <- function(visits, designs) {
+  twin <- first_twins(visits$data[design_columns(designs)])
+  is_first <- twin == seq_along(twin)
+  # An error must still name every row.
+  for (design in if (!all(is_first)) designs) {
+    values <- design_values(design, visits$data)
+    for (name in names(values)) check_defined(values[[name]], name, visits$rows)
+  }
+  list(data = take_rows(visits$data, which(is_first)), rows = visits$rows[is_first], source = cumsum(is_first)[twin])
+}
+
+# For each row of a data frame, the first that has the same values.
+first_twins <- function(data) {
+  if (length(data) == 0 || nrow(data) == 0) {
+    return(rep(1L, nrow(data)))
+  }
+  key <- row_numbers(do.call(cbind, lapply(data, function(column) match(unclass(column), unclass(column)))))
+  match(key, key)
+}
+
+# Each row of `values` is averaged with that of the `probabilities`, unless `source` and `unit` pair their rows.
+mix_classes <- function(values, probabilities, source = seq_len(nrow(values)), unit = seq_len(nrow(probabilities))) {
+  mix_rows(values, probabilities, source, unit)
+}
+
+# The mean of the outcome in focus at the distinct `visits`: their means `at(table)`, and each visit's `source`.
+distinct_means <- function(fit, visits) {
+  block <- focused_block(fit)
+  distinct <- distinct_visits(visits, mean_designs(block))
+  mean_of <- visit_means(block, distinct)
+  cells <- focused_cells(fit)
+  list(at = function(table) mean_of(cells(table)), source = distinct$source)
+}
+
+# As propagate(), for an `f` that gives a list of vectors: the `estimate`, `std.error` and any `draws` of each.
+propagate_each <- function(parameters, f, rows = TRUE) {
+  found <- propagate(parameters, function(table) unlist(f(table), use.names = FALSE), rows)
+  draws <- if (!is.null(found$draws)) matrix(found$draws, ncol = length(found$estimate))
+  lapply(consecutive(lengths(f(parameters$table), use.names = FALSE)), function(own) {
+    list(estimate = found$estimate[own], std.error = found$std.error[own], draws = c(draws[, own]))
+  })
+}
