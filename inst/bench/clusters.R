@@ -1,5 +1,4 @@
-# CPU seconds and R's peak memory for cluster_subjects(), on one thread: Rscript inst/bench/clusters.R [SUBJECTS ...]
-library(trajmix)
+# CPU seconds and R's peak memory for cluster_subjects(), on one thread.
 
 # Four types of trajectory at eight visits, of which a tenth are missed.
 typed_visits <- function(subjects) {
@@ -10,11 +9,11 @@ typed_visits <- function(subjects) {
   list(data = data[stats::runif(nrow(data)) > 0.1, ], truth = data.frame(id = seq_len(subjects), class = type))
 }
 
-measure <- function(made, method) {
+time_clusters <- function(made, method) {
   invisible(gc(reset = TRUE))
   took <- system.time(found <- cluster_subjects(
     "y", made$data,
-    subject = "id", time = "time", method = method, control = trajmix_control(threads = 1, seed = 1)
+    subject = "id", time = "time", method = method, control = threads(1, seed = 1)
   ))
   data.frame(
     subjects = nrow(made$truth), method = method, seconds = round(sum(took[1:2]), 2), peak_mb = sum(gc()[, 6]),
@@ -22,7 +21,10 @@ measure <- function(made, method) {
   )
 }
 
-sizes <- if (length(commandArgs(TRUE)) > 0) as.numeric(commandArgs(TRUE)) else c(500, 5000, 100000)
-methods <- c("kmeans", "kmedoids", "ward", "dbscan", "grid")
-invisible(lapply(methods, measure, made = typed_visits(200)))
-for (subjects in sizes) print(do.call(rbind, lapply(methods, measure, made = typed_visits(subjects))))
+studies$clusters <- function() {
+  methods <- c("kmeans", "kmedoids", "ward", "dbscan", "grid")
+  lapply(methods, time_clusters, made = typed_visits(200))
+  tabulate_rows(c(500, 5000, 1e5), function(subjects) {
+    do.call(rbind, lapply(methods, time_clusters, made = typed_visits(subjects)))
+  })
+}

@@ -1,12 +1,11 @@
 # Rscript run.R [--no-peers] [name ...]
 # A name is a workload, or one of the studies: reliability, reliability-joint, threads, scaling, million,
-# width, workflow, sequence-shapes, many-sequences, posterior.
+# width, width-growth and its other cases, clusters, workflow, sequence-shapes, many-sequences, posterior.
 # With none, all workloads run. A peer that is not installed is skipped.
 here <- dirname(sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)))
 workloads <- list()
 studies <- list()
-scripts <- c("run.R", "clusters.R")
-for (file in setdiff(dir(here, "[.]R$"), scripts)) source(file.path(here, file))
+for (file in setdiff(dir(here, "[.]R$"), "run.R")) source(file.path(here, file))
 library(trajmix)
 
 installed <- function(packages) {
