@@ -48,7 +48,7 @@ chain_results <- function(fit, frame, wanted) {
 posterior_table <- function(fit, found, numbers) {
   of_types <- if (NCOL(found$type) > 1) {
     type <- found$type[numbers, , drop = FALSE]
-    columns <- c(list(type_column(fit, max.col(type, "first"))), lapply(seq_len(ncol(type)), function(j) type[, j]))
+    columns <- c(list(type_column(fit, max.col(type, "first"))), matrix_columns(type))
     stats::setNames(columns, c("type", paste0("type_prob", seq_len(ncol(type)))))
   }
   c(class_table(fit, found$posterior[numbers, , drop = FALSE]), of_types)
