@@ -69,10 +69,6 @@ average_survival <- function(rates, levels, loads, nodes, weights, integrals) {
     .Call(`_trajmix_average_survival`, rates, levels, loads, nodes, weights, integrals)
 }
 
-normalise_logs <- function(logs) {
-    .Call(`_trajmix_normalise_logs`, logs)
-}
-
 mix_rows <- function(values, probabilities, source, unit) {
     .Call(`_trajmix_mix_rows`, values, probabilities, source, unit)
 }
@@ -112,4 +108,3 @@ engine_distances_within <- function(codes, measure, threads, baseline) {
 engine_distances_between <- function(row_codes, column_codes, measure, threads, baseline) {
     .Call(`_trajmix_engine_distances_between`, row_codes, column_codes, measure, threads, baseline)
 }
-

@@ -191,17 +191,6 @@ prediction_table <- function(views, found, level) {
   beside(lapply(found[[1]]$shown, repeat_rows, rep_len(seq_along(found[[1]]$number), length(ours$estimate))), ours)
 }
 
-# Lists with the same names, one below the other. Named and numbered classes become one factor.
-stack_columns <- function(pieces) {
-  if (length(pieces) == 1) {
-    return(pieces[[1]])
-  }
-  do.call(Map, c(function(...) {
-    columns <- list(...)
-    unlist(if (any(vapply(columns, is.factor, NA))) lapply(columns, as.factor) else columns, use.names = FALSE)
-  }, unname(pieces)))
-}
-
 predict_means <- function(fit, data, rows) {
   mean_of <- mean_function(focused_block(fit), data, rows)
   own_rows <- focused_rows(fit)

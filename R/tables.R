@@ -48,3 +48,14 @@ group_codes <- function(table, columns) {
     match(joint, unique(joint))
   }, table[columns], 1)
 }
+
+# Lists with the same names, one below the other. Named and numbered classes become one factor.
+stack_columns <- function(pieces) {
+  if (length(pieces) == 1) {
+    return(pieces[[1]])
+  }
+  do.call(Map, c(function(...) {
+    columns <- list(...)
+    unlist(if (any(vapply(columns, is.factor, NA))) lapply(columns, as.factor) else columns, use.names = FALSE)
+  }, unname(pieces)))
+}
