@@ -33,6 +33,14 @@ dist_swap_medoids <- function(dist, weights, starts, threads) {
     .Call(`_trajmix_dist_swap_medoids`, dist, weights, starts, threads)
 }
 
+dist_dense_cores <- function(dist, weights, radii, least) {
+    .Call(`_trajmix_dist_dense_cores`, dist, weights, radii, least)
+}
+
+nearest_centres <- function(x, centres) {
+    .Call(`_trajmix_nearest_centres`, x, centres)
+}
+
 engine_search <- function(engine, parameters, supplied, control, report) {
     .Call(`_trajmix_engine_search`, engine, parameters, supplied, control, report)
 }
@@ -67,6 +75,10 @@ design_factor <- function(design, tolerance) {
 
 average_survival <- function(rates, levels, loads, nodes, weights, integrals) {
     .Call(`_trajmix_average_survival`, rates, levels, loads, nodes, weights, integrals)
+}
+
+normalise_logs <- function(logs) {
+    .Call(`_trajmix_normalise_logs`, logs)
 }
 
 mix_rows <- function(values, probabilities, source, unit) {
@@ -108,3 +120,4 @@ engine_distances_within <- function(codes, measure, threads, baseline) {
 engine_distances_between <- function(row_codes, column_codes, measure, threads, baseline) {
     .Call(`_trajmix_engine_distances_between`, row_codes, column_codes, measure, threads, baseline)
 }
+

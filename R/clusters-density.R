@@ -17,12 +17,9 @@ density_partitions <- function(model) {
     has_tree <- model$distance == "euclidean" && !anyNA(space$coordinates)
     if (!any(has_tree, sample$is_whole, is_sampled)) abort_sparse_sample(length(drawn$points))
     eps <- if (is.null(model$eps)) usual_radii(space, drawn, least) else model$eps
-    neighbours <- if (!has_tree) dbscan::frNN(sample$dist, max(eps), sort = FALSE)
-    partitions <- lapply(eps, function(eps) {
-      near <- if (has_tree) space$coordinates[drawn$points, , drop = FALSE] else dbscan::frNN(neighbours, eps)
-      core <- dbscan::dbscan(near, eps, least, drawn$weights, borderPoints = FALSE)$cluster
-      if (any(core > 0)) with_borders(space, drawn$points[core > 0], core[core > 0], eps, has_tree)
-    })
+    radii <- sort(unique(eps))
+    cores <- dense_cores(space, if (sample$is_whole) sample else drawn, radii, least)
+    partitions <- with_borders(space, drawn$points, cores, radii, has_tree)[match(eps, radii)]
     list(
       partitions = acceptable_partitions(partitions, k, "Raise `eps`, or lower `min_points`."),
       method = paste("density-based (DBSCAN), with", counted(least, "subject"), "to a dense neighbourhood"),
@@ -62,16 +59,37 @@ usual_radii <- function(space, drawn, least) {
   unique(signif((floor(radii / step + 1e-6) + 1) * step, 3))
 }
 
-# DBSCAN gives a border point to whichever cluster reaches it first. The nearest does not depend on any order.
-with_borders <- function(space, core, class, eps, has_tree) {
-  rest <- setdiff(seq_along(space$weights), core)
-  found <- if (has_tree) {
-    nearest_rows(space$coordinates[rest, , drop = FALSE], space$coordinates[core, , drop = FALSE])
-  } else {
-    nearest_in_sets(space$between, rest, list(core))[[1]]
+# A column for each of the rising `radii`: the cluster of each point that is `drawn`, or 0 if it is not core.
+dense_cores <- function(space, drawn, radii, least) {
+  if (!is.null(drawn$dist)) {
+    return(dist_dense_cores(drawn$dist, drawn$weights, radii, least))
   }
-  class <- c(class, replace(class[found$nearest], found$distance > eps, NA))[order(c(core, rest))]
-  list(class = class, exemplars = core, eps = eps, setting = c(eps = eps))
+  x <- space$coordinates[drawn$points, , drop = FALSE]
+  clusters <- function(eps) dbscan::dbscan(x, eps, least, drawn$weights, borderPoints = FALSE)$cluster
+  do.call(cbind, lapply(radii, clusters))
+}
+
+# DBSCAN gives a border point to whichever cluster reaches it first. The nearest does not depend on any order.
+# A narrower radius only loses core points, so a point is sought again only if it has lost its nearest.
+with_borders <- function(space, points, cores, radii, has_tree) {
+  nearest <- seq_along(space$weights)
+  distance <- numeric(length(nearest))
+  partitions <- vector("list", length(radii))
+  for (i in rev(which(colSums(cores) > 0))) {
+    core <- points[cores[, i] > 0]
+    of_core <- replace(rep(NA_integer_, length(nearest)), core, cores[cores[, i] > 0, i])
+    lost <- which(is.na(of_core[nearest]) & distance <= radii[i])
+    found <- if (has_tree) {
+      nearest_rows(space$coordinates[lost, , drop = FALSE], space$coordinates[core, , drop = FALSE])
+    } else {
+      nearest_in_sets(space$between, lost, list(core))[[1]]
+    }
+    nearest[lost] <- core[found$nearest]
+    distance[lost] <- found$distance
+    class <- replace(of_core[nearest], distance > radii[i], NA)
+    partitions[[i]] <- list(class = class, exemplars = core, eps = radii[i], setting = c(eps = radii[i]))
+  }
+  partitions
 }
 
 # As one result of nearest_in_sets(), by Euclidean distance in a search tree.

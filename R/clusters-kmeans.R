@@ -35,7 +35,7 @@ spread_seeds <- function(x, weights, k) {
   for (i in seq_len(k)) {
     chances <- cumsum(if (i == 1) weights else weights * nearest)
     chosen[i] <- findInterval(stats::runif(1) * chances[nrow(x)], chances) + 1L
-    nearest <- pmin(nearest, colSums((columns - columns[, chosen[i]])^2))
+    if (i < k) nearest <- pmin.int(nearest, colSums((columns - columns[, chosen[i]])^2))
   }
   x[chosen, , drop = FALSE]
 }
@@ -90,11 +90,4 @@ shifted_means <- function(x, weights, centres, class = nearest_centres(x, centre
     class <- nearest
   }
   list(centres = centres, class = class, cost = sum(weights * (x - centres[class, , drop = FALSE])^2))
-}
-
-# Measured from among the centres, or values far from zero would lose their digits.
-nearest_centres <- function(x, centres) {
-  origin <- colMeans(centres)
-  centres <- sweep(centres, 2, origin)
-  max.col(tcrossprod(x, centres) - rep(drop(centres %*% origin) + rowSums(centres^2) / 2, each = nrow(x)), "first")
 }

@@ -123,14 +123,14 @@ medoid_starts <- function(sample, control) {
 # The medoids for each `k`, from a greedy start and random ones.
 best_medoids <- function(sample, k, control) {
   greedy <- dist_greedy_medoids(sample$dist, sample$weights, max(k))
-  lapply(k, function(k) {
-    if (k == 1) {
-      return(sample$points[greedy[1]])
-    }
+  starts <- unlist(recursive = FALSE, lapply(k[k > 1], function(k) {
     random <- function(i) sample.int(length(sample$points), k, prob = sample$weights)
-    starts <- c(list(greedy[seq_len(k)]), lapply(seq_len(medoid_starts(sample, control) - 1), random))
-    runs <- dist_swap_medoids(sample$dist, sample$weights, starts, control$threads)
-    sample$points[sort(runs[[first_least(vapply(runs, `[[`, 0, "cost"))]]$medoids)]
+    c(list(greedy[seq_len(k)]), lapply(seq_len(medoid_starts(sample, control) - 1), random))
+  }))
+  runs <- dist_swap_medoids(sample$dist, sample$weights, as.list(starts), control$threads)
+  lapply(k, function(k) {
+    own <- runs[lengths(starts) == k]
+    sample$points[if (k == 1) greedy[1] else sort(own[[first_least(vapply(own, `[[`, 0, "cost"))]]$medoids)]
   })
 }
 

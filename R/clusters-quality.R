@@ -11,7 +11,7 @@ assess_partition <- function(partition, space, sample) {
   if (is.null(partition$medoids)) partition$medoids <- sample$points[central_members(sums, class)]
   widths <- silhouette_widths(sums, class, sample)
   place <- match(seq_along(space$weights), sample$points)
-  spread <- discrepancies(if (space$is_squared) sample_sums(sample, class, k, TRUE) else sums, class, sample$weights)
+  spread <- discrepancies(if (space$is_squared) squared_sums(space, sample, class, k) else sums, class, sample$weights)
   explained <- if (spread$total > 0) 1 - sum(spread$within) / spread$total else 0
   subjects <- sum(space$counts[!is.na(partition$class)])
   c(partition, list(
@@ -50,6 +50,19 @@ cluster_means <- function(values, weights, class, k) {
 # By point of the sample and cluster: the weighted sum of distances to its members. Noise is nobody's member.
 sample_sums <- function(sample, class, k = max(class), is_squared = FALSE) {
   dist_cluster_sums(sample$dist, sample$weights * !is.na(class), replace(class, is.na(class), 1L), k, is_squared)
+}
+
+# The same for squared Euclidean distances, which need only each cluster's mean and spread if no value is missing.
+squared_sums <- function(space, sample, class, k) {
+  if (is.null(space$coordinates) || anyNA(space$coordinates)) {
+    return(sample_sums(sample, class, k, TRUE))
+  }
+  x <- t(space$coordinates[sample$points, , drop = FALSE])
+  matrix(ncol = k, vapply(seq_len(k), function(j) {
+    weights <- sample$weights * (class %in% j)
+    squares <- colSums((x - drop(x %*% weights) / max(sum(weights), .Machine$double.xmin))^2)
+    sum(weights) * squares + sum(weights * squares)
+  }, sample$weights))
 }
 
 central_members <- function(sums, class) {

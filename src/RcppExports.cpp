@@ -109,6 +109,30 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// dist_dense_cores
+Rcpp::IntegerMatrix dist_dense_cores(const Rcpp::NumericVector& dist, const Rcpp::NumericVector& weights, const std::vector<double>& radii, double least);
+RcppExport SEXP _trajmix_dist_dense_cores(SEXP distSEXP, SEXP weightsSEXP, SEXP radiiSEXP, SEXP leastSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type dist(distSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type weights(weightsSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type radii(radiiSEXP);
+    Rcpp::traits::input_parameter< double >::type least(leastSEXP);
+    rcpp_result_gen = Rcpp::wrap(dist_dense_cores(dist, weights, radii, least));
+    return rcpp_result_gen;
+END_RCPP
+}
+// nearest_centres
+std::vector<int> nearest_centres(const Rcpp::NumericMatrix& x, const Rcpp::NumericMatrix& centres);
+RcppExport SEXP _trajmix_nearest_centres(SEXP xSEXP, SEXP centresSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type x(xSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type centres(centresSEXP);
+    rcpp_result_gen = Rcpp::wrap(nearest_centres(x, centres));
+    return rcpp_result_gen;
+END_RCPP
+}
 // engine_search
 Rcpp::List engine_search(SEXP engine, const Rcpp::List& parameters, const Rcpp::List& supplied, const Rcpp::List& control, const Rcpp::Function& report);
 RcppExport SEXP _trajmix_engine_search(SEXP engineSEXP, SEXP parametersSEXP, SEXP suppliedSEXP, SEXP controlSEXP, SEXP reportSEXP) {
@@ -369,6 +393,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_trajmix_dist_ward_costs", (DL_FUNC) &_trajmix_dist_ward_costs, 3},
     {"_trajmix_dist_greedy_medoids", (DL_FUNC) &_trajmix_dist_greedy_medoids, 3},
     {"_trajmix_dist_swap_medoids", (DL_FUNC) &_trajmix_dist_swap_medoids, 4},
+    {"_trajmix_dist_dense_cores", (DL_FUNC) &_trajmix_dist_dense_cores, 4},
+    {"_trajmix_nearest_centres", (DL_FUNC) &_trajmix_nearest_centres, 2},
     {"_trajmix_engine_search", (DL_FUNC) &_trajmix_engine_search, 5},
     {"_trajmix_engine_finish", (DL_FUNC) &_trajmix_engine_finish, 3},
     {"_trajmix_engine_evaluate", (DL_FUNC) &_trajmix_engine_evaluate, 3},

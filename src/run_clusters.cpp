@@ -1,4 +1,8 @@
 // Calls into the clustering of distances. Points and clusters count from 1 in R.
+#include <algorithm>
+#include <cmath>
+
+#include "core/clusters/density.h"
 #include "core/clusters/medoids.h"
 #include "core/clusters/metrics.h"
 #include "glue.h"
@@ -64,7 +68,8 @@ Rcpp::NumericMatrix dist_cluster_sums(const Rcpp::NumericVector& dist,
   const Distances distances = distances_of(dist, weights);
   Rcpp::NumericMatrix sums(distances.size, clusters);
   Workers workers(1, glue::poll_interrupt);
-  add_cluster_sums(distances, shifted(cluster, -1).data(), squared, sums.begin(), workers.main());
+  add_cluster_sums(distances, shifted(cluster, -1).data(), clusters, squared, sums.begin(),
+                   workers.main());
   return sums;
 }
 
@@ -88,17 +93,46 @@ std::vector<int> dist_greedy_medoids(const Rcpp::NumericVector& dist,
 Rcpp::List dist_swap_medoids(const Rcpp::NumericVector& dist, const Rcpp::NumericVector& weights,
                              const std::vector<std::vector<int>>& starts, int threads) {
   const Distances distances = distances_of(dist, weights);
-  std::vector<Medoids> found(starts.size());
-  {
-    Workers workers(threads, glue::poll_interrupt);
-    workers.main().for_each(static_cast<int>(starts.size()), [&](int i, Worker& worker) {
-      found[i] = swap_medoids(distances, shifted(starts[i], -1), worker);
-    });
-  }
+  std::vector<std::vector<int>> own(starts.size());
+  for (std::size_t i = 0; i < own.size(); ++i) own[i] = shifted(starts[i], -1);
+  const std::vector<Medoids> found =
+      swap_medoids(distances, own, Workers(threads, glue::poll_interrupt).main());
   Rcpp::List results;
   for (const Medoids& medoids : found) {
     results.push_back(Rcpp::List::create(Named("medoids") = shifted(medoids.points, 1),
                                          Named("cost") = medoids.cost));
   }
   return results;
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::IntegerMatrix dist_dense_cores(const Rcpp::NumericVector& dist,
+                                     const Rcpp::NumericVector& weights,
+                                     const std::vector<double>& radii, double least) {
+  const Distances distances = distances_of(dist, weights);
+  Rcpp::IntegerMatrix clusters(distances.size, static_cast<int>(radii.size()));
+  Workers workers(1, glue::poll_interrupt);
+  find_dense_cores(distances, radii, least, clusters.begin(), workers.main());
+  return clusters;
+}
+
+// For each row of `x`, the first of the nearest rows of `centres`.
+// [[Rcpp::export(rng = false)]]
+std::vector<int> nearest_centres(const Rcpp::NumericMatrix& x, const Rcpp::NumericMatrix& centres) {
+  if (x.ncol() != centres.ncol()) Rcpp::stop("The points do not match the centres.");
+  const int width = x.ncol();
+  const int count = centres.nrow();
+  std::vector<int> nearest(x.nrow());
+  std::vector<double> squares(count);
+  for (int i = 0; i < x.nrow(); ++i) {
+    std::fill(squares.begin(), squares.end(), 0);
+    for (int j = 0; j < width; ++j) {
+      const double value = x.begin()[i + static_cast<R_xlen_t>(j) * x.nrow()];
+      const double* centre = centres.begin() + static_cast<R_xlen_t>(j) * count;
+      for (int k = 0; k < count; ++k) squares[k] += (value - centre[k]) * (value - centre[k]);
+    }
+    const auto least = std::min_element(squares.begin(), squares.end());
+    nearest[i] = std::isnan(*least) ? NA_INTEGER : 1 + static_cast<int>(least - squares.begin());
+  }
+  return nearest;
 }

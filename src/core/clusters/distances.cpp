@@ -30,19 +30,24 @@ void DistanceRows::gather(int first) {
   first_ = first;
 }
 
-void add_cluster_sums(const Distances& distances, const int* cluster, bool squared, double* sums,
-                      Worker& worker) {
+void add_cluster_sums(const Distances& distances, const int* cluster, int clusters, bool squared,
+                      double* sums, Worker& worker) {
   const auto size = static_cast<std::size_t>(distances.size);
   const double* next = distances.values;
+  std::vector<double> banks;
   for (std::size_t i = 0; i < size; ++i) {
     worker.checkpoint();
     double* to_own = sums + cluster[i] * size;
     const double weight = distances.weights[i];
+    banks.assign(static_cast<std::size_t>(clusters) * kBanks, 0);
     for (std::size_t j = i + 1; j < size; ++j, ++next) {
       const double distance = squared ? *next * *next : *next;
       to_own[j] += weight * distance;
-      sums[cluster[j] * size + i] += distances.weights[j] * distance;
+      banks[static_cast<std::size_t>(cluster[j]) * kBanks + j % kBanks] +=
+          distances.weights[j] * distance;
     }
+    for (std::size_t bank = 0; bank < banks.size(); ++bank)
+      sums[bank / kBanks * size + i] += banks[bank];
   }
 }
 

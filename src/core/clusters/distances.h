@@ -31,7 +31,7 @@ class DistanceRows {
   const double* operator[](int point);
 
  private:
-  static constexpr int kBlock = 16;
+  static constexpr int kBlock = 32;
   void gather(int first);
 
   const Distances& distances_;
@@ -39,10 +39,13 @@ class DistanceRows {
   int first_ = -1;
 };
 
+// A sum that is split over so many accumulators need not wait for each addition in turn.
+constexpr int kBanks = 4;
+
 // Adds to `sums`, which has a column for each cluster, every point's weighted sum of distances (or
 // of their squares) to the cluster's members. Clusters count from 0.
-void add_cluster_sums(const Distances& distances, const int* cluster, bool squared, double* sums,
-                      Worker& worker);
+void add_cluster_sums(const Distances& distances, const int* cluster, int clusters, bool squared,
+                      double* sums, Worker& worker);
 
 // Twice what joining each pair would add to the discrepancy, which is where Ward's recurrence must
 // start if a point of weight w is to act as w equal points.

@@ -1,6 +1,7 @@
 #include "core/clusters/medoids.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <utility>
 
@@ -22,6 +23,7 @@ class Swapper {
         to_medoids_(start.size()),
         first_(size_),
         second_(size_),
+        banks_of_(size_),
         found_{std::move(start), std::vector<int>(size_)} {
     for (std::size_t m = 0; m < to_medoids_.size(); ++m) {
       const double* row = rows[found_.points[m]];
@@ -31,29 +33,40 @@ class Swapper {
   }
 
   // Makes the candidate's best swap, if that helps.
-  bool offer(int candidate, const double* row) {
-    if (found_.points[found_.nearest[candidate]] == candidate) return false;
-    change_ = removal_;
-    double shared = 0;
-    for (int i = 0; i < size_; ++i) {
-      const double distance = std::min(row[i], second_[i]);
-      shared += weights_[i] * (std::min(distance, first_[i]) - first_[i]);
-      change_[found_.nearest[i]] += weights_[i] * (std::max(distance, first_[i]) - second_[i]);
-    }
+  void offer(int candidate, const double* row) {
+    ++refused_;
+    if (found_.points[found_.nearest[candidate]] == candidate) return;
+    price(row);
     const auto best = std::min_element(change_.begin(), change_.end()) - change_.begin();
-    if (found_.cost == 0 || change_[best] + shared >= -kLeastGain * found_.cost) return false;
+    if (found_.cost == 0 || change_[best] >= -kLeastGain * found_.cost) return;
     found_.points[best] = candidate;
     to_medoids_[best].assign(row, row + size_);
     assign();
-    return true;
+    refused_ = 0;
   }
 
+  bool is_settled() const { return refused_ >= size_; }
   const Medoids& found() const { return found_; }
 
  private:
+  // A point that is nearer to the candidate gains whichever medoid goes. Any other loses only if
+  // its own does, and then moves to the candidate or to its second.
+  void price(const double* row) {
+    banks_.assign(to_medoids_.size() * kBanks, 0);
+    double shared = 0;
+    for (int i = 0; i < size_; ++i) {
+      const double step = std::min(row[i], second_[i]) - first_[i];
+      // The larger of it and zero, without a branch that could not be predicted.
+      const double loss = (step + std::abs(step)) / 2;
+      shared += weights_[i] * (step - loss);
+      banks_[banks_of_[i]] += weights_[i] * loss;
+    }
+    change_.assign(to_medoids_.size(), shared);
+    for (std::size_t bank = 0; bank < banks_.size(); ++bank) change_[bank / kBanks] += banks_[bank];
+  }
+
   void assign() {
     const auto count = static_cast<int>(to_medoids_.size());
-    removal_.assign(count, 0);
     found_.cost = 0;
     for (int i = 0; i < size_; ++i) {
       first_[i] = second_[i] = kFar;
@@ -64,7 +77,7 @@ class Swapper {
         first_[i] = std::min(first_[i], distance);
       }
       found_.cost += weights_[i] * first_[i];
-      removal_[found_.nearest[i]] += weights_[i] * (second_[i] - first_[i]);
+      banks_of_[i] = found_.nearest[i] * kBanks + i % kBanks;
     }
   }
 
@@ -72,10 +85,34 @@ class Swapper {
   int size_;
   std::vector<std::vector<double>> to_medoids_;
   std::vector<double> first_, second_;
-  // By medoid: what the cost would gain without it, and with the candidate in its place.
-  std::vector<double> removal_, change_;
+  std::vector<int> banks_of_;
+  // By medoid: what the cost would gain with the candidate in its place.
+  std::vector<double> change_, banks_;
+  int refused_ = 0;
   Medoids found_;
 };
+
+// What the cost would be with each point as a further medoid.
+std::vector<double> costs_with(const Distances& distances, const std::vector<double>& nearest,
+                               Worker& worker) {
+  std::vector<double> costs(distances.size);
+  const double* next = distances.values;
+  for (int i = 0; i < distances.size; ++i) {
+    worker.checkpoint();
+    const double weight = distances.weights[i];
+    const double own = nearest[i];
+    double cost = 0;
+    for (int j = i + 1; j < distances.size; ++j, ++next) {
+      cost += distances.weights[j] * std::min(*next, nearest[j]);
+      costs[j] += weight * std::min(*next, own);
+    }
+    costs[i] += cost;
+  }
+  return costs;
+}
+
+// So many starts share each pass over the distances.
+constexpr int kTogether = 6;
 
 }  // namespace
 
@@ -84,20 +121,11 @@ std::vector<int> greedy_medoids(const Distances& distances, int count, Worker& w
   std::vector<double> nearest(distances.size, kFar);
   std::vector<int> medoids;
   while (static_cast<int>(medoids.size()) < count) {
+    std::vector<double> costs = costs_with(distances, nearest, worker);
+    for (const int medoid : medoids) costs[medoid] = kFar;
     int best = 0;
-    double least = kFar;
-    for (int candidate = 0; candidate < distances.size; ++candidate) {
-      worker.checkpoint();
-      if (std::find(medoids.begin(), medoids.end(), candidate) != medoids.end()) continue;
-      const double* row = rows[candidate];
-      double cost = 0;
-      for (int i = 0; i < distances.size; ++i) {
-        cost += distances.weights[i] * std::min(row[i], nearest[i]);
-      }
-      if (cost < least * (1 - kLeastGain)) {
-        least = cost;
-        best = candidate;
-      }
+    for (int candidate = 1; candidate < distances.size; ++candidate) {
+      if (costs[candidate] < costs[best] * (1 - kLeastGain)) best = candidate;
     }
     medoids.push_back(best);
     const double* row = rows[best];
@@ -106,15 +134,26 @@ std::vector<int> greedy_medoids(const Distances& distances, int count, Worker& w
   return medoids;
 }
 
-Medoids swap_medoids(const Distances& distances, std::vector<int> start, Worker& worker) {
-  DistanceRows rows(distances);
-  Swapper swapper(distances, std::move(start), rows);
-  int refused = 0;
-  for (int candidate = 0; refused < distances.size; candidate = (candidate + 1) % distances.size) {
-    worker.checkpoint();
-    refused = swapper.offer(candidate, rows[candidate]) ? 0 : refused + 1;
-  }
-  return swapper.found();
+std::vector<Medoids> swap_medoids(const Distances& distances,
+                                  const std::vector<std::vector<int>>& starts, Worker& worker) {
+  const auto count = static_cast<int>(starts.size());
+  const int groups = (count + kTogether - 1) / kTogether;
+  std::vector<Medoids> found(count);
+  worker.for_each(groups, [&](int group, Worker& own) {
+    DistanceRows rows(distances);
+    std::vector<Swapper> swappers;
+    for (int i = group; i < count; i += groups) swappers.emplace_back(distances, starts[i], rows);
+    const auto is_settled = [](const Swapper& swapper) { return swapper.is_settled(); };
+    for (int candidate = 0; !std::all_of(swappers.begin(), swappers.end(), is_settled);
+         candidate = (candidate + 1) % distances.size) {
+      own.checkpoint();
+      for (Swapper& swapper : swappers) {
+        if (!swapper.is_settled()) swapper.offer(candidate, rows[candidate]);
+      }
+    }
+    for (int i = group; i < count; i += groups) found[i] = swappers[i / groups].found();
+  });
+  return found;
 }
 
 }  // namespace trajmix

@@ -18,8 +18,10 @@ struct Medoids {
 // Adds, one at a time, the medoid that lowers the cost most. Any first few are a start too.
 std::vector<int> greedy_medoids(const Distances& distances, int count, Worker& worker);
 
-// From two or more distinct points, until no swap of a medoid for another point lowers the cost.
-Medoids swap_medoids(const Distances& distances, std::vector<int> start, Worker& worker);
+// From each start of two or more distinct points, until no swap of a medoid for another point
+// lowers the cost.
+std::vector<Medoids> swap_medoids(const Distances& distances,
+                                  const std::vector<std::vector<int>>& starts, Worker& worker);
 
 }  // namespace trajmix
 
