@@ -12,7 +12,3 @@ add_logs <- function(a, b) {
 sum_logs <- function(logs) {
   Reduce(add_logs, matrix_columns(logs))
 }
-
-normalise_logs <- function(logs) {
-    .Call(`_trajmix_normalise_logs`, logs)
-}
