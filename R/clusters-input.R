@@ -86,7 +86,8 @@ read_records <- function(model, data) {
   ids <- take_rows(data[model$subject], groups$first)
   source <- function(rows) as.integer(ceiling(rows / c(model$wide$waves, 1)[1]))
   records <- list(
-    codes = codes, ids = ids, first = source(groups$first), empty = setdiff(seq_along(key), groups$rows),
+    codes = codes, ids = ids, first = source(groups$first),
+    empty = unique(source(setdiff(seq_along(key), groups$rows))),
     sampling = subject_columns(values, c(model$weights, model$cluster), groups, ids[[1]]),
     labels = lapply(data[model$design$columns], attr, "labels", exact = TRUE)
   )
@@ -132,6 +133,7 @@ learn_variable <- function(model, values, rows, name, labels) {
     abort("constant_outcome", "`", name, "` has ", c("no value", "one value")[length(distinct) + 1], ". Leave it out.")
   }
   if (is.numeric(values) && !are_codes(model, distinct)) {
+    check_not_spoilt_binary(values, rows, name)
     return(list(kind = "number"))
   }
   if (length(distinct) > most_categories) {

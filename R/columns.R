@@ -14,8 +14,8 @@ take_columns <- function(data, names, argument = "data") {
 }
 
 abort_absent <- function(absent, present, argument) {
-  hint <- if (length(present) == 1 && grepl("[;.\t]", present)) {
-    " If it was read from a file, check the separator: `read.csv2()` reads semicolons."
+  hint <- if (length(present) == 1 && grepl("[;,.\t]", present)) {
+    " If it is from a file, check the separator: `read.csv()` reads commas, and `read.csv2()` semicolons."
   }
   abort(
     "column", "`", argument, "` has no column ", ticked(absent), ". It has ",
@@ -25,7 +25,10 @@ abort_absent <- function(absent, present, argument) {
 
 one_column <- function(column, name) {
   if (inherits(column, "POSIXlt")) column <- as.POSIXct(column)
-  if (!is.atomic(column) || NCOL(column) != 1 || is.complex(column) || is.raw(column)) {
+  # A time of day stays in seconds whatever unit is asked for.
+  if (inherits(column, "hms")) class(column) <- "difftime"
+  # The number in a period of lubridate is only its seconds.
+  if (any(!is.atomic(column), NCOL(column) != 1, is.complex(column), is.raw(column), inherits(column, "Period"))) {
     abort("column", "The column `", name, "` must hold one number, date or label in each row.")
   }
   if (is.null(dim(column))) column else as.vector(column)
@@ -82,13 +85,17 @@ plain_column <- function(column, name, codes) {
   if (inherits(column, "difftime")) column <- as.numeric(column, units = codes$units[[name]])
   if (inherits(column, "integer64")) column <- as.double(column)
   column <- plain_values(column)
-  if (is.double(column) && any(is.infinite(column)) && !name %in% codes$unbounded) {
+  if (!name %in% codes$unbounded) check_finite_column(column, name)
+  column
+}
+
+check_finite_column <- function(column, name) {
+  if (is.double(column) && any(is.infinite(column))) {
     abort(
       "infinite", "The column `", name, "` is infinite in ", naming("row", which(is.infinite(column))),
       ". Correct the values, or make them `NA`."
     )
   }
-  column
 }
 
 is_blank <- function(text) {
@@ -100,7 +107,7 @@ plain_values <- function(column) {
   if (is.factor(column)) {
     blank <- is_blank(levels(column))
     if (any(blank)) levels(column)[blank] <- NA
-    attr(column, "levels") <- enc2utf8(levels(column))
+    attr(column, "levels") <- valid_text(levels(column))
     return(column)
   }
   values <- if (is.null(attributes(column))) column else as.vector(unclass(column))
@@ -109,12 +116,18 @@ plain_values <- function(column) {
     values[values %in% attr(column, "na_values") | values >= range[1] & values <= range[2]] <- NA
   }
   if (is.character(values)) {
-    # R's radix sort refuses text of no declared encoding, which is what read.csv() gives.
-    values <- enc2utf8(values)
+    values <- valid_text(values)
     distinct <- unique(values)
     values[values %in% distinct[is_blank(distinct)]] <- NA
   }
   values
+}
+
+# R's radix sort refuses text of no declared encoding, which is what read.csv() gives. readr declares any bytes to be
+# UTF-8, and those that are not would stop functions of text, so they are spelt out.
+valid_text <- function(text) {
+  text <- enc2utf8(text)
+  if (all(validUTF8(text))) text else iconv(text, "UTF-8", "UTF-8", sub = "byte")
 }
 
 # Labels are matched by name later, so numbers may stand for them.
@@ -123,13 +136,16 @@ check_column_kinds <- function(data, codes) {
     fitted <- codes$kinds[[name]]
     given <- column_kind(data[[name]])
     agrees <- given == fitted || given == "numbers" && fitted %in% c("labels", "durations")
-    if (!agrees && !all(is.na(data[[name]]))) {
-      abort(
-        "column", "The column `", name, "` held ", fitted, " in the fitted data, but holds ", given,
-        " here."
-      )
-    }
+    if (!agrees && !all(is.na(data[[name]]))) abort_other_kind(data[[name]], name, fitted, given)
   }
+}
+
+abort_other_kind <- function(column, name, fitted, given) {
+  if (fitted == "numbers") check_numeric(plain_values(column), name, "As in the fitted data,")
+  abort(
+    "column", "The column `", name, "` held ", fitted, " in the fitted data, but holds ", given, " here.",
+    if (fitted == "dates" && given == "labels") " Convert it with `as.Date()`."
+  )
 }
 
 # As in "days since 2020-03-01"; NULL for plain numbers.

@@ -35,8 +35,11 @@ has_missing <- function(design, data) {
 
 check_covariates <- function(design, data) {
   lapply(variables_of(design$terms), check_not_level_numbers, data)
-  as_given <- unlist(lapply(variables_of(design$terms), unconverted_names))
-  for (name in intersect(as_given, design$columns)) check_not_spoilt_numbers(data[[name]], name)
+  as_given <- function(functions) {
+    intersect(unlist(lapply(variables_of(design$terms), unconverted_names, functions)), design$columns)
+  }
+  for (name in as_given(numeric_functions)) check_not_spoilt_numbers(data[[name]], name)
+  for (name in as_given(category_functions)) check_no_missing_marks(data[[name]], name, is_covariate = TRUE)
 }
 
 # Knots and centres come from the rows that count, and levels from all that will be evaluated.
@@ -48,6 +51,7 @@ freeze_design <- function(design, data, counts) {
   computed <- unlist(lapply(Filter(is.call, variables), columns_in, design$columns))
   design$label_types <- lapply(Filter(is_text, data[unique(computed)]), `[`, 0)
   values <- design_values(design, data)
+  for (name in names(Filter(is.double, values))) check_not_minute(values[[name]], c(design$label, name)[1])
   rowwise <- vapply(seq_along(variables), function(i) {
     is.symbol(variables[[i]]) || is_rowwise(variables[[i]], values[[i]], data, scope)
   }, NA)
@@ -114,14 +118,36 @@ raw_values <- function(design, data) {
 }
 
 check_defined <- function(values, name, rows) {
-  if (!anyNA(values) && (!is.double(values) || is.finite(sum(values)))) {
+  if (!anyNA(values) && (!is.double(values) || magnitude(values) <= most_magnitude)) {
     return(invisible())
   }
-  undefined <- rowSums(as.matrix(is.na(values) | is.infinite(values))) > 0
+  rows_where <- function(is_wrong) naming("row", sort(rows[rowSums(as.matrix(is_wrong)) > 0]))
+  undefined <- is.na(values) | is.infinite(values)
+  if (any(undefined)) {
+    abort(
+      "infinite", "`", name, "` is infinite or undefined in ", rows_where(undefined),
+      ". Change the formula, or make the values there `NA`."
+    )
+  }
   abort(
-    "infinite", "`", name, "` is infinite or undefined in ", naming("row", sort(rows[undefined])),
-    ". Change the formula, or make the values there `NA`."
+    "limit", "`", name, "` is beyond ", most_magnitude, " in ", rows_where(abs(values) > most_magnitude),
+    ", too large to compute with. Take a larger unit or, if that marks a missing value, make it `NA`."
   )
+}
+
+# The variance of a variance is a fourth power, and a double ends near 1e308.
+most_magnitude <- 1e50
+
+magnitude <- function(values) {
+  max(0, values, -min(0, values, na.rm = TRUE), na.rm = TRUE)
+}
+
+# Asked only of a whole sample, since any one value may be near zero.
+check_not_minute <- function(values, name) {
+  largest <- magnitude(values)
+  if (largest > 0 && largest < 1 / most_magnitude) {
+    abort("limit", "`", name, "` is at most ", signif(largest, 2), ", too small to compute with. Take a smaller unit.")
+  }
 }
 
 level_codes <- function(values, name, levels) {

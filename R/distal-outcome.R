@@ -148,13 +148,15 @@ guess_family <- function(formula, data) {
   response <- response_design(formula, data)
   columns <- take_columns(data, response$columns)
   values <- raw_values(response, plain_columns(columns, column_codes(columns, NULL)))
+  if (NCOL(values) == 1) check_not_spoilt_binary(values, seq_along(values), response$label)
   distinct <- unique(values[!is.na(values)])
-  is_binary <- length(distinct) == 2 && (!is.numeric(values) || all(distinct %in% 0:1) || all(distinct %in% 1:2))
+  is_binary <- length(distinct) == 2 && any(!is.numeric(values), all(distinct %in% 0:1), all(distinct %in% 1:2))
   if (is_binary || NCOL(values) == 2) {
     return("binomial")
   }
   # Numbers that one stray value made text are left for the Gaussian block to refuse.
-  if (is.factor(values) || is.character(values) && mean(is_r_number(distinct)) < 0.5) "nominal_logit" else "gaussian"
+  is_label <- is.factor(values) || is.character(values) && mean(is_r_number(distinct)) < 0.5
+  if (is_label && !is_spoilt_numbers(values)) "nominal_logit" else "gaussian"
 }
 
 # The visits of a reading for some `records`, which may recur, each as a subject of its own.

@@ -68,12 +68,14 @@ numeric_functions <- c(
   "abs", "pmin", "pmax", "cut", "scale", "poly", "ns", "bs"
 )
 
-# The names that a term takes as they are or as numbers, and not through a function that may read text.
-unconverted_names <- function(term, is_unconverted = TRUE) {
+category_functions <- c("factor", "as.factor", "ordered", "as.ordered", "relevel")
+
+# The names that a term takes as they are or through one of some `functions`, and not through one that may recode them.
+unconverted_names <- function(term, functions, is_unconverted = TRUE) {
   if (!is.call(term)) {
     return(if (is.symbol(term) && is_unconverted) as.character(term))
   }
-  unlist(lapply(as.list(term)[-1], unconverted_names, function_name(term) %in% numeric_functions))
+  unlist(lapply(as.list(term)[-1], unconverted_names, functions, function_name(term) %in% functions))
 }
 
 variables_of <- function(terms) {
@@ -121,6 +123,8 @@ absent_names <- function(texts) {
 }
 
 evaluate_term <- function(expression, data, scope) {
+  # An error in reading the data is not the term's.
+  force(data)
   tryCatch(suppressWarnings(eval(expression, data, scope)), error = function(error) {
     abort("formula", "Could not compute `", deparse1(expression), "`: ", conditionMessage(error))
   })
@@ -143,7 +147,16 @@ freeze_call <- function(expression, data, scope, is_inner = FALSE) {
   for (i in seq_along(expression)[-1]) {
     expression[i] <- list(freeze_call(expression[[i]], data, scope, is_inner = TRUE))
   }
-  stats::makepredictcall(value, freeze_levels(expression, data, scope, is_inner))
+  stats::makepredictcall(value, freeze_levels(with_vector_argument(expression, data, scope), data, scope, is_inner))
+}
+
+# Once frozen, `poly()` would take the one column that `scale()` gives for a set of variables.
+with_vector_argument <- function(call, data, scope) {
+  if (function_name(call) == "poly") {
+    call <- match.call(stats::poly, call)
+    if (identical(ncol(evaluate_term(call$x, data, scope)), 1L)) call$x <- bquote(as.vector(.(call$x)))
+  }
+  call
 }
 
 check_offset <- function(term, value) {

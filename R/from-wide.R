@@ -76,17 +76,17 @@ from_wide <- function(data, outcome, time, covariates = NULL, subject = NULL) {
   stacked <- lapply(layout$series, stack_series, data, layout$waves)
   rows <- rep(seq_len(nrow(data)), each = length(layout$waves))
   others <- lapply(as.list(data)[!names(data) %in% c(names(ids), used)], repeat_rows, rows)
-  with_others(c(lapply(ids, repeat_rows, rows), list(wave = rep(layout$waves, nrow(data))), stacked), others)
+  ours <- c(list(wave = rep(layout$waves, nrow(data))), stacked)
+  # Empty rows stay empty.
+  ours <- lapply(ours, replace, is.na(plain_values(ids[[1]]))[rows], NA)
+  with_others(c(lapply(ids, repeat_rows, rows), ours), others)
 }
 
 wide_ids <- function(data, subject) {
   ids <- take_columns(data, subject)
   key <- subject_keys(ids[[1]], subject)
-  if (anyNA(key)) {
-    rows <- naming("row", which(is.na(key)))
-    abort("id", "The id `", subject, "` is missing in ", rows, ". Fill it in, or remove those rows.")
-  }
-  repeated <- anyDuplicated(key)
+  check_no_orphans(key, lapply(Filter(is.atomic, as.list(data)), plain_values), subject)
+  repeated <- anyDuplicated(key, incomparables = NA)
   if (repeated > 0) {
     abort(
       "repeated_subject", "Wide data have one row for each subject, but `", subject, "` is ",

@@ -84,6 +84,7 @@ cluster_sequences <- function(x, k = 2:8, method = c("ward", "kmedoids"),
     partition_space(space, k, method, sample, control),
     subjects = c(subjects, sampling), class = "trajmix_sequence_clusters", title = "Clusters of state sequences",
     left_out = left_out, model = sequence_model(x), data = x$numbered_rows,
+    cautions = twin_label_cautions(x$recipe$states),
     lines = c(sequence_lines(x), Distance = describe_measure(measure, length(x$codes))),
     points = points, measure = measure, call = sequence_call(match.call())
   )

@@ -68,7 +68,7 @@ stacked_states <- function(columns, values) {
 }
 
 sampling_columns <- function(columns, recipe) {
-  c(lapply(columns[recipe$weights], plain_values), Map(subject_keys, columns[recipe$cluster], recipe$cluster))
+  c(plain_columns(columns[recipe$weights], NULL), Map(subject_keys, columns[recipe$cluster], recipe$cluster))
 }
 
 # The `weights` and `cluster` that `recipe` names. `columns` has one value for each of the `ids`.

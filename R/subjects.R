@@ -16,6 +16,7 @@ subject_keys <- function(id, name) {
       )
     }
   } else if (is.double(key) && any(abs(key) >= 2^53, na.rm = TRUE)) {
+    check_finite_column(key, name)
     abort(
       "id", "Ids in `", name, "` are too long to be held as numbers, so different subjects may have ",
       "merged. Read the column as text, with `colClasses = c(", name, " = \"character\")`."
@@ -42,17 +43,8 @@ comparable_ids <- function(first, second) {
 }
 
 # Returns the `rows` in order, the `subject` of each, and the `first` row of each subject as given.
-# Rows with no value at all, which spreadsheets leave behind, belong to no subject.
 group_rows <- function(key, values, time, name) {
-  if (anyNA(key)) {
-    orphans <- which(is.na(key) & rowSums(!is.na(values)) > 0)
-    if (length(orphans) > 0) {
-      abort(
-        "id", "The id `", name, "` is missing in ", naming("row", orphans),
-        ". Fill it in, or remove those rows."
-      )
-    }
-  }
+  check_no_orphans(key, values, name)
   sort_by <- function(columns) {
     rows <- do.call(order, c(list(key), unname(columns), method = "radix"))
     if (anyNA(key)) rows[!is.na(key[rows])] else rows
@@ -64,6 +56,15 @@ group_rows <- function(key, values, time, name) {
   if (is_tied) rows <- sort_by(values[c(time, names(values))])
   subject <- cumsum(starts)
   list(rows = rows, subject = subject, first = first_rows(rows, subject, starts))
+}
+
+# Rows with no value at all, which spreadsheets leave behind, belong to no subject.
+check_no_orphans <- function(key, values, name) {
+  has_value <- function(column) rowSums(matrix(!is.na(column), length(key))) > 0
+  orphans <- if (anyNA(key)) which(is.na(key) & Reduce(`|`, lapply(values, has_value), FALSE))
+  if (length(orphans) > 0) {
+    abort("id", "The id `", name, "` is missing in ", naming("row", orphans), ". Fill it in, or remove those rows.")
+  }
 }
 
 differs_from_last <- function(x) {

@@ -48,11 +48,11 @@ is_missing_mark <- function(text) {
   matches("[^[:alnum:]]+|#?n/?a|nan|null|none|missing|[.][a-z]|#.*[!?]", text)
 }
 
-# Among coded categories, such a mark would be fitted as one more.
-check_no_missing_marks <- function(column, name) {
+# Among coded categories, such a mark would be fitted as one more. A covariate may have a level such as "missing".
+check_no_missing_marks <- function(column, name, is_covariate = FALSE) {
   values <- if (is_text(column)) distinct_text(column)
   is_mark <- matches("[.][a-z]?|#?n/?a|nan|null|#.*[!?]", values) |
-    is_missing_mark(values) & any(is_r_number(values)) & !matches("none", values)
+    !is_covariate & is_missing_mark(values) & any(is_r_number(values)) & !matches("none", values)
   if (any(is_mark)) {
     abort(
       "not_numeric", "`", name, "` has ", a_few(values[is_mark]), ", in ",
@@ -73,9 +73,15 @@ check_no_missing_codes <- function(levels, values, rows, name) {
   if (length(codes) > 0) {
     abort(
       "missing_code", "`", name, "` has ", a_few(codes), ", in ", naming("row", sort(rows[values %in% codes])),
-      ". If that marks a missing answer, make it `NA`. If it is a category, make the item a factor."
+      ". If that marks a missing answer, make it `NA`. If it is a category, make the column a factor."
     )
   }
+}
+
+# Beside a yes and a no, such a code would make a number of a variable whose kind is not declared.
+check_not_spoilt_binary <- function(values, rows, name) {
+  distinct <- sort(unique(values))
+  if (is.numeric(values) && length(distinct) == 3) check_no_missing_codes(distinct, values, rows, name)
 }
 
 is_spoilt_numbers <- function(column) {
@@ -112,13 +118,18 @@ check_not_level_numbers <- function(term, data) {
   lapply(as.list(term)[-1], check_not_level_numbers, data)
 }
 
-# The values that equal another but for surrounding spaces, the Unicode form of a letter or, if asked, case and a
-# final full stop.
+# The values that equal another but for surrounding spaces, the Unicode form of a letter or, if asked, case, any
+# spaces, markup and a final full stop.
 near_twins <- function(values, ignore_case) {
   values <- values[validEnc(values)]
   key <- utf8::utf8_normalize(enc2utf8(values), map_compat = TRUE)
-  key <- trimws(if (ignore_case) sub("[.] *$", "", tolower(key)) else key, whitespace = "[\\h\\v]")
+  key <- trimws(if (ignore_case) bare_text(key) else key, whitespace = "[\\h\\v]")
   values[key %in% key[duplicated(key)]]
+}
+
+bare_text <- function(text) {
+  markup <- "</?[a-z]+ ?/?>|\033\\[[0-9;]*m|[*]{2}|[\\h\\v]"
+  sub("[.]$", "", gsub(markup, "", tolower(text), perl = TRUE))
 }
 
 twin_label_cautions <- function(data) {
@@ -126,7 +137,7 @@ twin_label_cautions <- function(data) {
     twins <- near_twins(distinct_text(data[[name]]), ignore_case = TRUE)
     if (length(twins) > 0) {
       caution(
-        "twin_labels", "Labels of `", name, "` differ only in case, surrounding spaces, a full stop or the Unicode ",
+        "twin_labels", "Labels of `", name, "` differ only in case, spaces, markup, a full stop or the Unicode ",
         "form of a letter, and were kept apart: ", a_few(sort(twins)), "."
       )
     }
