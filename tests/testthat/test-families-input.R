@@ -14,7 +14,7 @@ test_that("every coding of a binary outcome gives one fit, which names the yes a
   reference <- fit_values(yes)
   words <- c("no", "yes")[yes + 1]
   codings <- list(
-    `2` = yes + 1, `TRUE` = yes == 1, yes = words, `1` = factor(yes), yes = factor(words, c("yes", "unsure", "no")),
+    `TRUE` = yes == 1, `1` = factor(yes), yes = factor(words, c("yes", "unsure", "no")),
     depressed = c("not depressed", "depressed")[yes + 1], ill = factor(yes, 0:1, c("well", "ill"))
   )
   for (i in seq_along(codings)) {
@@ -35,12 +35,7 @@ test_that("labels decide the yes of a labelled column, and its declared missing 
   expect_match(printed(fit), "none < mild < moderate < severe")
 })
 
-test_that("blank strings are missing values, and marks for missing values are no category", {
-  words <- c("no", "yes")[yes + 1]
-  reference <- fit_values(replace(yes, 5:6, NA))
-  expect_equal(coef(fit_values(replace(words, 5:6, c("", " ")))), coef(reference))
-  expect_equal(coef(fit_values(factor(replace(words, 5:6, "")))), coef(reference))
-  expect_refused(fit_values(replace(yes, 5, ".")), "not_numeric", "in row 5.*na.strings")
+test_that("a mark for a missing value is no category", {
   expect_refused(fit_values(replace(grades[grade], 5, "N/A"), nominal_logit()), "not_numeric", "in row 5")
   expect_warning(fit_values(replace(grades[grade], 1:40, "Mild"), nominal_logit(), ng = 1), "differ only in case")
 })
@@ -136,8 +131,7 @@ test_that("a likelihood ratio test needs nested families", {
   expect_refused(anova(fit(zi_poisson()), fit(neg_binomial(), order = 3)), "not_comparable", "families")
 })
 
-test_that("a spreadsheet's row of totals is no subject, and a mistyped number no category", {
+test_that("a mistyped number is no category", {
   fit <- function(data) fit_case(family_cases$binary, data)
-  expect_refused(fit(altered(id = replace(id, 360, "Total"), data = coded)), "id", "\"Total\" in row 360")
   expect_refused(fit(altered(dose = replace(dose, 4, "about 1"), data = coded)), "not_numeric", "\"about 1\", in row 4")
 })

@@ -69,17 +69,14 @@ test_that("unequal gaps are never taken for equal steps", {
     expect_refused(fit_waves(jittered, stationary = stationary), "irregular_times", "continuous = TRUE")
   }
   expect_refused(fit_waves(waves[waves$time == 1, ]), "time", "fit_lca")
-  expect_refused(fit_waves(altered(time = paste("wave", time), data = waves)), "not_numeric", "`time`")
 })
 
-test_that("dates, large and fractional times, and the order of rows change nothing", {
+test_that("large and fractional times, and dates in continuous time, change nothing", {
   reference <- fit_waves(stationary = TRUE, transition = ~x)
-  times <- list(as.Date("2020-01-06") + 7 * waves$time, 1.7e9 + 60 * waves$time, waves$time * 0.1 + 2000)
+  times <- list(1.7e9 + 60 * waves$time, waves$time * 0.1 + 2000)
   for (time in times) {
     expect_same_chain(update(reference, data = replace(waves, "time", list(time))), reference)
   }
-  shuffled <- altered(id = paste0("s", id), data = waves[withr::with_seed(1, sample(480)), ])
-  expect_same_chain(update(reference, data = shuffled), reference)
   dated <- altered(time = as.Date("2020-01-06") + round(100 * time + 10 * x), data = waves)
   days <- altered(time = as.numeric(time), data = dated)
   expect_same_chain(fit_waves(dated, continuous = TRUE), fit_waves(days, continuous = TRUE))

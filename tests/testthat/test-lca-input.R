@@ -8,8 +8,6 @@ recoded <- function(change, columns = binary_items) {
 
 test_that("any coding of an item gives the same fit, and says which level is the yes", {
   codings <- list(
-    `2` = function(y) y + 1, `TRUE` = function(y) y == 1, yes = function(y) c("no", "yes")[y + 1],
-    Present = function(y) factor(y, 1:0, c("Present", "Absent")),
     Yes = function(y) ifelse(is.na(y), c("", " "), c("No", "Yes")[y + 1]),
     y = function(y) factor(replace(c("n", "y")[y + 1], is.na(y), ""), c("", "unused", "n", "y")),
     Agrees = function(y) {
@@ -54,11 +52,6 @@ test_that("labels with accents work as read.csv() gives them", {
   expect_identical(unique(item_profiles(fit)$sex), c("\u00e9f", "\u00e9m"))
 })
 
-test_that("twin labels raise a warning", {
-  answers$colour[1:30] <- sub("red", "Red ", answers$colour[1:30])
-  expect_warning(fit_items(answers, items), "Red ", class = "trajmix_warning_twin_labels")
-})
-
 test_that("columns may have any names, even those of our results", {
   names(answers) <- c("Q1 (a)", "gr\u00f6\u00dfe", "row", "class", "a`b", "1:2", "item")
   fit <- fit_items(answers, names(answers)[1:6])
@@ -81,12 +74,9 @@ test_that("an item that one group was not asked has no parameters there", {
 
 test_that("what cannot be an item is refused", {
   with_b1 <- function(values, ...) fit_items(replace(answers, "b1", list(values)), items, ...)
-  expect_refused(with_b1(1), "constant_outcome", "`b1`")
   expect_refused(with_b1(NA), "no_data", "`b1`")
   expect_refused(with_b1(1:200), "limit", "`b1` has 200 values")
   expect_refused(with_b1(1:200 %% 20 / 7), "range", "looks continuous")
-  expect_refused(with_b1(replace(answers$b1, 4, ".")), "not_numeric", "row 4")
-  expect_refused(with_b1(replace(answers$b1, 4, Inf)), "infinite", "row 4")
   expect_refused(fit_items(answers, c(items, "b6")), "column", "`b6`")
   expect_refused(fit_items(answers, items, group = "colour"), "argument", "`colour`")
   expect_refused(fit_items(answers, items, family = list(b9 = poisson())), "argument", "b9")

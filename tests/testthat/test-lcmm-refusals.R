@@ -1,4 +1,4 @@
-# Input that is refused before any fitting. A case is the call, the error's cause and its message.
+# Refusals beyond those of test-input.R. A case is the call, the error's cause and its message.
 
 test_refusals <- function(...) {
   cases <- as.list(substitute(list(...)))[-1]
@@ -12,53 +12,31 @@ test_refusals <- function(...) {
 
 # Ids and columns.
 test_refusals(
-  fit_input(altered(id = replace(id, c(3, 9), NA))), "id", "`id` is missing in rows 3, 9",
-  fit_input(altered(id = replace(paste(id), 3, ""))), "id", "`id` is missing in row 3",
   fit_input(altered(id = paste0(replace(rep("\u00e9", length(id)), 3, "e\u0301"), id))), "id", "Unicode form",
-  fit_input(altered(id = replace(paste(id), 3, "1 "))), "id", "`id` differ only in surrounding spaces",
-  fit_input(altered(id = 1e17 + id)), "id", "`id` are too long",
   fit_input(fixed = y ~ time + offset(group)), "not_numeric", "`offset.group.` must be numeric",
   fit_input(altered(x = factor(id %% 3)), y ~ time + offset(x)), "not_numeric", "`offset.x.` must be numeric",
-  fit_input(subject = "ID"), "column", "no column `ID`",
   fit_input(fixed = y ~ time + log(age)), "column", "no column `age`",
   fit_input(fixed = clean$y ~ time), "column", "clean",
-  fit_input(cbind(clean, y = 1)), "column", "more than one column named `y`",
-  fit_input(altered(y = as.list(y))), "column", "`y` must hold one",
-  fit_input(clean[0, ]), "no_data", "no rows",
+  fit_input(altered(time = structure(time, class = "Period"))), "column", "`time` must hold one",
   fit_input(altered(y = NA)), "no_data", "60 subjects.*no values in `y`",
   fit_input(as.matrix(clean)), "argument", "`data` must be a data frame"
 )
 
 # Values.
 test_refusals(
-  fit_input(altered(y = replace(y, 5, Inf))), "infinite", "`y` is infinite in row 5",
-  fit_input(altered(x = replace(x, 1:4, -Inf)), classmb = ~x), "infinite", "`x` is infinite in rows 1, 2, 3, 4",
   fit_input(altered(y = replace(y, 5, 0))[240:1, ], log(y) ~ time), "infinite", "`log.y.` .* row 236",
-  fit_input(altered(y = 3)), "constant_outcome", "`y` has the same value",
   fit_input(altered(y = 2 * time)), "constant_outcome", "`y` is an exact function",
-  fit_input(altered(y = replace(y, 4, "1,5"))), "not_numeric", "`y`.*\"1,5\", in row 4",
-  fit_input(altered(y = factor(replace(y, 4, ".")))), "not_numeric", "`y`.*a factor.*\"[.]\", in row 4",
   fit_input(altered(y = factor(round(y)))), "not_numeric", "`y`.*as.numeric",
   fit_input(altered(y = factor(round(y))), as.numeric(y) ~ time), "not_numeric", "`y` is a factor",
   fit_input(altered(wave = factor(time^2)), y ~ as.numeric(wave)), "not_numeric", "`wave` is a factor",
-  fit_input(altered(time = paste0("2020-01-0", time + 1))), "not_numeric", "`time`.*as.Date",
-  fit_input(altered(dose = replace(dose, 4, ".")), y ~ time + dose), "not_numeric", "`dose`.*row 4",
   fit_input(altered(dose = replace(dose, 4, ".")), y ~ time + I(dose > 0.5)), "not_numeric", "`dose`.*row 4",
   fit_input(altered(dose = replace(dose, 4, ".")), y ~ time + log(dose)), "not_numeric", "`dose`.*row 4",
   fit_input(altered(x = ifelse(time == 0, x, NA)), y ~ time + x), "typed_once", "`x`",
-  fit_input(altered(x = replace(x, c(5, 9), 0)), classmb = ~x), "varies_within_subject", "`x`.*subjects 2, 3",
-  fit_input(altered(w = replace(id, 5, 1)), weights = "w"), "varies_within_subject", "`w`.*subject 2",
-  fit_input(altered(w = id - 2), weights = "w"), "weights", "`w` is negative for subject 1",
-  fit_input(altered(w = 0), weights = "w"), "weights", "`w` is zero",
   fit_input(altered(site = 1), cluster = "site"), "cluster", "`site`"
 )
 
 # Models that the data cannot bear.
 test_refusals(
-  fit_input(clean[1:12, ], ng = 4), "too_many_classes", "only 3 subjects",
-  fit_input(altered(time = time - 1), cor = "brownian"), "negative_time", "`time` is negative in rows 1, 5",
-  fit_input(altered(time = time + dose), residual = "time"), "irregular_times", "`time`",
-  fit_input(clean[clean$time < 2, ], random = ~time), "not_identified", "1 covariance parameter",
   fit_input(clean[clean$time == 0, ], y ~ 1), "not_identified", "1 covariance parameter",
   fit_input(random = ~ poly(dose, 12)), "limit", "13 effects",
   fit_input(fixed = y ~ time + dose, time = NULL), "time", "`time`, `dose`"
@@ -86,14 +64,10 @@ test_refusals(
 # New data and other fits.
 fit <- fit_input(fixed = y ~ time + group, classmb = ~x)
 test_refusals(
-  predict(fit, data.frame(time = 1, group = "z")), "new_level", "`group` has level \"z\"",
-  class_probs(fit, altered(group = "z")), "new_level", "`group` has level \"z\"",
-  predict(fit, data.frame(time = 1)), "column", "`newdata` has no column `group`",
-  predict(fit, data.frame(time = "1", group = "a")), "column", "`time` held numbers",
-  predict(fit, data.frame(time = Inf, group = "a")), "infinite", "`time`",
   predict(fit, data.frame(id = 99, time = 1, group = "a"), type = "subject"), "id", "subject 99",
   predict(fit, clean, type = "class"), "argument", "`type`",
   predict(fit_input(dated), data.frame(time = 30)), "column", "`time` held dates",
+  predict(fit_input(dated), data.frame(time = "2020-01-01")), "column", "`time` held dates.*as.Date",
   predict(fit_input(fixed = y ~ time + rank(dose)), clean), "formula", "`rank.dose.` depends on all the rows",
   predict(fit_input(fixed = y ~ time + I(dose == ave(dose, id, FUN = max))), clean), "formula", "all the rows",
   augment(fit, clean[240:1, ]), "argument", "row for row"
