@@ -81,7 +81,7 @@ read_records <- function(model, data) {
   for (name in model$weights) check_numeric(values[[name]], name, "The weight")
   for (name in setdiff(model$cluster, names(values))) values[[name]] <- subject_keys(data[[name]], name)
   key <- subject_keys(data[[model$subject]], model$subject)
-  if (model$numbers_rows && model$is_timeless) key <- order(do.call(order, c(unname(values), method = "radix")))
+  if (model$numbers_rows && model$is_timeless) key <- order(order_rows(values))
   groups <- group_rows(key, values, model$time, model$subject)
   ids <- take_rows(data[model$subject], groups$first)
   source <- function(rows) as.integer(ceiling(rows / c(model$wide$waves, 1)[1]))
