@@ -82,6 +82,20 @@ variables_of <- function(terms) {
   as.list(attr(terms, "variables"))[-1]
 }
 
+# As model.frame() names them.
+variable_names <- function(variables) {
+  vapply(variables, function(variable) deparse1(variable, backtick = !is.symbol(variable)), "")
+}
+
+# An intercept counts.
+has_terms <- function(terms) {
+  attr(terms, "intercept") + length(labels(terms)) > 0
+}
+
+one_sided <- function(right, environment = baseenv()) {
+  stats::as.formula(call("~", right), environment)
+}
+
 # The data columns in an expression. Other names must be constants that the formula can see.
 columns_in <- function(expression, present) {
   if (is.symbol(expression)) {
