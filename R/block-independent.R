@@ -20,7 +20,7 @@ with_inflation <- function(block, data, ng) {
   orders <- check_orders(block$family$inflation$order, "order", most = 5, ng)
   if (block$family$inflation$by_class) orders[!active_classes(block, ng)] <- -1L
   if (max(orders) > 0) check_column_name(block$time, "time", optional = FALSE)
-  powers <- with_powers(stats::as.formula(call("~", 1), baseenv()), block$time, orders)
+  powers <- with_powers(one_sided(1), block$time, orders)
   block$designs$inflation <- new_design(powers$formula, data)
   block$inflation_powers <- list(degrees = powers$degrees, orders = orders)
   block

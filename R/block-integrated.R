@@ -9,7 +9,7 @@ new_integrated_block <- function(shape, family, random, variances, nodes, data, 
   }
   block <- new_independent_block(shape, family, variances$residual, data, ng)
   random <- new_design(random, data)
-  if (attr(random$terms, "intercept") + length(labels(random$terms)) == 0) {
+  if (!has_terms(random$terms)) {
     return(block)
   }
   block$designs$random <- random

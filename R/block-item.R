@@ -4,7 +4,7 @@
 
 new_item_block <- function(formula, data, time, by, nodes) {
   response <- response_design(formula, data)
-  columns <- stats::as.formula(call("~", Reduce(add_terms, lapply(by, as.symbol), 1)), baseenv())
+  columns <- one_sided(Reduce(add_terms, lapply(by, as.symbol), 1))
   block <- list(
     designs = list(response = response, fixed = new_design(columns, data)), time = time, nodes = nodes,
     value_labels = value_labels(response, data), bounds = c(0, 1)

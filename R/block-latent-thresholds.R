@@ -7,7 +7,7 @@ with_thresholds <- function(blocks, nodes, data) {
   if (block$cor != "none" || block$residual != "equal") {
     abort("argument", "With `link = \"thresholds\"`, markers can have no `cor` and no `residual` by class.")
   }
-  if (attr(block$designs$random$terms, "intercept") + length(labels(block$designs$random$terms)) == 0) {
+  if (!has_terms(block$designs$random$terms)) {
     abort("argument", "With `link = \"thresholds\"`, markers need a random effect.")
   }
   blocks[[1]]$quadrature <- list(nodes = nodes, is_chosen = !is.null(nodes))

@@ -12,7 +12,7 @@ new_latent_block <- function(shape, family, outcome, data, latent = lone_marker)
   # The mean depends on the variance, which with Brownian motion depends on the time.
   if (block$cor == "brownian") {
     time <- as.symbol(check_column_name(block$time, "time", optional = FALSE))
-    block$designs$time <- new_design(stats::as.formula(call("~", time), baseenv()), data)
+    block$designs$time <- new_design(one_sided(time), data)
   }
   block[c("family", "averages", "latent")] <- list(family, TRUE, latent)
   structure(block, class = c("trajmix_latent", class(block)))

@@ -13,7 +13,7 @@ new_design <- function(formula, data) {
 
 # The left side as a design of its own, since predictions do without it.
 response_design <- function(formula, data, expression = formula[[2]]) {
-  response <- stats::as.formula(call("~", call("I", expression)), environment(formula))
+  response <- one_sided(call("I", expression), environment(formula))
   c(new_design(response, data), label = deparse1(expression))
 }
 
@@ -70,9 +70,7 @@ design_values <- function(design, data) {
   scope <- unpack_scope(design$scope)
   for (name in names(design$label_types)) data[[name]] <- as_label_type(data[[name]], name, design$label_types[[name]])
   values <- lapply(as.list(attr(design$terms, "predvars"))[-1], evaluate_term, data, scope)
-  names(values) <- vapply(variables_of(design$terms), function(variable) {
-    deparse1(variable, backtick = !is.symbol(variable))
-  }, "")
+  names(values) <- variable_names(variables_of(design$terms))
   for (name in names(values)[vapply(values, NROW, 0) != nrow(data)]) {
     abort("formula", "`", name, "` does not give one value for each row of the data.")
   }

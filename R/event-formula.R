@@ -52,5 +52,5 @@ hazard_formulas <- function(survival, argument = "survival") {
   }
   check_terms(all[[2]], argument)
   check_has_intercept(all, argument)
-  list(all = all, specific = stats::as.formula(call("~", specific), environment(survival)))
+  list(all = all, specific = one_sided(specific, environment(survival)))
 }

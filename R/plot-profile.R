@@ -18,7 +18,7 @@ mean_design <- function(fit) {
 # The variables of the formula that make categories, such as `sex` and `factor(wave)`.
 category_variables <- function(design) {
   variables <- variables_of(design$terms)
-  labels <- vapply(variables, function(term) deparse1(term, backtick = !is.symbol(term)), "")
+  labels <- variable_names(variables)
   variables[labels %in% names(design$levels)]
 }
 
