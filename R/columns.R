@@ -34,17 +34,6 @@ one_column <- function(column, name) {
   if (is.null(dim(column))) column else as.vector(column)
 }
 
-as_frame <- function(columns, rows = length(columns[[1]])) {
-  structure(columns, class = "data.frame", row.names = .set_row_names(rows))
-}
-
-take_rows <- function(frame, rows) {
-  if (length(rows) == nrow(frame) && isFALSE(is.unsorted(rows, strictly = TRUE))) {
-    return(frame)
-  }
-  as_frame(lapply(frame, `[`, rows), length(rows))
-}
-
 is_date <- function(column) {
   inherits(column, c("Date", "POSIXct"))
 }

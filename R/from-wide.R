@@ -108,9 +108,3 @@ with_others <- function(ours, others) {
   }
   as_frame(c(ours, long[seq_along(others)]))
 }
-
-# Unless haven is loaded, `[` would forget which values are missing.
-repeat_rows <- function(column, rows) {
-  if (inherits(column, "haven_labelled")) column <- plain_values(column)
-  if (length(dim(column)) == 2) column[rows, , drop = FALSE] else column[rows]
-}

@@ -59,3 +59,20 @@ stack_columns <- function(pieces) {
     unlist(if (any(vapply(columns, is.factor, NA))) lapply(columns, as.factor) else columns, use.names = FALSE)
   }, unname(pieces)))
 }
+
+as_frame <- function(columns, rows = length(columns[[1]])) {
+  structure(columns, class = "data.frame", row.names = .set_row_names(rows))
+}
+
+take_rows <- function(frame, rows) {
+  if (length(rows) == nrow(frame) && isFALSE(is.unsorted(rows, strictly = TRUE))) {
+    return(frame)
+  }
+  as_frame(lapply(frame, `[`, rows), length(rows))
+}
+
+# Unless haven is loaded, `[` would forget which values are missing.
+repeat_rows <- function(column, rows) {
+  if (inherits(column, "haven_labelled")) column <- plain_values(column)
+  if (length(dim(column)) == 2) column[rows, , drop = FALSE] else column[rows]
+}
