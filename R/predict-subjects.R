@@ -77,13 +77,20 @@ curve_frame <- function(fit, newdata, history) {
     if (has_chain(fit)) data <- merge_history(model, data, nrow(wanted))
   }
   frame <- read_frame(model, data, fitting = FALSE, keep_unmeasured = TRUE)
-  with_matrices(if (has_chain(fit)) only_at_waves(model, frame) else frame, model)
+  if (has_chain(fit)) frame <- only_at_waves(model, frame)
+  # An error in a value must name its row of `newdata` or `history`, and not that of the two together.
+  as_given <- frame
+  for (i in seq_along(frame$visits)) as_given$visits[[i]]$rows <- data[[ncol(data)]][frame$visits[[i]]$rows]
+  replace(frame, "matrices", with_matrices(as_given, model)["matrices"])
 }
 
+# The last column numbers the rows.
 plain_frame <- function(model, data) {
   key <- subject_keys(data[[model$subject]], model$subject)
   data <- plain_columns(data[setdiff(names(data), model$subject)], model$codes)
+  check_no_orphans(key, data, model$subject)
   data[[model$subject]] <- key
+  data[[utils::tail(make.unique(c(model_columns(model), "row")), 1)]] <- seq_along(key)
   data
 }
 

@@ -95,7 +95,7 @@ refused_inputs <- list(
     call = writing(y = log(.))
   ),
   `a negative count` = refusal(
-    "learns count", setting(count = replace(., at, -9)), "range", paste0("`count`.*", at_row)
+    "count", setting(count = replace(., at, -9)), "range", paste0("`count`.*", at_row)
   ),
   `a code for a missing answer` = refusal(
     "u", setting(u = replace(., at, 9)), c("range", "missing_code", "new_level"), "`u.1`.*9"

@@ -66,6 +66,7 @@ fit <- fit_input(fixed = y ~ time + group, classmb = ~x)
 test_refusals(
   predict(fit, data.frame(id = 99, time = 1, group = "a"), type = "subject"), "id", "subject 99",
   predict(fit, clean, type = "class"), "argument", "`type`",
+  predict(fit, clean[1:4, ], "subject", history = altered(id = replace(id, 2, NA))), "id", "`id` is missing in row 2",
   predict(fit_input(dated), data.frame(time = 30)), "column", "`time` held dates",
   predict(fit_input(dated), data.frame(time = "2020-01-01")), "column", "`time` held dates.*as.Date",
   predict(fit_input(fixed = y ~ time + rank(dose)), clean), "formula", "`rank.dose.` depends on all the rows",
