@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/math/eigenvalues.h"
+#include "core/math/dense.h"
 
 namespace trajmix::sampler {
 namespace {
@@ -19,14 +19,14 @@ constexpr int kLeastWindow = 25;
 Eigen::MatrixXd shrunken_covariance(Eigen::MatrixXd columns) {
   const Eigen::VectorXd mean = columns.rowwise().mean();
   columns.colwise() -= mean;
-  Eigen::MatrixXd sums = columns * columns.transpose();
+  Eigen::MatrixXd sums = product(columns, columns.transpose());
   sums.diagonal().array() += kPriorPoints;
   return sums / (static_cast<double>(columns.cols()) + kPriorPoints);
 }
 
 Eigen::MatrixXd power(const Spectrum& spectrum, double exponent) {
-  return spectrum.vectors * spectrum.values.array().pow(exponent).matrix().asDiagonal() *
-         spectrum.vectors.transpose();
+  return product(spectrum.vectors * spectrum.values.array().pow(exponent).matrix().asDiagonal(),
+                 spectrum.vectors.transpose());
 }
 
 }  // namespace
@@ -52,18 +52,16 @@ Eigen::MatrixXd adapted_root(const Eigen::MatrixXd& root, const std::vector<Poin
   Eigen::MatrixXd positions(root.rows(), count);
   Eigen::MatrixXd gradients(root.rows(), count);
   for (Eigen::Index i = 0; i < count; ++i) {
-    positions.col(i) = window[i].position;
+    positions.col(i) = root.triangularView<Eigen::Lower>().solve(window[i].position);
     gradients.col(i) = window[i].gradient;
   }
-  const Eigen::MatrixXd spread =
-      shrunken_covariance(root.triangularView<Eigen::Lower>().solve(positions));
-  const Spectrum steepness = spectrum_of(shrunken_covariance(root.transpose() * gradients));
+  const Eigen::MatrixXd spread = shrunken_covariance(positions);
+  const Spectrum steepness = spectrum_of(shrunken_covariance(cross_product(root, gradients)));
   const Eigen::MatrixXd half = power(steepness, 0.5);
-  const Eigen::MatrixXd full =
-      root * power(steepness, -0.5) * power(spectrum_of(half * spread * half), 0.25);
-  const Eigen::LLT<Eigen::MatrixXd> factor(full * full.transpose());
-  if (!full.allFinite() || factor.info() != Eigen::Success) return root;
-  return factor.matrixL();
+  const Spectrum between = spectrum_of(product(product(half, spread), half));
+  const Eigen::MatrixXd full = product(product(root, power(steepness, -0.5)), power(between, 0.25));
+  const Cholesky factor(product(full, full.transpose()));
+  return full.allFinite() && factor.exists() ? factor.lower() : root;
 }
 
 std::vector<int> window_ends(int warmup) {

@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "core/math/dense.h"
 #include "core/sampler/adaptation.h"
 
 namespace trajmix::sampler {
@@ -62,7 +63,7 @@ class MarkovChain {
     Point centre = target_.at(target_.origin(), worker_);
     const Eigen::VectorXd normal = standard_normal(centre.position.size(), random_);
     const double most_fall = kScatter * kScatter * normal.squaredNorm();
-    Eigen::VectorXd shift = kScatter * (tuning_.root * normal);
+    Eigen::VectorXd shift = kScatter * product(tuning_.root, normal);
     for (int tries = 0; tries < kMostStarts; ++tries, shift *= 0.7) {
       Point start = target_.at(centre.position + shift, worker_);
       if (start.log_density > centre.log_density - most_fall) return start;
@@ -91,9 +92,9 @@ std::vector<Sample> sample(const Target& target, const Eigen::MatrixXd& covarian
                            Worker& worker) {
   Eigen::MatrixXd metric = target.covariance(covariance);
   metric.diagonal() *= 1 + kRidge;
-  const Eigen::LLT<Eigen::MatrixXd> factor(metric);
-  if (factor.info() != Eigen::Success) throw std::domain_error("The first metric is singular.");
-  const Eigen::MatrixXd root = factor.matrixL();
+  const Cholesky factor(metric);
+  if (!factor.exists()) throw std::domain_error("The first metric is singular.");
+  const Eigen::MatrixXd root = factor.lower();
   const auto iterations = static_cast<std::size_t>(options.iterations);
   std::vector<Sample> draws(iterations * options.chains);
   worker.for_each(options.chains, [&](int number, Worker& helper) {

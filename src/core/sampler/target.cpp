@@ -3,6 +3,8 @@
 #include <cmath>
 #include <utility>
 
+#include "core/math/dense.h"
+
 namespace trajmix::sampler {
 namespace {
 
@@ -80,7 +82,7 @@ Eigen::MatrixXd Target::covariance(const Eigen::MatrixXd& of_theta) const {
       slopes(i, last) = -slopes(i, i) * start_[i] / start_[last];
     }
   }
-  return slopes * of_theta * slopes.transpose();
+  return product(product(slopes, of_theta), slopes.transpose());
 }
 
 }  // namespace trajmix::sampler

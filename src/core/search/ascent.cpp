@@ -67,7 +67,7 @@ Eigen::VectorXd Ascent::direction() const {
 bool Ascent::step(double tolerance, Worker& worker) {
   if (!std::isfinite(at_.log_likelihood) || at_.theta.size() == 0) return false;
   if (at_.information.size() > 0) {
-    metric_.compute(damped_information(likelihood_, at_));
+    metric_ = Cholesky(damped_information(likelihood_, at_));
     at_.information.resize(0, 0);
   }
   Eigen::VectorXd towards = direction();
@@ -95,11 +95,11 @@ bool Ascent::climb(Eigen::VectorXd direction, Worker& worker) {
 
   secant.step += at_.theta;
   secant.fall -= at_.gradient;
-  const double product = secant.step.dot(secant.fall);
-  const bool curves_down = product > 1e-3 * std::min(slope, recent_gain(1));
+  const double curvature = secant.step.dot(secant.fall);
+  const bool curves_down = curvature > 1e-3 * std::min(slope, recent_gain(1));
   stride_ = curves_down ? 1 : 3 * stride_;
   if (curves_down) {
-    secant.inverse_product = 1 / product;
+    secant.inverse_product = 1 / curvature;
     if (secants_.size() == kSecantsKept) secants_.pop_front();
     secants_.push_back(std::move(secant));
   }

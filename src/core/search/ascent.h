@@ -5,8 +5,8 @@
 #include <deque>
 #include <vector>
 
-#include "core/eigen.h"
 #include "core/likelihood.h"
+#include "core/math/dense.h"
 
 namespace trajmix {
 
@@ -44,7 +44,7 @@ class Ascent {
 
   Likelihood likelihood_;
   Evaluation at_;
-  Eigen::LLT<Eigen::MatrixXd> metric_;
+  Cholesky metric_;
   std::deque<Secant> secants_;
   std::vector<double> path_;
   // Grows while the likelihood curves upwards, as it does on the way out of a saddle.

@@ -4,7 +4,7 @@
 #include <limits>
 #include <utility>
 
-#include "core/math/eigenvalues.h"
+#include "core/math/dense.h"
 #include "core/search/ascent.h"
 
 namespace trajmix {
@@ -59,9 +59,9 @@ void assess(const Likelihood& likelihood, double tolerance, Finish& state, Worke
   state.curvature = decompose(observed_information(likelihood, state.at, worker));
   const Curvature& curvature = state.curvature;
   // A slope along a flat direction is charged as if that direction had the least curvature.
-  state.promised_gain = 0.5 * (curvature.root.transpose() * state.at.gradient).squaredNorm() +
+  state.promised_gain = 0.5 * cross_product(curvature.root, state.at.gradient).squaredNorm() +
                         0.5 *
-                            (curvature.undetermined.transpose() * state.at.gradient).squaredNorm() /
+                            cross_product(curvature.undetermined, state.at.gradient).squaredNorm() /
                             (kLeastCurvature * kUpward);
   state.converged = std::isfinite(state.at.log_likelihood) && curvature.upward == 0 &&
                     state.promised_gain < tolerance;
@@ -74,7 +74,8 @@ bool newton_step(const Likelihood& likelihood, Finish& state, Worker& worker) {
     const double length = std::copysign(0.3, out.dot(state.at.gradient));
     if (search_line(likelihood, length * out, false, state.at, worker)) return true;
   }
-  const Eigen::VectorXd step = curvature.root * (curvature.root.transpose() * state.at.gradient);
+  const Eigen::VectorXd step =
+      product(curvature.root, cross_product(curvature.root, state.at.gradient));
   return search_line(likelihood, step, false, state.at, worker);
 }
 

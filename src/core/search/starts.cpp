@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "core/by_subject.h"
-#include "core/math/eigenvalues.h"
+#include "core/math/dense.h"
 #include "core/search/ascent.h"
 
 namespace trajmix {
@@ -46,16 +46,16 @@ Parent::Parent(const Likelihood& likelihood, const Eigen::VectorXd& theta,
     }
   });
   const Eigen::MatrixXf& values = summaries.values();
-  centres = values.transpose() * posterior;
+  centres = values.transpose().lazyProduct(posterior);
   centres.array().rowwise() /= posterior.colwise().sum().array();
-  const Eigen::MatrixXf within = values - posterior * centres.transpose();
-  const Spectrum spectrum = spectrum_of((within.transpose() * within).cast<double>() /
+  const Eigen::MatrixXf within = values - posterior.lazyProduct(centres.transpose());
+  const Spectrum spectrum = spectrum_of(within.transpose().lazyProduct(within).cast<double>() /
                                         static_cast<double>(values.rows()));
   const Eigen::MatrixXf whitening =
       (spectrum.vectors * spectrum.values.array().max(1e-6).rsqrt().matrix().asDiagonal())
           .cast<float>();
-  whitened = values * whitening;
-  misfit = (within * whitening).rowwise().squaredNorm();
+  whitened = values.lazyProduct(whitening);
+  misfit = within.lazyProduct(whitening).eval().rowwise().squaredNorm();
 }
 
 StartMaker::StartMaker(const Likelihood& likelihood, const Summaries& summaries, Random& random,
@@ -186,7 +186,7 @@ Eigen::VectorXd StartMaker::maximise(const Parent& parent, int steps) {
   Eigen::VectorXd theta = layout.theta(table);
   for (int step = 0; step < steps; ++step) {
     const Evaluation at = likelihood_.evaluate(theta, true, worker_, assumed);
-    Eigen::VectorXd change = damped_information(likelihood_, at).llt().solve(at.gradient);
+    Eigen::VectorXd change = Cholesky(damped_information(likelihood_, at)).solve(at.gradient);
     const Eigen::ArrayXd most = 0.7 * likelihood_.reach(theta);
     theta.array() += change.array().min(most).max(-most);
   }
@@ -197,12 +197,12 @@ Eigen::VectorXd StartMaker::perturbed(const Table& table) {
   Table revived = table;
   likelihood_.model().revive(revived);
   const Evaluation at = likelihood_.evaluate(likelihood_.layout().theta(revived), true, worker_);
-  const Eigen::LLT<Eigen::MatrixXd> information(damped_information(likelihood_, at));
+  const Cholesky information(damped_information(likelihood_, at));
   Eigen::VectorXd noise(at.theta.size());
   for (Eigen::Index j = 0; j < noise.size(); ++j) noise[j] = random_.normal();
   const double subjects = likelihood_.model().subjects().total_weight();
   const double size = std::sqrt(subjects / classes_) * (0.5 + 1.5 * random_.uniform());
-  const Eigen::ArrayXd change = size * information.matrixU().solve(noise);
+  const Eigen::ArrayXd change = size * information.solve_upper(noise);
   const Eigen::ArrayXd most = 0.7 * likelihood_.reach(at.theta);
   return at.theta.array() + change.min(most).max(-most);
 }

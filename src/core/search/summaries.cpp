@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/by_subject.h"
-#include "core/math/eigenvalues.h"
+#include "core/math/dense.h"
 #include "core/search/ascent.h"
 
 namespace trajmix {
@@ -22,25 +22,30 @@ struct Components {
 Components principal(const Eigen::MatrixXd& values, Eigen::Index most) {
   if (values.cols() == 0) return {values, {}};
   const Eigen::MatrixXd centred = values.rowwise() - values.colwise().mean();
-  const Spectrum spectrum = spectrum_of(centred.transpose() * centred);
+  const Spectrum spectrum = spectrum_of(cross_product(centred, centred));
   const double largest = spectrum.values.maxCoeff();
   const Eigen::Index kept = std::min(most, (spectrum.values.array() > 1e-8 * largest).count());
   const Eigen::VectorXd lengths = spectrum.values.tail(kept).cwiseSqrt();
   const Eigen::MatrixXd rotation = spectrum.vectors.rightCols(kept) *
                                    lengths.cwiseInverse().asDiagonal() *
                                    std::sqrt(static_cast<double>(values.rows()));
-  return {centred * rotation, lengths / std::sqrt(largest)};
+  return {product(centred, rotation), lengths / std::sqrt(largest)};
 }
 
 // The scores of the chosen parameters, solved against their information.
 Eigen::MatrixXd influence(const Eigen::MatrixXd& scores, const Eigen::MatrixXd& information,
                           const std::vector<int>& chosen) {
   const int count = static_cast<int>(chosen.size());
-  Eigen::MatrixXd pick = Eigen::MatrixXd::Zero(count, scores.cols());
-  for (int j = 0; j < count; ++j) pick(j, chosen[j]) = 1;
-  const Eigen::LLT<Eigen::MatrixXd> inverse(pick * information * pick.transpose());
-  const Eigen::MatrixXd solved = inverse.solve(pick);
-  return scores * solved.transpose();
+  Eigen::MatrixXd own(count, count);
+  for (int j = 0; j < count; ++j) {
+    for (int i = 0; i < count; ++i) own(i, j) = information(chosen[i], chosen[j]);
+  }
+  const Cholesky factor(own);
+  Eigen::MatrixXd inverse = Eigen::MatrixXd::Zero(scores.cols(), count);
+  for (int j = 0; j < count; ++j) {
+    inverse.row(chosen[j]) = factor.solve(Eigen::VectorXd::Unit(count, j));
+  }
+  return product(scores, inverse);
 }
 
 }  // namespace
