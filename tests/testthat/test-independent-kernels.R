@@ -29,3 +29,26 @@ test_that("one class is glm(), for any number of columns and visits", {
     }
   }
 })
+
+test_that("a censored normal is survreg()'s, whether its observations are summed, tallied or single", {
+  skip_if_not_installed("survival")
+  for (irregular in c(FALSE, TRUE)) {
+    data <- long_counts(irregular)
+    latent <- stats::rnorm(nrow(data), 2 * sin(2 * data$time) + data$x + data$exposure)
+    # Rounded values recur, and so are tallied.
+    data$y <- pmin(pmax(ifelse(data$id %% 3 == 0, round(latent), latent), 0), 4)
+    limits <- with(data, survival::Surv(replace(y, y == 0, NA), replace(y, y == 4, NA), type = "interval2"))
+    for (order in c(1, 4)) {
+      peer <- survival::survreg(limits ~ poly(time, order, raw = TRUE) + x + offset(exposure), data, dist = "gaussian")
+      for (kernels in c("fastest", "baseline")) {
+        fit <- fit_gbtm(y ~ x + offset(exposure), data, "id", "time",
+          order = order, family = censored_normal(0, 4), control = trajmix_control(vector_kernels = kernels)
+        )
+        means <- seq_along(coef(peer))
+        expect_equal(c(logLik(fit)), c(logLik(peer)), tolerance = 1e-9)
+        expect_equal(unname(vcov(fit)[means, means]), unname(vcov(peer)[means, means]), tolerance = 1e-3)
+        expect_lt(starts(fit)$iterations[1], 12)
+      }
+    }
+  }
+})

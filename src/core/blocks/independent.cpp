@@ -3,6 +3,36 @@
 #include "core/sweep.h"
 
 namespace trajmix {
+namespace {
+
+// Empty if the chunk has nothing to sum.
+Rows sum_normals(const Observations& observations, const Subjects& subjects, int chunk) {
+  const IndependentData& data = observations.data();
+  const Channel columns = data.predictors[0];
+  const NormalSums rows{columns.size};
+  Rows sums;
+  for (int lane = 0; lane < kChunk; ++lane) {
+    const int subject = subjects.at(chunk, lane);
+    for (int i = data.offsets[subject]; i < data.offsets[subject + 1]; ++i) {
+      if (!observations.is_summed(i)) continue;
+      sums.resize(rows.rows());
+      const double y =
+          data.data(i, 0) - data.origin - (data.offset != nullptr ? data.offset[i] : 0);
+      sums[NormalSums::count()][lane] += 1;
+      sums[NormalSums::squares()][lane] += y * y;
+      for (int a = 0; a < columns.size; ++a) {
+        const double x = data.x(i, columns.first + a);
+        Row* const products = &sums[rows.products(a)];
+        products[0][lane] += x * y;
+        for (int b = 0; b < columns.size; ++b)
+          products[1 + b][lane] -= x * data.x(i, columns.first + b);
+      }
+    }
+  }
+  return sums;
+}
+
+}  // namespace
 
 Independent::Independent(const Observations& observations, const Subjects& subjects,
                          const Kernels& kernels, Worker& worker)
@@ -13,7 +43,8 @@ Independent::Independent(const Observations& observations, const Subjects& subje
       cell_count_(static_cast<int>(observations.cells().first.size())),
       tally_(cell_count_, observations.cells().number, response_.data().offsets, subjects,
              Segments(subjects.chunks(), least_segment_chunks_).size(), kernels),
-      singles_(subjects.chunks()) {
+      singles_(subjects.chunks()),
+      normals_(subjects.chunks()) {
   const Frequent& cells = observations.cells();
   for (int index = 0; index * kChunk < cell_count_; ++index) {
     cells_.push_back(response_.pack([&](int lane, std::vector<int>& list) {
@@ -25,9 +56,10 @@ Independent::Independent(const Observations& observations, const Subjects& subje
       const int subject = subjects.at(index, lane);
       for (int i = response_.data().offsets[subject]; i < response_.data().offsets[subject + 1];
            ++i) {
-        if (cells.number[i] < 0) list.push_back(i);
+        if (cells.number[i] < 0 && !observations.is_summed(i)) list.push_back(i);
       }
     });
+    normals_[index] = sum_normals(observations, subjects, index);
   });
 }
 
@@ -65,10 +97,14 @@ void Independent::begin(const Pass& pass) const {
 void Independent::add_log_density(const Pass& pass, Row* log_density) const {
   tally_.add_log_density(tables(pass), pass.parameters.classes, pass.chunk, log_density);
   kernels_.independent_density(shape_, response_.view(singles_[pass.chunk]), pass, log_density);
+  if (normals_[pass.chunk].empty()) return;
+  kernels_.normal_density(shape_, normals_[pass.chunk].data(), !singles_[pass.chunk].empty(), pass,
+                          log_density);
 }
 
 void Independent::add_scores(const Pass& pass, const Row* weight) const {
-  if (!singles_[pass.chunk].empty()) kernels_.independent_scores(shape_, pass, weight);
+  if (!singles_[pass.chunk].empty() || !normals_[pass.chunk].empty())
+    kernels_.independent_scores(shape_, pass, weight);
   if (pass.subject_scores != nullptr) return add_subject_scores(pass, weight);
   tally_.add_counts(tables(pass), pass.parameters.classes, pass.chunk, weight);
 }

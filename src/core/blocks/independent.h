@@ -12,7 +12,8 @@
 namespace trajmix {
 
 // Observations that recur with the same design are evaluated once for a segment of subjects, as
-// cells of a Tally. The rest are evaluated one by one. The same kernels serve both.
+// cells of a Tally. The same kernels evaluate the rest one by one, except that normal ones are
+// summed.
 class Independent final : public Block {
  public:
   Independent(const Observations& observations, const Subjects& subjects, const Kernels& kernels,
@@ -54,8 +55,9 @@ class Independent final : public Block {
   // Cells in the lanes of chunks of one visit.
   std::vector<Rows> cells_;
   Tally tally_;
-  // For each chunk of subjects, the observations that are no cells.
+  // For each chunk of subjects, the observations that are no cells, and any NormalSums.
   std::vector<Rows> singles_;
+  std::vector<Rows> normals_;
 };
 
 }  // namespace trajmix

@@ -50,6 +50,17 @@ struct IndependentChunk {
   int visits;
 };
 
+// Rows with the sums over each subject's normal observations, for a predictor of `size` columns.
+struct NormalSums {
+  int size;
+
+  static int count() { return 0; }
+  static int squares() { return 1; }
+  // The outcome times column j, and after it minus column j times each column.
+  int products(int j) const { return 2 + j * (size + 1); }
+  int rows() const { return products(size); }
+};
+
 // Entries of a table (see Tally): for each vector of subjects, for each slot, one for each lane.
 struct TallyChunk {
   const std::uint16_t* entries;

@@ -61,6 +61,9 @@ Observations::Observations(IndependentData data, int subjects)
     least_segment_chunks_ = kLeastSegmentChunks;
     if (!cells_->first.empty()) cells_ = find();
   }
+  // The sums cost about as much as one observation for each column of the design.
+  sums_normals_ = std::strcmp(data_.family, kCensoredNormal) == 0 &&
+                  count_singles(*cells_, 0, data_.size()) / subjects >= data_.x.columns;
 }
 
 void Observations::describe(int subject, DesignKey& key) const {
@@ -68,6 +71,7 @@ void Observations::describe(int subject, DesignKey& key) const {
   const int end = data_.offsets[subject + 1];
   const int singles = count_singles(*cells_, begin, end);
   key.singles += singles;
+  for (int i = begin; i < end; ++i) key.singles -= static_cast<int>(is_summed(i));
   key.cells += end - begin - singles;
 }
 

@@ -38,6 +38,10 @@ class Observations {
   const IndependentData& data() const { return data_; }
   // Each observation's cell, or -1 for a single; and an observation of each cell.
   const Frequent& cells() const { return *cells_; }
+  // Whether a single is normal, and is better taken with its subject's others, as NormalSums.
+  bool is_summed(int observation) const {
+    return sums_normals_ && cells_->number[observation] < 0 && data_.data(observation, 1) == 0;
+  }
   // See Part::least_segment_chunks.
   int least_segment_chunks() const { return least_segment_chunks_; }
   void describe(int subject, DesignKey& key) const;
@@ -46,6 +50,7 @@ class Observations {
   IndependentData data_;
   std::shared_ptr<const Frequent> cells_;
   int least_segment_chunks_;
+  bool sums_normals_ = false;
 };
 
 }  // namespace trajmix

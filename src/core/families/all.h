@@ -21,7 +21,7 @@ inline constexpr Family kFamilies[] = {
     family<Inflated<Poisson>>("zi_poisson"),
     family<Plain<NegativeBinomial>>("neg_binomial", Extra::kRoot),
     family<Inflated<NegativeBinomial>>("zi_neg_binomial", Extra::kRoot),
-    family<CensoredNormal>("censored_normal", Extra::kLogSd),
+    family<CensoredNormal>(kCensoredNormal, Extra::kLogSd),
     family<Ordinal<LogitLink>>("ordinal_logit"),
     family<Ordinal<ProbitLink>>("ordinal_probit"),
     family<Nominal>("nominal"),

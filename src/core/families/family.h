@@ -11,6 +11,8 @@
 namespace trajmix {
 
 constexpr int kMostCategories = 50;
+// The family whose observations are normal where their second datum is 0.
+constexpr const char* kCensoredNormal = "censored_normal";
 
 // What a family's parameters beside the linear predictors are. A root has a free sign, which makes
 // zero an ordinary stationary point of its square. A width is like a standard deviation, but all

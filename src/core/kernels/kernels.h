@@ -46,6 +46,7 @@ struct Kernels {
   // Null if there is none of that name.
   const Family* (*find_family)(const char* name);
   void (*independent_density)(const IndependentShape&, const IndependentChunk&, const Pass&, Row*);
+  void (*normal_density)(const IndependentShape&, const Row*, bool, const Pass&, Row*);
   void (*independent_scores)(const IndependentShape&, const Pass&, const Row*);
   void (*integrated_density)(const IntegratedShape&, const IndependentChunk*, const Pass&, int,
                              Row&, Row*);

@@ -10,6 +10,7 @@
 #include "core/kernels/independent.h"
 #include "core/kernels/link.h"
 #include "core/kernels/mixture.h"
+#include "core/kernels/normal.h"
 #include "core/kernels/quadrature.h"
 #include "core/kernels/reduced_density.h"
 #include "core/kernels/reduced_scores.h"
@@ -40,6 +41,7 @@ constexpr Kernels kernel_table(const char* name) {
           normal_steps,
           find_family,
           independent_density,
+          normal_density,
           independent_scores,
           integrated_density,
           integrated_scores,
