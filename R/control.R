@@ -10,6 +10,10 @@
 #' goes on until a round brings no improvement and three seeded or split starts have found the
 #' classes of the best solution, or until it has made six times `starts`.
 #'
+#' By default the effort follows the difficulty. The search makes at least `10 * ng` starts; `40 * ng`
+#' if another maximum lies within 2 of the best log-likelihood, which is where better ones hide; and
+#' only 16 if every other solution is more than 10 below.
+#'
 #' A fit has converged when the observed information has no direction of upward curvature and a
 #' further Newton step promises less than `tolerance` in log-likelihood.
 #'
@@ -26,7 +30,7 @@
 #' A start also loses if one of its classes holds less than half a subject, or if two of them have
 #' the same distribution. [starts()] shows the fate of each.
 #'
-#' @param starts Whole number: the least number of starts. `NULL` means `10 * ng`, three for one
+#' @param starts Whole number: the least number of starts. `NULL` means those of "The search", three for one
 #'   class, and none besides yours when `start` is given.
 #' @param threads Whole number. `NULL` means [parallelly::availableCores()], up to 16. Results do
 #'   not depend on it.
@@ -111,6 +115,8 @@ settle_control <- function(control, ng, has_start, subjects) {
   if (control$max_iterations == 0 && !has_start) {
     abort("argument", "With `max_iterations = 0`, give the parameters to evaluate as `start`.")
   }
+  # The least starts where the best solution is far ahead of all others, and where another is close.
+  control[c("clear_starts", "crowded_starts")] <- if (is.null(control$starts)) c(16L, 40L * ng) else control$starts
   if (is.null(control$starts)) control$starts <- if (has_start) 0L else if (ng == 1) 3L else 10L * ng
   if (control$max_iterations == 0) control$starts <- 0L
   control$seed <- settled_seed(control$seed)

@@ -18,7 +18,7 @@ trajmix_control(
 )
 }
 \arguments{
-\item{starts}{Whole number: the least number of starts. \code{NULL} means \code{10 * ng}, three for one
+\item{starts}{Whole number: the least number of starts. \code{NULL} means those of "The search", three for one
 class, and none besides yours when \code{start} is given.}
 
 \item{threads}{Whole number. \code{NULL} means \code{\link[parallelly:availableCores]{parallelly::availableCores()}}, up to 16. Results do
@@ -53,6 +53,10 @@ solution with one class fewer, split-and-merge moves from the best solution so f
 perturbations of it. They run in rounds, and a start that cannot catch up is dropped. The search
 goes on until a round brings no improvement and three seeded or split starts have found the
 classes of the best solution, or until it has made six times \code{starts}.
+
+By default the effort follows the difficulty. The search makes at least \code{10 * ng} starts; \code{40 * ng}
+if another maximum lies within 2 of the best log-likelihood, which is where better ones hide; and
+only 16 if every other solution is more than 10 below.
 
 A fit has converged when the observed information has no direction of upward curvature and a
 further Newton step promises less than \code{tolerance} in log-likelihood.

@@ -57,9 +57,14 @@ Rcpp::List engine_search(SEXP engine, const Rcpp::List& parameters, const Rcpp::
   std::vector<Table> tables;
   for (SEXP table : supplied) tables.push_back(Rcpp::as<Table>(table));
   const std::unique_ptr<Prior> prior = glue::prior(parameters);
-  const SearchOptions options{
-      control["starts"],  control["max_iterations"], Rcpp::as<unsigned int>(control["seed"]),
-      bounds_of(control), control["is_nearby"],      prior.get()};
+  const SearchOptions options{control["starts"],
+                              control["clear_starts"],
+                              control["crowded_starts"],
+                              control["max_iterations"],
+                              Rcpp::as<unsigned int>(control["seed"]),
+                              bounds_of(control),
+                              control["is_nearby"],
+                              prior.get()};
   Progress progress;
   std::vector<Run> runs;
   {

@@ -184,3 +184,14 @@ test_that("a best value that no second start reached is a warning", {
   fit$starts$best <- seq_len(nrow(fit$starts)) == which(fit$starts$best)[1]
   expect_named(fit_cautions(fit), "not_replicated")
 })
+
+test_that("the default search is short where one maximum stands out, and long where others crowd it", {
+  set.seed(3)
+  data <- data.frame(id = rep(1:400, each = 5), time = 1:5)
+  data$y <- 4 * (data$id %% 4) + stats::rnorm(2000)
+  made <- function(ng, ...) nrow(starts(suppressWarnings(fit_gbtm(y ~ 1, data, "id", "time", ng, control = seeded(...)))))
+  expect_lt(made(4), 40)
+  expect_gte(made(4, starts = 40), 40)
+  expect_gte(made(5), 200)
+  expect_lt(made(5, starts = 50), 200)
+})

@@ -18,6 +18,9 @@ constexpr int kFinalists = 2;
 // The search ends once this many starts that owe nothing to the best solution have reached it.
 constexpr int kReplications = 3;
 constexpr int kMostWidening = 6;
+// A better maximum hides where others lie close below the best, and hardly ever where none does.
+constexpr double kClearLead = 10;
+constexpr double kCrowdedLead = 2;
 
 constexpr const char* kSeeded = "seeded";
 constexpr const char* kSplit = "split";
@@ -203,7 +206,7 @@ class Search {
     enter_fresh_starts(smaller);
     bool improved = run_round();
     std::optional<Parent> best;
-    for (int round = 0; goes_on(improved); ++round) {
+    for (int round = 0; goes_on(improved, round); ++round) {
       if (best_of(runs_).fate >= Fate::kDegenerate) smaller = climb_ladder();
       if (improved || !best) {
         enter_swaps(best.emplace(full_, best_of(runs_).theta, *summaries_, worker_));
@@ -214,9 +217,26 @@ class Search {
     }
   }
 
-  bool goes_on(bool improved) const {
+  // Whether a start with this fate or a better one ended elsewhere, less than `lead` below the
+  // best.
+  bool has_rival(double lead, Fate worst) const {
+    const double top = best_of(runs_).log_likelihood;
+    return std::any_of(runs_.begin(), runs_.end(), [=](const Run& run) {
+      const double shortfall = top - run.log_likelihood;
+      return run.fate <= worst && std::abs(shortfall) > kSameMaximum && shortfall < lead;
+    });
+  }
+
+  int least_starts(int rounds_of_moves) const {
+    if (best_of(runs_).fate != Fate::kConverged) return options_.starts;
+    if (has_rival(kCrowdedLead, Fate::kConverged)) return options_.crowded_starts;
+    const bool is_clear = rounds_of_moves > 0 && !has_rival(kClearLead, Fate::kFailed);
+    return is_clear ? options_.clear_starts : options_.starts;
+  }
+
+  bool goes_on(bool improved, int rounds_of_moves) const {
     const int made = static_cast<int>(runs_.size());
-    if (made < options_.starts) return true;
+    if (made < least_starts(rounds_of_moves)) return true;
     return (improved || !is_replicated()) && made < kMostWidening * options_.starts;
   }
 

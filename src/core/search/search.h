@@ -16,6 +16,9 @@ constexpr double kSameMaximum = 0.01;
 struct SearchOptions {
   // The least number of starts, besides those supplied. With none, only those are run.
   int starts;
+  // The least instead, where other solutions are all far below the best, and where one is close.
+  int clear_starts;
+  int crowded_starts;
   int max_iterations;
   std::uint64_t seed;
   Bounds bounds;
