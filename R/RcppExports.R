@@ -41,6 +41,18 @@ nearest_centres <- function(x, centres) {
     .Call(`_trajmix_nearest_centres`, x, centres)
 }
 
+differs_from_last <- function(x) {
+    .Call(`_trajmix_differs_from_last`, x)
+}
+
+first_alike <- function(matrices, units) {
+    .Call(`_trajmix_first_alike`, matrices, units)
+}
+
+outcome_fingerprint <- function(y, offsets, weights, counts) {
+    .Call(`_trajmix_outcome_fingerprint`, y, offsets, weights, counts)
+}
+
 engine_search <- function(engine, parameters, supplied, control, report) {
     .Call(`_trajmix_engine_search`, engine, parameters, supplied, control, report)
 }

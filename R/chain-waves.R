@@ -171,7 +171,9 @@ classed_units.trajmix_chain <- function(model, frame) {
 
 #' @export
 class_units.trajmix_chain <- function(model, frame, number) {
-  match(frame$visits[[number]]$rows, frame$visits[[chain_number(model)]]$own_row)
+  own_row <- frame$visits[[chain_number(model)]]$own_row
+  present <- which(!is.na(own_row))
+  replace(integer(), own_row[present], present)[frame$visits[[number]]$rows]
 }
 
 # To the other blocks, each wave is a subject.

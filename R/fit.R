@@ -110,15 +110,17 @@ check_sample <- function(model, frame) {
 }
 
 freeze_model <- function(model, frame) {
+  is_counted <- frame$weights > 0
   model <- with_parts(model, Map(function(part, units) {
-    freeze_part(part, units, frame$weights[units$subject] > 0)
+    freeze_part(part, units, is_counted[units$subject])
   }, model_parts(model), c(list(with_every_subject(model, frame)), frame$visits)))
   freeze_observed(freeze_processes(model, frame), frame)
 }
 
 condition_model <- function(model, frame) {
+  is_counted <- frame$weights > 0
   model <- with_parts(model, Map(function(part, matrices, units) {
-    condition_part(part, matrices, units, frame$weights[units$subject] > 0)
+    condition_part(part, matrices, units, is_counted[units$subject])
   }, model_parts(model), frame$matrices, part_units(frame)))
   model <- condition_processes(model, frame)
   replace(model, "blocks", list(lapply(model$blocks, join_part, model$blocks)))
@@ -135,11 +137,10 @@ report_fit <- function(fit) {
 describe_sample <- function(model, frame) {
   outcomes <- seq_along(outcome_blocks(model))
   counts <- lapply(frame$visits, function(visits) frame$counts[visits$subject])
-  fingerprint <- Map(function(matrices, visits, count) {
+  fingerprint <- Map(function(matrices, visits) {
     y <- Find(Negate(is.null), list(matrices$read$key, matrices$code, matrices$y))
-    weighted <- frame$weights[visits$subject] * y
-    c(sum(weighted), sum(weighted * y), sum(weighted^2 / pmax(count, 1)), sum(diff(visits$offsets)^2 * frame$weights))
-  }, frame$matrices[-1], frame$visits, counts)
+    outcome_fingerprint(rep_len(y, length(visits$rows)), visits$offsets, frame$weights, frame$counts)
+  }, frame$matrices[-1], frame$visits)
   list(
     subjects = as.integer(sum(frame$counts)),
     measurements = sum(vapply(counts[outcomes], sum, 0)),

@@ -64,21 +64,22 @@ read_table <- function(model, data, visit_rows) {
 # rows that it `lost`, with the `unit` and `reason`; whether it `informs` enough to keep a subject;
 # and, for each subject, anything `lacking` that makes it leave them out.
 read_outcome <- function(block, table, keep_unmeasured) {
-  gap <- visit_gaps(if (keep_unmeasured) covariate_designs(block) else block$designs, table$values, block$time)
-  gap[table$late[is.na(gap[table$late])]] <- "after the event"
-  rows <- table$groups$rows
-  subject <- table$groups$subject
-  used <- which(is.na(gap)[rows] & rows <= table$visit_rows)
-  if (!identical(block$time, table$time)) used <- used[order(subject[used], table$values[[block$time]][rows[used]])]
-  if (length(used) < length(rows) || is.unsorted(used)) {
-    rows <- rows[used]
-    subject <- subject[used]
+  lost <- incomplete_rows(if (keep_unmeasured) covariate_designs(block) else block$designs, table$values, block$time)
+  late <- setdiff(table$late, lost$rows)
+  lost <- list(rows = c(lost$rows, late), reason = c(lost$reason, rep("after the event", length(late))))
+  visits <- table$groups[c("rows", "subject")]
+  if (length(lost$rows) > 0 || table$visit_rows < nrow(table$values)) {
+    is_usable <- replace(seq_len(nrow(table$values)) <= table$visit_rows, lost$rows, FALSE)
+    visits <- lapply(visits, `[`, which(is_usable[visits$rows]))
   }
-  lost <- which(!is.na(gap))
-  lost <- lost[lost <= table$visit_rows]
+  if (!identical(block$time, table$time)) {
+    visits <- lapply(visits, `[`, order(visits$subject, table$values[[block$time]][visits$rows]))
+  }
+  listed <- order(lost$rows)[seq_len(sum(lost$rows <= table$visit_rows))]
   list(
-    rows = rows, subject = subject, informs = TRUE, lost = list(unit = "measurement", rows = lost, reason = gap[lost]),
-    marks = if (keep_unmeasured) list(unmeasured = has_missing(block$designs$response, table$values)[rows])
+    rows = visits$rows, subject = visits$subject, informs = TRUE,
+    lost = c(list(unit = "measurement"), lapply(lost, `[`, listed)),
+    marks = if (keep_unmeasured) list(unmeasured = has_missing(block$designs$response, table$values)[visits$rows])
   )
 }
 
@@ -94,19 +95,24 @@ read_values <- function(model, data) {
   values
 }
 
-# For each row, why the designs cannot use it, or NA. The outcome comes first.
-visit_gaps <- function(designs, values, time) {
-  reason <- rep(NA_character_, nrow(values))
-  lacking <- rep(FALSE, nrow(values))
+# The `rows` that the designs cannot use, with the `reason`. The outcome comes first.
+incomplete_rows <- function(designs, values, time) {
+  lacking <- if (!is.null(time) && anyNA(values[[time]])) is.na(values[[time]]) else FALSE
   for (design in designs) {
     if (anyNA(values[design$columns])) lacking <- lacking | has_missing(design, values)
   }
-  if (!is.null(time)) lacking <- lacking | is.na(values[[time]])
   rows <- which(lacking)
+  reason <- character(length(rows))
   for (name in rev(unique(c(designs$response$columns, time, design_columns(designs))))) {
-    reason[rows[is.na(values[[name]][rows])]] <- paste0("missing `", name, "`")
+    reason[is.na(values[[name]][rows])] <- paste0("missing `", name, "`")
   }
-  reason
+  list(rows = rows, reason = reason)
+}
+
+# For each row, that reason or NA.
+visit_gaps <- function(designs, values, time) {
+  incomplete <- incomplete_rows(designs, values, time)
+  replace(rep(NA_character_, nrow(values)), incomplete$rows, incomplete$reason)
 }
 
 # Leaving out every later visit would be a different analysis, and filling in would be a guess.

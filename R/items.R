@@ -133,20 +133,19 @@ collapsed_spec <- function(spec) {
   if (!may_collapse(spec, waves)) {
     return(NULL)
   }
-  by_wave <- lapply(Filter(length, list(answers, spec$chain$x, cbind(spec$chain$gap))), subject_vectors, waves)
-  columns <- c(unlist(by_wave, recursive = FALSE), subject_vectors(spec$structure$design, 1L))
-  sorted <- do.call(order, c(columns, method = "radix"))
-  is_new <- Reduce(`|`, lapply(columns, function(column) differs_from_last(column[sorted])))
-  if (mean(is_new) > 0.9) {
+  values <- Filter(length, list(answers, spec$chain$x, spec$chain$gap, spec$structure$design))
+  first <- first_alike(values, length(spec$weights))
+  kept <- which(first == seq_along(first))
+  if (length(kept) > 0.9 * length(first)) {
     return(NULL)
   }
-  spec$weights <- c(rowsum(spec$weights[sorted], cumsum(is_new), reorder = FALSE))
-  spec$structure$design <- spec$structure$design[sorted[is_new], , drop = FALSE]
-  units <- rep((sorted[is_new] - 1L) * waves, each = waves) + seq_len(waves)
+  spec$weights <- c(rowsum(spec$weights, first, reorder = FALSE))
+  spec$structure$design <- spec$structure$design[kept, , drop = FALSE]
+  units <- rep((kept - 1L) * waves, each = waves) + seq_len(waves)
   spec$blocks[[1]]$answers <- answers[units, , drop = FALSE]
   if (!is.null(spec$chain)) {
     spec$chain[c("offsets", "x", "gap")] <- list(
-      spec$chain$offsets[seq_len(sum(is_new) + 1)], spec$chain$x[units, , drop = FALSE], spec$chain$gap[units]
+      spec$chain$offsets[seq_len(length(kept) + 1)], spec$chain$x[units, , drop = FALSE], spec$chain$gap[units]
     )
   }
   spec
@@ -155,12 +154,6 @@ collapsed_spec <- function(spec) {
 # It takes categorical items alone, and as many `waves` for everyone. Long series hardly ever repeat.
 may_collapse <- function(spec, waves) {
   length(spec$blocks) == 1 && spec$blocks[[1]]$kind == "items" && length(waves) == 1 && waves <= most_collapsed_waves
-}
-
-# Each column at each wave, of a matrix that has so many `waves` of every subject in its rows.
-subject_vectors <- function(matrix, waves) {
-  rows <- lapply(seq_len(waves), seq.int, to = nrow(matrix), by = waves)
-  Map(function(rows, column) matrix[rows, column], rows, rep(seq_len(ncol(matrix)), each = waves))
 }
 
 # Where item parameters differ by wave or group, the model in which they do not is searched first. That

@@ -59,8 +59,8 @@ check_not_constant <- function(y, label) {
 }
 
 repeated_time_caution <- function(block, units, ids) {
-  is_later <- !differs_from_last(units$subject)
-  repeated <- if (!is.null(block$time)) which(!differs_from_last(units$data[[block$time]]) & is_later)
+  same_time <- if (!is.null(block$time)) which(!differs_from_last(units$data[[block$time]]))
+  repeated <- same_time[units$subject[same_time] == units$subject[same_time - 1L]]
   if (length(repeated) > 0) {
     caution(
       "repeated_time", "`", block$time, "` is repeated within ",
@@ -71,7 +71,8 @@ repeated_time_caution <- function(block, units, ids) {
 }
 
 piled_caution <- function(y, label, advice, is_censored = FALSE) {
-  at_ends <- c(floor = mean(y == min(y) & !is_censored), ceiling = mean(y == max(y) & !is_censored))
+  exact <- if (any(is_censored)) y[!is_censored] else y
+  at_ends <- c(floor = sum(exact == min(y)), ceiling = sum(exact == max(y))) / length(y)
   if (max(at_ends) >= 0.1 && max(at_ends) * length(y) >= 10) {
     caution(
       "piled", round(100 * max(at_ends)), "% of the values of `", label, "` are at its ", names(which.max(at_ends)),

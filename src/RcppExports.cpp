@@ -133,6 +133,40 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// differs_from_last
+Rcpp::LogicalVector differs_from_last(SEXP x);
+RcppExport SEXP _trajmix_differs_from_last(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(differs_from_last(x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// first_alike
+Rcpp::IntegerVector first_alike(const Rcpp::List& matrices, int units);
+RcppExport SEXP _trajmix_first_alike(SEXP matricesSEXP, SEXP unitsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type matrices(matricesSEXP);
+    Rcpp::traits::input_parameter< int >::type units(unitsSEXP);
+    rcpp_result_gen = Rcpp::wrap(first_alike(matrices, units));
+    return rcpp_result_gen;
+END_RCPP
+}
+// outcome_fingerprint
+Rcpp::NumericVector outcome_fingerprint(SEXP y, const Rcpp::IntegerVector& offsets, const Rcpp::NumericVector& weights, const Rcpp::NumericVector& counts);
+RcppExport SEXP _trajmix_outcome_fingerprint(SEXP ySEXP, SEXP offsetsSEXP, SEXP weightsSEXP, SEXP countsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type y(ySEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type offsets(offsetsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type weights(weightsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type counts(countsSEXP);
+    rcpp_result_gen = Rcpp::wrap(outcome_fingerprint(y, offsets, weights, counts));
+    return rcpp_result_gen;
+END_RCPP
+}
 // engine_search
 Rcpp::List engine_search(SEXP engine, const Rcpp::List& parameters, const Rcpp::List& supplied, const Rcpp::List& control, const Rcpp::Function& report);
 RcppExport SEXP _trajmix_engine_search(SEXP engineSEXP, SEXP parametersSEXP, SEXP suppliedSEXP, SEXP controlSEXP, SEXP reportSEXP) {
@@ -395,6 +429,9 @@ static const R_CallMethodDef CallEntries[] = {
     {"_trajmix_dist_swap_medoids", (DL_FUNC) &_trajmix_dist_swap_medoids, 4},
     {"_trajmix_dist_dense_cores", (DL_FUNC) &_trajmix_dist_dense_cores, 4},
     {"_trajmix_nearest_centres", (DL_FUNC) &_trajmix_nearest_centres, 2},
+    {"_trajmix_differs_from_last", (DL_FUNC) &_trajmix_differs_from_last, 1},
+    {"_trajmix_first_alike", (DL_FUNC) &_trajmix_first_alike, 2},
+    {"_trajmix_outcome_fingerprint", (DL_FUNC) &_trajmix_outcome_fingerprint, 4},
     {"_trajmix_engine_search", (DL_FUNC) &_trajmix_engine_search, 5},
     {"_trajmix_engine_finish", (DL_FUNC) &_trajmix_engine_finish, 3},
     {"_trajmix_engine_evaluate", (DL_FUNC) &_trajmix_engine_evaluate, 3},
