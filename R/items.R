@@ -74,10 +74,10 @@ item_blocks <- function(arguments, data, time, by, nodes = NULL) {
   })
 }
 
-# The blocks of the items, in the user's order.
+# The blocks of the items, or of other outcomes, in the user's order.
 listed_items <- function(model) {
   blocks <- outcome_blocks(model)
-  blocks[order(vapply(blocks, `[[`, 0L, "place"))]
+  blocks[order(vapply(blocks, function(block) c(block[["place"]], 0L)[1], 0L))]
 }
 
 # An item of any family keeps the `set_values`: a row for each group and wave with its own parameters.

@@ -27,7 +27,7 @@ sample_sentence <- function(study) {
     if (fit$evaluated_only) "We evaluated a " else "We fitted a ", tolower(substr(title, 1, 1)), substring(title, 2),
     " to ", if (length(outcomes) > 8) counted(length(outcomes), "item") else in_words(outcomes),
     if (length(times) > 0) paste(" over", in_words(times)), ", in ", counted(fit$sample$subjects, "subject"), " with ",
-    counted(fit$sample$measurements, if (has_items(fit$model)) "answer" else "measurement"), "."
+    counted(fit$sample$measurements, word_for(fit$model, "value")), "."
   )
 }
 
@@ -36,9 +36,8 @@ model_sentences <- function(study) {
   lines <- study$summary$model
   line <- function(name) lines[trimws(names(lines)) == name]
   said <- function(lead, text) if (length(text) > 0 && !anyNA(text)) paste0(lead, paste(text, collapse = "; "), ".")
-  shape <- if (has_chain(fit)) "Statuses followed a Markov chain: " else "Mean trajectories followed "
   c(
-    said(shape, fit_choice(fit, "shape")),
+    said(word_for(fit$model, "shape"), fit_choice(fit, "shape")),
     said(paste0("Within a ", tolower(class_noun(fit)), ", the model had "), fit_choice(fit, "within")),
     said("It had ", fit_choice(fit, "between")), integration_sentence(fit),
     said("Measurement was ", sub("^differs", "allowed to differ", line("Measurement"))),

@@ -96,11 +96,8 @@ item_class_sizes <- function(study) {
       entropy = vapply(views, function(view) blank_decimals(view$classes$entropy, 2), "")
     )
   }, study$fits, names(study$fits)))
-  headings <- if (has_chain(study$fit)) {
-    c("Model", "Share at the first wave, %", "Measured waves, by most probable status", "Entropy")
-  } else {
-    c("Model", "Estimated share, %", "Subjects, by most probable class", "Entropy")
-  }
+  assigned <- paste0(word_for(study$fit$model, "units"), ", by most probable ", tolower(class_noun(study$fit)))
+  headings <- c("Model", paste0(word_for(study$fit$model, "share"), ", %"), assigned, "Entropy")
   grolts_answer(
     table_piece("Sizes, from the first class on", stats::setNames(rows, headings), left = 3),
     ask = if (is.null(study$models)) "Give the class sizes of any other models that you fitted."

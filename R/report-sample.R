@@ -83,7 +83,7 @@ missingness_assumption <- function(fit) {
   if (length(ends) == 0) {
     return(paste("Missing outcomes were", at_random))
   }
-  latent <- c(paste("the latent", tolower(class_noun(fit))), if (is_associated(fit$model)) "the random effects")
+  latent <- c(paste("the latent", tolower(class_noun(fit))), word_for(fit$model, "further_latent"))
   paste0(
     "The end of follow-up through ", paste(ends, collapse = " and "), " was modelled together with the outcomes, and ",
     "taken to be independent of unobserved outcomes, given ", in_words(c("the observed data", latent)),

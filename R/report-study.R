@@ -73,8 +73,7 @@ further_columns <- function(fit, data, wave, attrition, caller) {
 # each time column. `counts` says how many subjects each one stands for.
 study_sample <- function(fit, columns, wave) {
   frame <- own_frame(fit)
-  views <- outcome_views(fit)
-  if (has_items(fit$model)) views <- views[names(listed_items(fit$model))]
+  views <- outcome_views(fit)[names(listed_items(fit$model))]
   outcomes <- lapply(views, measured_outcome, frame)
   times <- vapply(outcomes, function(outcome) c(outcome$time_column, "")[1], "")
   schedules <- lapply(split(outcomes, in_first_order(times)), new_schedule, wave, columns)
@@ -138,16 +137,13 @@ given_waves <- function(values, name, visits) {
 
 # The columns that each part's formulas use, apart from outcomes and time, by their role.
 covariate_roles <- function(model) {
-  roles <- c(
-    fixed = if (has_items(model)) "item parameters" else "the trajectories", random = "random effects",
-    transition = "transitions"
-  )
+  roles <- c(fixed = word_for(model, "fixed"), random = "random effects", transition = "transitions")
   pieces <- lapply(model_parts(model), function(part) {
     designs <- part$designs[intersect(names(part$designs), c(names(roles), "covariates"))]
     role <- c(roles, covariates = if (is_event(part)) "the hazard" else "dropout")[names(designs)]
     if (identical(part, model$structure)) {
       designs <- part$designs
-      role <- rep(if (chain_number(model) > 0) "the first status" else "class membership", length(designs))
+      role <- rep(word_for(model, "membership"), length(designs))
     }
     columns <- lapply(designs, function(design) setdiff(design$columns, time_columns(model)))
     list(column = as.character(unlist(columns)), role = rep(unname(role), lengths(columns)))
