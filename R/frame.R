@@ -48,7 +48,7 @@ read_table <- function(model, data, visit_rows) {
   key <- subject_keys(data[[model$subject]], model$subject)
   values <- read_values(model, data)
   # Subjects who have no ids are put in an order that does not depend on that of the rows.
-  if (isTRUE(model$numbers_rows)) key <- order(do.call(order, c(unname(values), method = "radix")))
+  if (isTRUE(model$numbers_rows)) key <- order(order_rows(values))
   groups <- group_rows(key, values, model$time, model$subject)
   ids <- data[[model$subject]][groups$first]
   if (isTRUE(model$is_timeless)) check_one_row_each(groups, ids)

@@ -90,7 +90,7 @@ freeze_part.trajmix_indicator <- function(part, units, counts) {
 }
 
 distinct_rows <- function(frame) {
-  sorted <- take_rows(frame, do.call(order, c(unname(frame), method = "radix")))
+  sorted <- take_rows(frame, order_rows(frame))
   take_rows(sorted, which(Reduce(`|`, lapply(sorted, differs_from_last))))
 }
 
