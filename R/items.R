@@ -52,7 +52,6 @@ item_blocks <- function(arguments, data, time, by, nodes = NULL) {
   take_columns(data, c(arguments$items, by))
   check_item_roles(arguments)
   is_categorical <- !arguments$items %in% names(arguments$family)
-  if (!is.null(nodes) && !any(is_categorical)) abort("argument", "A random intercept needs categorical items.")
   if (arguments$residual == "class" && !any(vapply(arguments$family, `[[`, NA, "dispersion"))) {
     abort("argument", "`residual = \"class\"` is for items with a variance. Give their `family`.")
   }
