@@ -16,8 +16,7 @@ fit_model <- function(model, data, start, control, event_data = NULL) {
   model <- condition_model(model, frame)
   check_classes_differ(model)
   settled <- settle_control(control, max(class_counts(model)), replaces_search(start), length(frame$ids))
-  sample <- describe_sample(model, frame)
-  if (has_items(model)) sample$left_out <- describe_left_out_items(model, frame$left_out, rows)
+  sample <- describe_sample(model, frame, rows)
   cautions <- c(data_cautions(model, frame), prior_cautions(model))
   spec <- engine_spec(model, frame)
   events <- event_indicators(model, frame)
@@ -134,7 +133,7 @@ report_fit <- function(fit) {
 
 # Only aggregates, which strip_data() keeps. Fits with one `fingerprint` have the same observations,
 # and those with the same `masses` give probabilities, not densities, to as many of them.
-describe_sample <- function(model, frame) {
+describe_sample <- function(model, frame, rows) {
   outcomes <- seq_along(outcome_blocks(model))
   counts <- lapply(frame$visits, function(visits) frame$counts[visits$subject])
   fingerprint <- Map(function(matrices, visits) {
@@ -145,7 +144,7 @@ describe_sample <- function(model, frame) {
     subjects = as.integer(sum(frame$counts)),
     measurements = sum(vapply(counts[outcomes], sum, 0)),
     unweighted = frame$uncounted, clusters = if (!is.null(frame$cluster)) cluster_count(frame),
-    left_out = describe_left_out(frame$left_out),
+    left_out = describe_losses(model, frame$left_out, rows),
     time_range = Map(function(block, visits) {
       if (!is.null(block$time)) range(visits$data[[block$time]])
     }, outcome_blocks(model), frame$visits[outcomes]),

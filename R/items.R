@@ -181,8 +181,9 @@ tie_sets <- function(model, parameters) {
   parameters
 }
 
-# As describe_left_out(), with all missing answers together, and each of the `rows` counted by its `freq`.
-describe_left_out_items <- function(model, table, rows) {
+# With all missing answers together, and each of the `rows` counted by its `freq`.
+#' @export
+describe_losses.trajmix_indicator <- function(model, table, rows) {
   is_answer <- table$unit == "measurement" & table$reason %in% paste0("missing `", names(model$blocks), "`")
   table$unit[is_answer] <- "answer"
   table$reason[is_answer] <- "missing"

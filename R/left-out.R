@@ -50,3 +50,11 @@ describe_left_out <- function(table, counts = rep(1, nrow(table))) {
   counts <- c(rowsum(counts, cause, reorder = FALSE))
   sprintf("%s (%s)", counted(counts, table$unit[first], paste0(table$unit[first], "s")), table$reason[first])
 }
+
+# The same for a model's own `rows` of data.
+describe_losses <- function(model, table, rows) UseMethod("describe_losses", model$blocks[[1]])
+
+#' @export
+describe_losses.default <- function(model, table, rows) {
+  describe_left_out(table)
+}
