@@ -74,19 +74,3 @@ fit_lca <- function(items, data, ng = 1, ..., classmb = ~1, family = "categorica
   model$subject <- if (is.null(subject)) utils::tail(make.unique(c(model_columns(model), "row")), 1) else subject
   with_recipe(fit_model(model, data, start, check_control(control)), "fit_lca", match.call(), arguments)
 }
-
-# Data with the subject column that a model without ids implies.
-with_row_numbers <- function(model, data) {
-  if (isTRUE(model$numbers_rows) && is.data.frame(data)) data[[model$subject]] <- seq_len(nrow(data))
-  data
-}
-
-check_one_row_each <- function(groups, ids) {
-  repeated <- unique(groups$subject[duplicated(groups$subject)])
-  if (length(repeated) > 0) {
-    abort(
-      "repeated_subject", "There is more than one row for ", naming("subject", ids[repeated]),
-      ". Keep one wave, or use `fit_lta()`."
-    )
-  }
-}

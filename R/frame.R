@@ -164,3 +164,19 @@ block_visits <- function(reading, values, number) {
 subject_offsets <- function(subject, subjects) {
   c(0L, cumsum(tabulate(subject, subjects)))
 }
+
+# Data with the subject column that a model without ids implies.
+with_row_numbers <- function(model, data) {
+  if (isTRUE(model$numbers_rows) && is.data.frame(data)) data[[model$subject]] <- seq_len(nrow(data))
+  data
+}
+
+check_one_row_each <- function(groups, ids) {
+  repeated <- unique(groups$subject[duplicated(groups$subject)])
+  if (length(repeated) > 0) {
+    abort(
+      "repeated_subject", "There is more than one row for ", naming("subject", ids[repeated]),
+      ". Keep one wave, or use `fit_lta()`."
+    )
+  }
+}
