@@ -134,7 +134,7 @@ bootstrap_ratio <- function(smaller, fit, observed, replicates, control) {
   }
   plan <- draw_plan(smaller)
   models <- list(plan$model, drawn_model(fit$model, plan))
-  results <- run_replicates(replicates, ratio_task(plan, strip_data(smaller), models), control)
+  results <- run_replicates(replicates, ratio_task(plan, strip_data(calibrated_for_draws(smaller)), models), control)
   statistics <- unlist(successes(results))
   failed <- sum(has_failed(results))
   collapsed <- sum(is.na(statistics))

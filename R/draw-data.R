@@ -48,8 +48,17 @@ drawn_model <- function(model, plan) {
 # What draw_data() needs: the fitted `visits`, with subjects numbered as in the frame, the columns of the
 # `outcomes` and of follow-up, and how `follow_up` ended.
 draw_plan <- function(fit) {
-  model <- fit$model
   frame <- own_frame(fit)
+  plan <- visit_plan(fit, frame)
+  if (any(vapply(fit$model$blocks, is_event, NA))) {
+    return(plan_events(plan, fit, frame))
+  }
+  if (!is.null(fit$model$blocks$dropout)) plan_dropout(plan, fit$model$blocks$dropout) else plan
+}
+
+# The same, without `follow_up`.
+visit_plan <- function(fit, frame = own_frame(fit)) {
+  model <- fit$model
   table <- read_table(model, fitted_rows(fit), nrow(fit$data))
   visits <- table$values
   number <- match(table$groups$first, frame$first)[table$groups$subject]
@@ -67,11 +76,7 @@ draw_plan <- function(fit) {
   }
   rows <- table$groups$rows[table$groups$rows <= nrow(fit$data) & !is.na(visits[[model$subject]][table$groups$rows])]
   plan$visits <- with_copies(take_rows(visits, rows), model$subject, frame$counts)
-  plan$model <- drawn_model(model, plan)
-  if (any(vapply(model$blocks, is_event, NA))) {
-    return(plan_events(plan, fit, frame))
-  }
-  if (!is.null(model$blocks$dropout)) plan_dropout(plan, model$blocks$dropout) else plan
+  replace(plan, "model", list(drawn_model(model, plan)))
 }
 
 with_outcome <- function(visits, columns, rows, values) {

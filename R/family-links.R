@@ -20,9 +20,14 @@
 #' It sets the first intercept to 0 instead.
 #'
 #' Predictions are of the outcome's mean, averaged over the error and, unless you say otherwise, the random
-#' effects. Latent values beyond the ends of \eqn{H} count as the ends of the range, also in simulations.
+#' effects. Latent values beyond the ends of \eqn{H} count as the ends of the range.
 #' New measurements must lie within the range. So the default range and knots come from all subjects, even those
 #' of weight zero. [link_values()] gives \eqn{H}, and `vignette("non-gaussian")` helps to choose it.
+#'
+#' Simulations put those latent values at the ends too. The likelihood has no mass there, and fits such a pile by
+#' bending the link. So [simulate()], populations and the bootstrap of [test_classes()] draw at adjusted values of
+#' the outcome's parameters: those whose data, when refitted, give the stated values back. Finding them can take
+#' some seconds, and if there are none, the stated values are used with a warning.
 #'
 #' Continuous links give densities and thresholds give probabilities, so `AIC()`, `BIC()` and
 #' [compare_models()] refuse to compare the two. The continuous ones compare with each other and with

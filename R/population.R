@@ -30,8 +30,8 @@ share_subjects <- 2e5
 #' Likewise a hazard needs its `knots` as times, and a link its `knots` or `range`.
 #'
 #' With `markers()`, `random` is the covariance of the process, whose first variance is 1. A marker's own intercept is
-#' given as in `"a:var(Intercept)" = 0.4`. Under a beta or spline link, latent values beyond the ends are drawn as the
-#' ends. The likelihood does not allow for that, so even 1% of such values bias the estimates of the link.
+#' given as in `"a:var(Intercept)" = 0.4`. Under a beta or spline link, the true values are those that a fit to a
+#' very large sample would have: see [spline_link()].
 #'
 #' # Events, dropout and missing values
 #' In a joint model, the exit time and status are drawn, subjects are censored at the end of `follow_up`, and no visit
@@ -105,7 +105,7 @@ new_population <- function(model, parameters, shares, values, design) {
     data <- template_data(design, roles, model)
     fit <- unfitted(model, data)
     check_same_in_any_sample(fit$model, data)
-    with_truth(strip_data(fit), parameters, shares, membership_sample(fit$model, design, roles))
+    calibrated_for_draws(with_truth(fit, parameters, shares, membership_sample(fit$model, design, roles)))
   })
   population <- list(
     truth = truth[c("model", "parameters", "estimates", "recipe", "control")], roles = roles, design = packed,

@@ -1,7 +1,7 @@
 #' Simulate outcomes from a fit
 #'
 #' Draws a new class, new random effects and new errors for each fitted subject, at the estimates and
-#' at that subject's own visit times and covariates.
+#' at that subject's own visit times and covariates. For beta and spline links, see [spline_link()].
 #'
 #' @param object A fit from trajmix.
 #' @param nsim Whole number of data sets.
@@ -21,7 +21,7 @@
 simulate.trajmix_fit <- function(object, nsim = 1, seed = NULL, ..., outcome = NULL) {
   check_no_dots(...)
   check_has_data(object)
-  object <- with_freq_expanded(object)
+  object <- with_freq_expanded(calibrated_for_draws(object))
   views <- outcome_views(object, outcome)
   nsim <- check_count(nsim, "nsim")
   seed <- settled_seed(seed)

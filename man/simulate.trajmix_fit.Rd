@@ -26,7 +26,7 @@ the data has a row for each of its subjects, and attribute \code{"rows"} says wh
 }
 \description{
 Draws a new class, new random effects and new errors for each fitted subject, at the estimates and
-at that subject's own visit times and covariates.
+at that subject's own visit times and covariates. For beta and spline links, see \code{\link[=spline_link]{spline_link()}}.
 }
 \examples{
 fit <- fit_lcmm(distance ~ age, nlme::Orthodont, "Subject", ng = 2)

@@ -91,8 +91,8 @@ the sample, as \code{poly()} and \code{ns(time, df = 3)} do, since their coeffic
 Likewise a hazard needs its \code{knots} as times, and a link its \code{knots} or \code{range}.
 
 With \code{markers()}, \code{random} is the covariance of the process, whose first variance is 1. A marker's own intercept is
-given as in \code{"a:var(Intercept)" = 0.4}. Under a beta or spline link, latent values beyond the ends are drawn as the
-ends. The likelihood does not allow for that, so even 1\% of such values bias the estimates of the link.
+given as in \code{"a:var(Intercept)" = 0.4}. Under a beta or spline link, the true values are those that a fit to a
+very large sample would have: see \code{\link[=spline_link]{spline_link()}}.
 }
 
 \section{Events, dropout and missing values}{

@@ -91,7 +91,8 @@ test_that("predictions are means of the outcome, and so are simulations", {
     at <- data.frame(time = 3)
     expect_equal(predict(fit, at)$estimate, mean_with(1 + between), tolerance = 2e-4)
     expect_equal(predict(fit, at, random_effects = "zero")$estimate, mean_with(1), tolerance = 2e-4)
-    totals <- colSums(simulate(fit, 100, seed = 1))
+    # One class fits these two so badly that no other values would give the estimates back.
+    expect_warning(totals <- colSums(simulate(fit, 100, seed = 1)), class = "trajmix_warning_link_range")
     expect_lt(abs(mean(totals) - sum(predict(fit)$estimate)), 3 * sd(totals) / 10)
   }
 })
