@@ -156,14 +156,15 @@ class_weighted_means <- function(y, weights) {
   crossprod(weights, y[known, , drop = FALSE]) / colSums(weights)
 }
 
-# What each subject adds to the `statistics` of the weights, by way of the model that gave the weights.
+# What each subject adds to the `statistics` of the weights, by way of the model that gave the weights. Any further
+# rows are those of its prior.
 passed_influence <- function(classes, weighting, statistics) {
   step <- weighting$step
   if (is.null(step)) {
     return(matrix(0, length(classes$weights), length(statistics(weighting$at()))))
   }
   slopes <- propagate(step$parameters, function(table) statistics(weighting$at(table)), keep_loadings = TRUE)$loadings
-  step$scores %*% tcrossprod(step$parameters$root, slopes)
+  rbind(step$scores %*% step$parameters$root, step$of_prior) %*% t(slopes)
 }
 
 # The covariance of the means of `y` in each class, from deviations about the `centres`.
@@ -172,13 +173,15 @@ means_covariance <- function(classes, y, weights, passed, centres) {
   shares <- sweep(weights, 2, colSums(weights * classes$weights), `/`)
   own <- lapply(seq_len(ncol(y)), function(j) shares * outer(replace(y[, j], is.na(y[, j]), 0), centres[, j], `-`))
   clusters <- if (!is.null(classes$cluster)) cluster_count(classes)
-  crossprod(independent_scores(do.call(cbind, own) + passed, classes)) * c(clusters / (clusters - 1), 1)[1]
+  is_subject <- seq_len(nrow(passed)) <= nrow(y)
+  scores <- independent_scores(do.call(cbind, own) + passed[is_subject, , drop = FALSE], classes)
+  crossprod(scores) * c(clusters / (clusters - 1), 1)[1] + crossprod(passed[!is_subject, , drop = FALSE])
 }
 
 # The rows of tidy() for the variable `x`, whose columns are `y`. Class 0 is everyone.
 variable_table <- function(classes, name, x, y, weights, passed, settings) {
   rows <- rbind(
-    mean_table(classes, x, y, matrix(1, nrow(y)), 0, 0, settings),
+    mean_table(classes, x, y, matrix(1, nrow(y)), array(0, dim(y)), 0, settings),
     mean_table(classes, x, y, weights, passed, seq_len(ncol(weights)), settings)
   )
   if (anyNA(x)) {

@@ -188,6 +188,11 @@ prior_scores <- function(model, parameters) {
   sqrt(pmax(spectrum$values, 0)) * t(spectrum$vectors)
 }
 
+# At a posterior mode the subjects' scores balance the prior's. With a share of that each, they sum to zero.
+with_prior_share <- function(scores, weights) {
+  sweep(scores, 2, drop(crossprod(scores, weights)) / sum(weights))
+}
+
 # A variance at zero has no prior density to climb from.
 off_boundaries <- function(table, parameters) {
   logged <- unlist(lapply(parameters$prior$terms, function(term) term$cells[term$is_logged]))

@@ -100,7 +100,10 @@ first_step <- function(classes, engine) {
     }
     values
   }
-  list(parameters = parameters, scores = subject_results(engine, parameters, "scores")$scores, gives = gives)
+  scores <- subject_results(engine, parameters, "scores")$scores
+  of_prior <- prior_scores(model, parameters)
+  if (!is.null(of_prior)) scores <- with_prior_share(scores, classes$weights)
+  list(parameters = parameters, scores = scores, of_prior = of_prior, gives = gives)
 }
 
 # A second class variable only adds a constant to each row, and a random intercept is integrated out.

@@ -1,8 +1,9 @@
 # One step of a stepwise analysis: a likelihood in which what earlier steps found is held fixed.
 #
 # A step has `parameters`, and `scores` for each subject of the fit that include what the earlier steps
-# pass on, so that their sandwich carries the uncertainty of all. An earlier step also `gives(table)` a
-# named list of the values that later ones use.
+# pass on, so that their sandwich carries the uncertainty of all. The fit's prior is passed on likewise,
+# as the rows `of_prior` that with_sandwich() takes. An earlier step also `gives(table)` a named list of the values
+# that later ones use.
 
 # `problem_of(values)` makes the step's problem: a `spec` without weights, whose first blocks have the
 # held `cells`; and, for each of its cases, the `subject` of the fit and a `multiplier` of their weight.
@@ -23,14 +24,19 @@ fit_step <- function(classes, parameters, problem_of, evidence) {
   parameters$saturated <- saturated_directions(found$undetermined, found$information_if_known)
   scores <- matrix(0, length(classes$weights), ncol(found$scores))
   scores[sort(unique(problem$subject)), ] <- rowsum(found$scores * problem$multiplier, problem$subject)
+  of_prior <- NULL
   for (step in evidence$steps[!classes$is_known]) {
     gradient <- function(table) {
       step_gradient(classes, problem_of(utils::modifyList(values, step$gives(table))), parameters)
     }
     slopes <- propagate(step$parameters, gradient, keep_loadings = TRUE)$loadings
     scores <- scores + step$scores %*% tcrossprod(step$parameters$root, slopes)
+    if (!is.null(step$of_prior)) {
+      of_prior <- tcrossprod(step$of_prior, slopes) %*% found$root + if (is.null(of_prior)) 0 else of_prior
+    }
   }
-  list(parameters = parameters, scores = scores, converged = found$converged && found$fate != "degenerate variance")
+  converged <- found$converged && found$fate != "degenerate variance"
+  list(parameters = parameters, scores = scores, of_prior = of_prior, converged = converged)
 }
 
 evidence_values <- function(evidence) {
@@ -117,6 +123,6 @@ step_start <- function(classes, model) {
 as_step_fit <- function(classes, model, step, weights) {
   prior <- prior_probabilities(model$design, step$parameters$table[seq_len(ncol(model$design)), , drop = FALSE])
   model$structure <- with_shares(model$structure, model$design, prior, weights)
-  parameters <- with_sandwich(step$parameters, step$scores, classes)
+  parameters <- with_sandwich(step$parameters, step$scores, classes, step$of_prior)
   report_fit(list(model = model, parameters = parameters, converged = step$converged))
 }

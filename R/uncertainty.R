@@ -107,6 +107,7 @@ cut_limits <- function(estimate, error, bounds, level) {
 # Replaces the root by that of the sandwich estimator. `scaling` is the mean eigenvalue of the
 # sandwich over the inverse information, by which likelihood ratios are corrected. `of_prior` is from prior_scores().
 with_sandwich <- function(parameters, scores, frame, of_prior = NULL) {
+  if (!is.null(of_prior)) scores <- with_prior_share(scores, frame$weights)
   whitened <- independent_scores(scores %*% parameters$root, frame)
   factor <- if (is.null(frame$cluster)) 1 else cluster_count(frame) / (cluster_count(frame) - 1)
   meat <- design_factor(rbind(whitened * sqrt(factor), of_prior), 0)

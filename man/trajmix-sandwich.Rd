@@ -27,7 +27,8 @@ one cluster variable, the fitting functions' own \code{cluster} gives the same, 
 }
 \details{
 Parameters at a boundary are left out, and so is a singular covariance of the random effects. The others'
-errors still allow for their having been estimated.
+errors still allow for their having been estimated. At a posterior mode each subject has a share of the prior's
+score, and the scores are stretched so that their variance includes the prior's curvature, as in \code{\link[=vcov]{vcov()}}.
 }
 \examples{
 \dontshow{if (requireNamespace("sandwich", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -89,7 +89,7 @@ test_that("a sandwich counts the prior, where that alone holds an estimate off a
   clustered <- update(plain, cluster = "site")
   # One answer in 30, and 4 more on each side.
   p <- 5 / 38
-  variance <- (30 / 29 * ((1 - p)^2 + 29 * p^2) + 8 * p * (1 - p)) / 38^2
+  variance <- (30 * var(answers$b == "yes") + 8 * p * (1 - p)) / 38^2
   expect_equal(vcov(clustered)[3, 3], variance, tolerance = 1e-3)
   expect_equal(vcov(plain, type = "sandwich")[3, 3], variance, tolerance = 0.03)
 })
