@@ -13,29 +13,20 @@ part_priors.trajmix_latent <- function(part, index) {
   links <- lapply(seq_len(part$latent$size), link_cells_of, part, index)
   entries <- triangle_cells(length(part$random$kept))
   unlogged <- distinct_cells(index, c(rows$fixed, rows$cholesky[entries[, 1] != entries[, 2]]))
-  shapes <- lapply(links, link_shape_priors)
+  shapes <- lapply(links, function(link) family_priors(link$family, link$cells, 1))
   shapes[[1]] <- with_unit(shapes[[1]], prior_unit(part, links[[1]], index), length(unlogged))
   c(marker_size_priors(part, groups, links, index), shapes)
 }
 
-# The `family` of a marker's link, its `cells` and their `guess`.
-link_cells_of <- function(place, block, index) {
-  rows <- marker_rows(block, place)$link
-  family <- block$latent$families[[place]]
-  list(
-    family = family, is_beta = family$name == "beta_link", cells = distinct_cells(index, rows),
-    guess = block$extras[rows - length(block$fixed$kept)]
-  )
+described_link <- function(family, cells, guess) {
+  list(family = family, is_beta = family$name == "beta_link", cells = cells, guess = guess)
 }
 
-link_shape_priors <- function(link) {
-  if (!is_link(link$family)) {
-    return(family_priors(link$family, link$cells, 1))
-  }
-  if (link$is_beta) {
-    return(positive_priors("link_shape", link$cells[-1], is_logged = FALSE))
-  }
-  probability_priors("link", list(link$cells), power = 2, is_logged = TRUE)
+# Those of a marker.
+link_cells_of <- function(place, block, index) {
+  rows <- marker_rows(block, place)$link
+  guess <- block$extras[rows - length(block$fixed$kept)]
+  described_link(block$latent$families[[place]], distinct_cells(index, rows), guess)
 }
 
 # The log of a continuous link's size, as `weights` of its `cells`: that of a beta link's height, or the mean for

@@ -65,9 +65,11 @@ part_priors.trajmix_integrated <- function(part, index) {
 part_priors.trajmix_independent <- function(part, index) {
   rows <- independent_rows(part)
   predictors <- block_predictors(part)
+  extras <- distinct_cells(index, rows$extras)
   c(
     unname(Map(predictor_priors, names(predictors), predictors, rows[seq_along(predictors)], list(index))),
-    list(family_priors(part$family, distinct_cells(index, rows$extras), part$fixed$scale))
+    list(family_priors(part$family, extras, part$fixed$scale)),
+    if (is_link(part$family)) list(size_priors(list(link_size(described_link(part$family, extras, part$extras)))))
   )
 }
 
@@ -92,6 +94,17 @@ family_priors.trajmix_counts <- function(family, cells, scale) {
 #' @export
 family_priors.trajmix_beta <- function(family, cells, scale) {
   positive_priors("precision", cells, power = -2, is_logged = FALSE)
+}
+
+# Of its shape alone.
+#' @export
+family_priors.trajmix_link <- function(family, cells, scale) {
+  probability_priors("link", list(cells), power = 2, is_logged = TRUE)
+}
+
+#' @export
+family_priors.trajmix_beta_link <- function(family, cells, scale) {
+  positive_priors("link_shape", cells[-1], is_logged = FALSE)
 }
 
 #' @export

@@ -22,7 +22,7 @@
 #' | `threshold` | Gaps between an ordinal outcome's thresholds | `prior_lognormal(1, 1.5)` |
 #' | `link` | The shares of a spline link's rise that its terms have | `prior_dirichlet(1)` |
 #' | `link_shape` | The shapes of a beta link | `prior_lognormal(1, 1)` |
-#' | `link_size` | How strongly each later marker follows its process, against the first | `prior_lognormal(1, 1.5)` |
+#' | `link_size` | A link's height, against the first marker's or else its first guess | `prior_lognormal(1, 1.5)` |
 #' | `inflation`, `dropout` | Coefficients of extra zeros, and of dropout | `prior_normal(0, 2.5)` |
 #' | `hazard` | Log hazard ratios of covariates | `prior_normal(0, 1.5)` |
 #' | `association` | Those of a marker's current value, or of its random effects | `prior_normal(0, 1.5)` |

@@ -66,7 +66,7 @@ data, nor on the order of the classes or which is the reference: every class has
    \code{threshold} \tab Gaps between an ordinal outcome's thresholds \tab \code{prior_lognormal(1, 1.5)} \cr
    \code{link} \tab The shares of a spline link's rise that its terms have \tab \code{prior_dirichlet(1)} \cr
    \code{link_shape} \tab The shapes of a beta link \tab \code{prior_lognormal(1, 1)} \cr
-   \code{link_size} \tab How strongly each later marker follows its process, against the first \tab \code{prior_lognormal(1, 1.5)} \cr
+   \code{link_size} \tab A link's height, against the first marker's or else its first guess \tab \code{prior_lognormal(1, 1.5)} \cr
    \code{inflation}, \code{dropout} \tab Coefficients of extra zeros, and of dropout \tab \code{prior_normal(0, 2.5)} \cr
    \code{hazard} \tab Log hazard ratios of covariates \tab \code{prior_normal(0, 1.5)} \cr
    \code{association} \tab Those of a marker's current value, or of its random effects \tab \code{prior_normal(0, 1.5)} \cr
