@@ -17,6 +17,19 @@ with_random_basis <- function(block, z, counts, most) {
   block
 }
 
+# Two models, made to report and assign the covariances of the first one's conditioned effects. Those of calendar years
+# and their squares would have no digits left for the way back.
+with_common_effects <- function(from, to) {
+  for (name in intersect(names(from$blocks), names(to$blocks))) {
+    old <- from$blocks[[name]]$random
+    new <- to$blocks[[name]]$random
+    if (length(old$kept) == 0 || !identical(old$names, new$names)) next
+    to$blocks[[name]]$random$factor <- to_conditioned(new, old$transform[old$kept, , drop = FALSE])
+    from$blocks[[name]]$random$transform[old$kept, ] <- diag(length(old$kept))
+  }
+  list(from = from, to = to)
+}
+
 # As for part_rows().
 covariance_cells <- function(block) {
   cells <- triangle_cells(length(block$random$kept) + own_intercepts(block))

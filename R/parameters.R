@@ -193,5 +193,12 @@ start_tables <- function(start, model, table) {
 table_from_fit <- function(fit, model, table) {
   rows <- covariance_rows(model)
   if (identical(dim(table), dim(fit$parameters$table))) table[rows, ] <- fit$parameters$table[rows, ]
-  table_from_coefficients(model, table, stats::coef(fit))
+  models <- with_common_effects(fit$model, model)
+  table_from_coefficients(models$to, table, free_values(models$from, fit$parameters$table))
+}
+
+# As coef(), with nothing rounded to its boundary.
+free_values <- function(model, table) {
+  groups <- Filter(function(group) !is.null(group$assign), model_groups(model, table))
+  stats::setNames(group_values(groups, table), group_labels(groups)$name)
 }

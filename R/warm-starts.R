@@ -101,7 +101,7 @@ recentred_table <- function(parent, model) {
     old
   }, recentred$blocks, model$blocks)
   table <- parent$parameters$table
-  if (identical(recentred, parent$model)) table else table_from_coefficients(recentred, table, stats::coef(parent))
+  if (identical(recentred, parent$model)) table else table_from_fit(parent, recentred, table)
 }
 
 # The class `copied` shares its subjects with the added ones, and they are moved apart.
