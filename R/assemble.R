@@ -9,6 +9,7 @@ assemble_fit <- function(engine, model, frame, spec, maximum) {
   selects <- any(vapply(spec$blocks, `[[`, NA, "selects"))
   found <- subject_results(engine, parameters, c("posterior", if (robust) "scores"))
   parameters$information_root <- parameters$root
+  if (maximum$converged) parameters$zero_weights <- zero_weights(engine, model, parameters)
   if (robust) parameters <- with_sandwich(parameters, found$scores, frame, prior_scores(model, parameters))
   design <- spec$structure$design
   prior <- prior_probabilities(design, parameters$table[seq_len(ncol(design)), , drop = FALSE])

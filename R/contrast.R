@@ -123,6 +123,7 @@ contrast_classes <- function(fit, times = NULL, newdata = NULL, type = "mean", .
 # The `estimate`, its `error` and `loadings` as propagate() gives them, all on the scale of the estimand's link.
 estimand_errors <- function(fit, estimand) {
   is_event <- is_event_contrast(estimand$type)
+  if (is_event) fit <- with_free_weights(fit)
   estimates <- estimand_function(fit, estimand)
   rows <- if (is_event) hazard_rows(fit) else mean_rows(focus_on(fit, estimand$outcome))
   linked <- function(table) links[[estimand$link]]$to(estimates(table))

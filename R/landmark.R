@@ -145,6 +145,7 @@ visit_clocks <- function(fit, visits) {
 # For the subjects of a landmark_frame(): the `estimate` of each risk and, if asked, its `std.error`,
 # as arrays by horizon, subject and cause.
 landmark_risks <- function(fit, frame, landmark, horizon, with_errors = TRUE) {
+  if (with_errors) fit <- with_free_weights(fit)
   profiles <- event_profiles(fit, frame$current$data, frame$current$rows)
   with_risks <- if (is_associated(fit$model)) with_averaged_risks else with_class_risks
   found <- with_risks(fit, frame, profiles, landmark, landmark + horizon, with_errors, function(risks) {

@@ -16,6 +16,7 @@ observed_event_panels <- function(fit, from, level) {
   times <- event_grid(fit, "incidence", from, NULL)
   weights <- subject_class_weights(fit, frame)
   last <- last_at_risk(fit, frame)
+  fit <- with_free_weights(fit)
   expected <- expected_curves(fit, frame, times)
   observed <- observed_curves(fit, follow_up, from)
   tables <- lapply(seq_len(fit$model$ng), function(k) {

@@ -22,6 +22,7 @@
 #' Covariates are held at their values from the origin on. Piecewise and spline hazards give `NA` past
 #' their last knot, while a Weibull is extrapolated. Intervals are pointwise, by the delta method on the
 #' log scale for hazards and the logit scale for probabilities. A hazard that has run to zero has none.
+#' The others allow for the uncertainty of a piece or spline weight that is estimated as zero.
 #'
 #' @param object A fit from [fit_joint()].
 #' @param newdata Data frame with a covariate profile in each row. By default, one profile: the subjects'
@@ -73,9 +74,13 @@ is_event_type <- function(type) {
   type %in% names(event_curve_bounds)
 }
 
-# As for a parameter, an estimate that has run to zero has no interval.
+# As for a parameter, an estimate that has run to zero has no interval. Nearer than one standard error to a bound,
+# a log or logit would carry the other limit off without end, so it lies no more errors away than it does there.
 event_limits <- function(estimate, error, type, level) {
-  bounded_limits(estimate, replace(error, which(estimate < 0.01 * error), NA), event_curve_bounds[[type]], level)
+  error <- replace(error, which(estimate < 0.01 * error), NA)
+  limits <- bounded_limits(estimate, error, event_curve_bounds[[type]], level)
+  reach <- error * expm1(stats::qnorm((1 + level) / 2))
+  list(conf.low = pmax(limits$conf.low, estimate - reach), conf.high = pmin(limits$conf.high, estimate + reach))
 }
 
 event_designs <- function(fit, population = FALSE) {
@@ -154,6 +159,7 @@ event_predictions <- function(fit, type, rows, size, from, times, population, le
 
 # By time, within row, within cause, within class.
 event_estimates <- function(fit, type, rows, from, times, population) {
+  fit <- with_free_weights(fit)
   profiles <- event_profiles(fit, rows$data, rows$rows)
   used <- hazard_rows(fit)
   if (population) {

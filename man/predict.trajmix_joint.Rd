@@ -64,6 +64,7 @@ random effects are then no longer so.
 Covariates are held at their values from the origin on. Piecewise and spline hazards give \code{NA} past
 their last knot, while a Weibull is extrapolated. Intervals are pointwise, by the delta method on the
 log scale for hazards and the logit scale for probabilities. A hazard that has run to zero has none.
+The others allow for the uncertainty of a piece or spline weight that is estimated as zero.
 }
 \examples{
 pbc <- transform(survival::pbcseq, year = day / 365.25, exit = futime / 365.25)
