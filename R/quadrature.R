@@ -9,12 +9,15 @@ node_plan <- list(
   most = c(101L, 45L, 21L, 9L, 5L, 5L)
 )
 
-# A mean over the random effects needs nodes, even if Laplace's approximation made the fit.
-with_least_nodes <- function(block, plan) {
-  if (inherits(block, "trajmix_integrated")) {
-    block$quadrature$nodes <- max(block$quadrature$nodes, node_plan[[plan]][length(block$random$kept)])
+# A mean over the random effects of block `number` needs nodes, even if Laplace's approximation made the fit.
+with_least_nodes <- function(model, number, plan) {
+  number <- leader_numbers(model)[number]
+  block <- model$blocks[[number]]
+  if (!is.null(block$quadrature)) {
+    least <- node_plan[[plan]][length(block$random$kept) + own_intercepts(block)]
+    model$blocks[[number]]$quadrature$nodes <- max(block$quadrature$nodes, least)
   }
-  block
+  model
 }
 
 # What the next finer rule may change the log-likelihood by, for each 2,000 subjects.

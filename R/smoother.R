@@ -12,7 +12,7 @@ with_smoother <- function(fit, frame, action) {
   }
   visits <- frame$visits[[number]]
   if (is.null(visits$unmeasured)) frame$visits[[number]]$unmeasured <- logical(length(visits$rows))
-  fit$model$blocks[[number]] <- with_least_nodes(block, "first")
+  fit$model <- with_least_nodes(fit$model, number, "first")
   columns <- class_columns(fit$model)
   rows <- focused_rows(fit)
   smooth <- block_smoother(block, core_number(fit$model, number), frame$matrices[[number + 1]], visits)

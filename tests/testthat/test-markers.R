@@ -188,3 +188,14 @@ test_that("an ordinal marker's own curve is its mean given the subject's answers
   found <- predict(fit, asked[c("id", "time")], type = "subject", outcome = "g")
   expect_equal(found$estimate, likelihood(rbind(lowest, asked)) / likelihood(lowest), tolerance = 1e-4)
 })
+
+test_that("subjects' curves of ordinal markers are averaged over nodes, even after Laplace's approximation", {
+  data <- withr::with_seed(1, {
+    process <- rep(rnorm(60, sd = 2), each = 3)
+    answers <- list(a = findInterval(process + rnorm(180), c(0, 2)), b = findInterval(process + rnorm(180), 1:2))
+    data.frame(id = rep(1:60, each = 3), t = 0:2, answers)
+  })
+  fit <- suppressWarnings(fit_lcmm(markers(a, b) ~ t, data, "id", link = "thresholds", nodes = 1, control = seeded()))
+  fine <- suppressWarnings(update(fit, nodes = 31, start = fit, control = seeded(max_iterations = 0)))
+  for (marker in 1:2) expect_equal(fitted(fit, outcome = marker), fitted(fine, outcome = marker), tolerance = 1e-4)
+})
