@@ -2,13 +2,11 @@
 
 # `maximum` comes from find_maximum().
 assemble_fit <- function(engine, model, frame, spec, maximum) {
-  parameters <- maximum[c("table", "index", "root", "undetermined")]
-  parameters$saturated <- saturated_directions(maximum$undetermined, maximum$information_if_known)
+  parameters <- finished_parameters(maximum, maximum$index)
   if (has_items(model) && maximum$converged) parameters$idle <- idle_parameters(engine, parameters, model)
   robust <- !is.null(model$weights) || !is.null(model$cluster)
   selects <- any(vapply(spec$blocks, `[[`, NA, "selects"))
   found <- subject_results(engine, parameters, c("posterior", if (robust) "scores"))
-  parameters$information_root <- parameters$root
   if (maximum$converged) parameters$zero_weights <- zero_weights(engine, model, parameters)
   if (robust) parameters <- with_sandwich(parameters, found$scores, frame, prior_scores(model, parameters))
   design <- spec$structure$design
@@ -39,7 +37,7 @@ assemble_fit <- function(engine, model, frame, spec, maximum) {
 # With delayed entry, the classes' shares among those who lived to enter, and their standard errors.
 entrant_shares <- function(engine, parameters, weights) {
   propagate(parameters, function(table) {
-    prior <- subject_results(engine, list(table = table, index = parameters$index), "prior")$prior
+    prior <- subject_results(engine, parameters, "prior", table)$prior
     drop(crossprod(prior, weights)) / sum(weights)
   })[c("estimate", "std.error")]
 }

@@ -19,9 +19,7 @@ fit_step <- function(classes, parameters, problem_of, evidence) {
     end$table <- end$table[own_rows, , drop = FALSE]
     c(end, subject_results(engine, whole, "scores"))
   })
-  parameters[c("table", "root", "undetermined")] <- found[c("table", "root", "undetermined")]
-  parameters$information_root <- found$root
-  parameters$saturated <- saturated_directions(found$undetermined, found$information_if_known)
+  parameters <- finished_parameters(found, parameters$index)
   scores <- matrix(0, length(classes$weights), ncol(found$scores))
   scores[sort(unique(problem$subject)), ] <- rowsum(found$scores * problem$multiplier, problem$subject)
   of_prior <- NULL
