@@ -92,7 +92,7 @@ first_step <- function(classes, engine) {
   selects <- any(vapply(classes$spec$blocks, `[[`, NA, "selects"))
   gives <- function(table) {
     wanted <- c("log_density", "posterior", if (selects) "prior")
-    found <- subject_results(engine, list(table = table, index = parameters$index), wanted)
+    found <- subject_results(engine, parameters, wanted, table)
     values <- list(logs = class_logs(model, found$log_density), posterior = by_class(model, found$posterior))
     if (selects) {
       values$entry <- pmax(log(found$prior), never) - design %*% table[seq_len(ncol(design)), , drop = FALSE]
