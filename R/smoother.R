@@ -16,7 +16,7 @@ with_smoother <- function(fit, frame, action) {
   columns <- class_columns(fit$model)
   rows <- focused_rows(fit)
   smooth <- block_smoother(block, core_number(fit$model, number), frame$matrices[[number + 1]], visits)
-  with_engine(engine_spec(fit$model, frame), fit$control, function(engine) {
+  with_fit_engine(fit, frame, function(engine) {
     action(function(table, with_densities = FALSE) {
       parameters <- list(table = table, index = fit$parameters$index)
       state <- smooth(engine, parameters, table[rows, , drop = FALSE], with_densities)
