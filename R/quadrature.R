@@ -74,9 +74,7 @@ accurate_rules <- function(model, spec, table, control) {
     return(result)
   }
   parameters <- replace(search_parameters(model), "table", list(table))
-  value <- function(spec) {
-    with_engine(spec, control, function(engine) engine_evaluate(engine$pointer, parameters, engine$threads)$loglik)
-  }
+  value <- function(spec) with_engine(spec, control, function(engine) log_likelihood(engine, parameters))
   is_chosen <- any(vapply(model$blocks[numbers], function(block) block$quadrature$is_chosen, NA))
   coarse <- value(spec)
   repeat {
