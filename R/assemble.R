@@ -12,10 +12,10 @@ assemble_fit <- function(engine, model, frame, spec, maximum) {
   design <- spec$structure$design
   prior <- prior_probabilities(design, parameters$table[seq_len(ncol(design)), , drop = FALSE])
   model$structure <- with_shares(model$structure, design, prior, frame$weights)
-  # What has a class, where that is not the subject: each measured wave.
-  of_waves <- function(values) values[frame$waves$subject] * frame$waves$is_measured
-  units <- if (is.null(frame$waves)) frame else lapply(frame[c("weights", "counts")], of_waves)
-  first_units <- if (is.null(frame$waves)) seq_along(frame$ids) else which(differs_from_last(frame$waves$subject))
+  units <- frame$units
+  for (name in c("weights", "counts")) units[[name]] <- frame[[name]][units$subject] * units$is_measured
+  units$events <- frame$events
+  first_units <- which(differs_from_last(units$subject))
   maximum$starts$logLik <- maximum$starts$logLik + log_jacobian(spec)
   appearance <- order(frame$first)
   fit <- list(
@@ -27,7 +27,7 @@ assemble_fit <- function(engine, model, frame, spec, maximum) {
       posterior = found$posterior[first_units[appearance], , drop = FALSE]
     ),
     classes = class_summary(model, model, found$posterior, units),
-    other_classes = if (!is.null(model$other)) class_summary(model$other, model, found$posterior, frame)
+    other_classes = if (!is.null(model$other)) class_summary(model$other, model, found$posterior, units)
   )
   if (selects) fit$classes[c("share", "entrant_error")] <- entrant_shares(engine, parameters, frame$weights)
   # A supplied start keeps its numbering, even if the search reached the same maximum otherwise.
@@ -55,9 +55,9 @@ order_by_size <- function(fit) {
   permute_fit(fit, stats::ave(seq_along(share), kind, FUN = function(places) places[order(-share[places])]))
 }
 
-class_summary <- function(variable, model, posterior, frame) {
+class_summary <- function(variable, model, posterior, units) {
   posterior <- by_class(variable, posterior)
-  weights <- frame$weights
+  weights <- units$weights
   assigned <- max.col(posterior, "first")
   highest <- posterior[cbind(seq_along(assigned), assigned)]
   totals <- function(values) vapply(seq_len(ncol(posterior)), function(k) sum(values[assigned == k]), 0)
@@ -65,10 +65,10 @@ class_summary <- function(variable, model, posterior, frame) {
   uncertainty <- -sum(weights * posterior * log(posterior), na.rm = TRUE)
   list(
     share = drop(by_class(variable, t(model$structure$shares))),
-    assigned = totals(frame$counts), expected = drop(crossprod(posterior, frame$counts)),
-    of_waves = if (chain_number(model) > 0) drop(crossprod(posterior, weights)) / sum(weights),
+    assigned = totals(units$counts), expected = drop(crossprod(posterior, units$counts)),
+    of_waves = if (!is.null(units$time)) drop(crossprod(posterior, weights)) / sum(weights),
     mean_posterior = totals(weights * highest) / totals(weights),
-    events = if (!is.null(frame$events)) crossprod(posterior, frame$events * frame$counts),
+    events = if (!is.null(units$events)) crossprod(posterior, units$events * units$counts),
     entropy = if (ncol(posterior) > 1) 1 - uncertainty / (sum(weights) * log(ncol(posterior))) else NA_real_
   )
 }

@@ -21,7 +21,7 @@ fit_model <- function(model, data, start, control, event_data = NULL) {
   spec <- engine_spec(model, frame)
   events <- event_indicators(model, frame)
   # The matrices of a million subjects are worth freeing before the search.
-  if (chain_number(model) > 0) frame$waves <- frame$visits[[chain_number(model)]][c("subject", "is_measured")]
+  frame$units <- classed_units(model, frame)
   frame[c("matrices", "visits")] <- NULL
   fit <- fit_spec(model, spec, c(frame, events), settled, function(engine) {
     run_starts(engine, model, spec, start, settled)
@@ -81,7 +81,7 @@ settle_model <- function(model, data) {
     block[c(lacking, "name")] <- c(defaults[lacking], name)
     block
   }, model$blocks, names(model$blocks))
-  if (!is.null(model$other)) model$structure$outcomes <- names(model$blocks)
+  model$structure$outcomes <- names(model$blocks)
   name_markers(model)
 }
 
