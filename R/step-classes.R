@@ -25,11 +25,7 @@ fitted_classes <- function(fit, classes_of, is_known) {
   if (model$ng < 2) abort("argument", "`fit` has only one class.")
   frame <- fit_frame(fit)
   spec <- engine_spec(model, frame)
-  units <- if (chain_number(model) > 0) {
-    frame$visits[[chain_number(model)]][c("subject", "time", "is_measured")]
-  } else {
-    list(subject = seq_along(frame$ids), is_measured = rep(TRUE, length(frame$ids)))
-  }
+  units <- classed_units(model, frame)
   posterior <- with_engine(spec, fit$control, function(engine) {
     by_class(model, subject_results(engine, fit$parameters, "posterior")$posterior)
   })
@@ -108,7 +104,7 @@ first_step <- function(classes, engine) {
 
 # A second class variable only adds a constant to each row, and a random intercept is integrated out.
 class_logs <- function(model, log_density) {
-  nodes <- if (chain_number(model) > 0) model$blocks[[chain_number(model)]]$nodes
+  nodes <- last_block(model)$nodes
   if (is.null(nodes)) {
     return(log_density[, class_columns(model), drop = FALSE])
   }
