@@ -21,8 +21,11 @@ cause_rows <- function(fit) {
 }
 
 # All rows on which a class's curves depend.
-hazard_rows <- function(fit) {
-  unlist(if (is_associated(fit$model)) table_rows(fit$model)[-1] else cause_rows(fit))
+hazard_rows <- function(fit) UseMethod("hazard_rows", last_block(fit$model))
+
+#' @export
+hazard_rows.default <- function(fit) {
+  unlist(cause_rows(fit))
 }
 
 # The subjects of some curves: their plain `data`, the user's `rows`, and the hazard's model matrix `x`.
@@ -99,10 +102,10 @@ cause_curves <- function(baselines, ratios) {
 }
 
 # Gives a list of curves, one for each cause or, for "survival" and "rmst", one in all. `times` must increase.
-class_event_curves <- function(fit, type, profiles, from, times) {
-  if (is_associated(fit$model)) {
-    return(averaged_curves(fit, type, profiles, from, times))
-  }
+class_event_curves <- function(fit, type, profiles, from, times) UseMethod("class_event_curves", last_block(fit$model))
+
+#' @export
+class_event_curves.default <- function(fit, type, profiles, from, times) {
   ratios <- hazard_ratios(fit, profiles$x)
   baselines <- baseline_curves(fit, times, if (type != "hazard") from)
   switch(type,

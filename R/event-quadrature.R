@@ -14,11 +14,11 @@ most_halvings <- 60
 
 # `ratios` comes from hazard_ratios(). Gives the nodes' `times` and `weights`, the `step` between the
 # `times` in which each lies, and the functions that node_integrals() needs.
-event_nodes <- function(fit, ratios, from, times) {
+event_nodes <- function(fit, ratios, from, times) UseMethod("event_nodes", last_block(fit$model))
+
+#' @export
+event_nodes.default <- function(fit, ratios, from, times) {
   power <- smoothing_power(fit)
-  if (is_associated(fit$model)) {
-    return(panel_nodes(fit, even_panels(fit, from, times), power, from))
-  }
   knots <- hazard_knots(fit)
   ends <- sort(c(times, unique(knots[knots > from & knots < max(times) & !knots %in% times])))
   steps <- findInterval(ends, times, left.open = TRUE) + 1L

@@ -147,7 +147,6 @@ visit_clocks <- function(fit, visits) {
 landmark_risks <- function(fit, frame, landmark, horizon, with_errors = TRUE) {
   if (with_errors) fit <- with_free_weights(fit)
   profiles <- event_profiles(fit, frame$current$data, frame$current$rows)
-  with_risks <- if (is_associated(fit$model)) with_averaged_risks else with_class_risks
   found <- with_risks(fit, frame, profiles, landmark, landmark + horizon, with_errors, function(risks) {
     if (!with_errors) {
       return(list(estimate = risks(fit$parameters$table)))
@@ -158,22 +157,16 @@ landmark_risks <- function(fit, frame, landmark, horizon, with_errors = TRUE) {
   lapply(found, function(values) replace(array(values, shape), is_past_knots(fit, landmark + horizon), NA))
 }
 
-# These call `action` with the risks as a function of the table.
-with_class_risks <- function(fit, frame, profiles, landmark, times, with_errors, action) {
+# Calls `action` with the risks as a function of the table.
+with_risks <- function(fit, frame, profiles, landmark, times, with_errors, action) {
+  UseMethod("with_risks", last_block(fit$model))
+}
+
+#' @export
+with_risks.default <- function(fit, frame, profiles, landmark, times, with_errors, action) {
   curves <- class_event_curves(fit, "incidence", profiles, landmark, times)
   if (with_errors) curves <- linearised(fit, curves)
   with_posterior(fit, frame, function(posterior_at) {
     action(function(table) unlist(mix_curves(posterior_at(table), function(k) curves(table, k))))
-  })
-}
-
-# The history says something about the random effects too.
-with_averaged_risks <- function(fit, frame, profiles, landmark, times, with_errors, action) {
-  curves <- averaged_curves(fit, "incidence", profiles, landmark, times, is_given = TRUE)
-  with_posterior_effects(fit, frame, function(state_at) {
-    action(function(table) {
-      state <- state_at(table)
-      unlist(mix_curves(state$posterior, function(k) curves(table, k, state$effects[[k]])))
-    })
   })
 }

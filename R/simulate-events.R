@@ -69,13 +69,14 @@ censoring_rule <- function(censoring, follow_up, frame) {
   function(uniform) censoring
 }
 
+# A uniform number for each subject, from what was `drawn` for their last spell.
+uniform_draws <- function(fit, frame, drawn) UseMethod("uniform_draws", last_block(fit$model))
+
 # The core's draw for a spell is an exponential number over the spell's hazard ratio.
-uniform_draws <- function(fit, frame, drawn) {
+#' @export
+uniform_draws.default <- function(fit, frame, drawn) {
   number <- Position(is_event, fit$model$blocks)
   last <- frame$visits[[number]]$offsets[-1]
-  if (is_associated(fit$model)) {
-    return(exp(-drawn$amounts[last, 1]))
-  }
   ratios <- hazard_ratios(fit, frame$matrices[[number + 1]]$x)
   by_class <- lapply(seq_len(fit$model$ng), function(k) ratios(fit$parameters$table, k)[1, last])
   exp(-drawn$values[[number]][last] * do.call(cbind, by_class)[cbind(seq_along(last), drawn$class + 1L)])
@@ -89,9 +90,8 @@ drawn_events <- function(fit, frame, drawn, end) {
   stop <- replace(spells$stop, spells$offsets[-1], Inf)
   exit <- rep_len(end, length(class))
   status <- integer(length(class))
-  times_of <- if (is_associated(fit$model)) associated_times else baseline_times
   for (number in event_numbers(fit$model)) {
-    time <- times_of(fit, frame, number, drawn, start, pmin(stop, exit[spells$subject]))
+    time <- drawn_times(fit, frame, number, drawn, start, pmin(stop, exit[spells$subject]))
     # In reverse, so that a subject's earliest spell is assigned last.
     ended <- rev(which(time <= stop & time < exit[spells$subject]))
     exit[spells$subject[ended]] <- time[ended]
@@ -101,7 +101,10 @@ drawn_events <- function(fit, frame, drawn, end) {
 }
 
 # For each spell, the time of an event of block `number`, which may be after `stop`.
-baseline_times <- function(fit, frame, number, drawn, start, stop) {
+drawn_times <- function(fit, frame, number, drawn, start, stop) UseMethod("drawn_times", last_block(fit$model))
+
+#' @export
+drawn_times.default <- function(fit, frame, number, drawn, start, stop) {
   block <- fit$model$blocks[[number]]
   cells <- fit$parameters$table[table_rows(fit$model)[[number + 1]][event_rows(block)$extras], , drop = FALSE]
   class <- drawn$class[frame$visits[[number]]$subject] + 1L
