@@ -10,6 +10,11 @@ table_columns <- function(model) {
   as.integer(model$ng * max(1L, model$other$ng))
 }
 
+# Each has the `variable_fields`.
+model_variables <- function(model) {
+  Filter(length, list(model, model$other))
+}
+
 # The class of a model or part in each column of the table.
 class_values <- function(variable, columns) {
   (seq_len(columns) - 1L) %/% variable$step %% variable$ng + 1L
