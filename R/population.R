@@ -224,5 +224,5 @@ describe_design <- function(design) {
   shown <- vapply(Filter(length, design[is_given]), function(value) {
     if (is.data.frame(value)) toString(names(value)) else if (is.list(value)) "a function" else a_few(value, most = 12)
   }, "")
-  stats::setNames(shown, sub("_", "-", sub("^(.)", "\\U\\1", names(shown), perl = TRUE)))
+  stats::setNames(shown, sub("_", "-", capitalised(names(shown))))
 }
