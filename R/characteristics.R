@@ -77,7 +77,7 @@ class_characteristics <- function(fit, variables, data = NULL, method = c("poste
 
 characteristics_formula <- function(variables) {
   if (is.character(variables) && length(variables) > 0 && !anyNA(variables) && !any(startsWith(variables, "~"))) {
-    variables <- stats::as.formula(call("~", Reduce(add_terms, lapply(variables, as.symbol))), baseenv())
+    variables <- one_sided(Reduce(add_terms, lapply(variables, as.symbol)))
   }
   formula <- check_formula(variables, "variables", sides = 1)
   if (length(labels(stats::terms(formula))) == 0) abort("formula", "`variables` names no variable.")
@@ -92,7 +92,7 @@ characteristic_values <- function(design, related, data, subjects) {
     abort("column", "`", name, "` holds dates. Make a column of years, or of days since some origin.")
   }
   variables <- variables_of(design$terms)
-  names(variables) <- vapply(variables, function(variable) deparse1(variable, backtick = !is.symbol(variable)), "")
+  names(variables) <- variable_names(variables)
   Map(function(variable, name) {
     values <- evaluate_term(variable, columns, unpack_scope(design$scope, globalenv()))
     if (NCOL(values) != 1 || NROW(values) != subjects) abort("formula", "`", name, "` must give one value a subject.")
