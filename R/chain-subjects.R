@@ -141,9 +141,7 @@ merge_history <- function(model, data, wanted) {
 # A row without answers has no status if it lies between waves, or before the chain starts.
 only_at_waves <- function(model, frame) {
   for (number in seq_along(outcome_blocks(model))) {
-    kept <- which(!is.na(class_units(model, frame, number)))
-    visits <- frame$visits[[number]]
-    frame$visits[[number]] <- c(take_units(visits, kept, length(frame$ids)), list(data = take_rows(visits$data, kept)))
+    frame$visits[[number]] <- kept_units(frame$visits[[number]], !is.na(class_units(model, frame, number)))
   }
   frame
 }

@@ -109,10 +109,9 @@ is_at_risk <- function(follow_up, time) {
 landmark_frame <- function(fit, frame, chosen, landmark) {
   number <- replace(integer(length(frame$ids)), chosen, seq_along(chosen))
   keep <- function(units, is_kept) {
-    kept <- which(is_kept & number[units$subject] > 0)
-    cut <- lapply(units[setdiff(names(units), c("data", "offsets"))], `[`, kept)
+    cut <- kept_units(units, is_kept & number[units$subject] > 0)
     cut$subject <- number[cut$subject]
-    c(cut, list(data = take_rows(units$data, kept), offsets = subject_offsets(cut$subject, length(chosen))))
+    replace(cut, "offsets", list(subject_offsets(cut$subject, length(chosen))))
   }
   spells <- event_spells(fit, frame)
   past <- keep(spells, spells$start < landmark)

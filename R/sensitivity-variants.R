@@ -34,12 +34,10 @@ random_half <- function(frame) {
   unit %in% counted[sample.int(length(counted), ceiling(length(counted) / 2))]
 }
 
+# As take_units(), with their `data` and as many subjects as before.
 kept_units <- function(units, is_kept) {
-  subjects <- length(units$offsets) - 1
-  units <- lapply(units[names(units) != "offsets"], function(field) {
-    if (is.data.frame(field)) take_rows(field, which(is_kept)) else field[is_kept]
-  })
-  c(units, list(offsets = subject_offsets(units$subject, subjects)))
+  kept <- which(is_kept)
+  c(take_units(units, kept, length(units$offsets) - 1), list(data = take_rows(units$data, kept)))
 }
 
 # Dropout keeps its trials, and the responses that they depend on.
