@@ -2,11 +2,7 @@
 # so panels are halved until they reproduce it. The nodes then stay fixed for all tables.
 
 # Gauss and Legendre's rule with five points, on the unit interval.
-gauss_rule <- local({
-  roots <- sqrt(5 + c(2, -2) * sqrt(10 / 7)) / 3
-  weights <- (322 + c(-13, 13) * sqrt(70)) / 900
-  list(nodes = (1 + c(-roots, 0, rev(roots))) / 2, weights = c(weights, 128 / 225, rev(weights)) / 2)
-})
+gauss_rule <- statmod::gauss.quad.prob(5, "uniform")
 
 # The error in probability that one panel may have.
 panel_tolerance <- 1e-7

@@ -31,15 +31,21 @@ settle_quadrature <- function(quadrature, effects) {
   quadrature
 }
 
-# A product of Gauss-Hermite rules, without the corners that count for nothing. See Rule in the core.
+# A product of Gauss-Hermite rules with so many nodes along each axis: a row of `nodes` for each of the `log_weights`.
+product_rule <- function(counts) {
+  lines <- lapply(counts, statmod::gauss.quad.prob, "normal")
+  cells <- arrayInd(seq_len(prod(counts)), counts)
+  of_lines <- function(name) do.call(cbind, lapply(seq_along(lines), function(j) lines[[j]][[name]][cells[, j]]))
+  list(nodes = of_lines("nodes"), log_weights = rowSums(log(of_lines("weights"))))
+}
+
+# Without the corners that count for nothing. See Rule in the core.
 hermite_rule <- function(count, effects) {
-  line <- statmod::gauss.quad.prob(count, "normal")
-  line$nodes[abs(line$nodes) < 1e-8] <- 0
-  cells <- t(arrayInd(seq_len(count^effects), rep(count, effects)))
-  nodes <- array(line$nodes[cells], dim(cells))
-  log_weights <- colSums(array(log(line$weights)[cells], dim(cells)))
+  rule <- product_rule(rep(count, effects))
+  nodes <- t(replace(rule$nodes, abs(rule$nodes) < 1e-8, 0))
+  log_weights <- rule$log_weights
   squares <- colSums(nodes^2)
-  kept <- squares > 0 & (log_weights > log(1e-9) | squares <= max(line$nodes)^2) & log_weights > -Inf
+  kept <- squares > 0 & (log_weights > log(1e-9) | squares <= max(nodes)^2) & log_weights > -Inf
   list(
     central_weight = sum(exp(log_weights[squares == 0])), nodes = c(nodes[, kept]),
     weights = exp(log_weights + squares / 2)[kept], tolerance = 1e-7
