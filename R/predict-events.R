@@ -99,9 +99,9 @@ starting_time <- function(fit, from) {
   check_start_times(fit, from, "from")
 }
 
-event_times <- function(fit, times, from, count = 101) {
+event_times <- function(fit, times, from) {
   if (is.null(times)) {
-    return(unique(seq(from, max(from, follow_up_range(fit)[2]), length.out = count)))
+    return(unique(seq(from, max(from, follow_up_range(fit)[2]), length.out = 101)))
   }
   times <- check_event_times(times, "times")
   if (any(times < from)) {

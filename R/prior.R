@@ -127,8 +127,8 @@ check_distribution <- function(choice, group, default) {
   }
 }
 
-check_prior <- function(prior, optional = TRUE) {
-  if (!inherits(prior, "trajmix_prior") && !(optional && is.null(prior))) {
+check_prior <- function(prior) {
+  if (!inherits(prior, "trajmix_prior") && !is.null(prior)) {
     abort_argument("prior", "the result of `trajmix_prior()`", prior)
   }
   prior
