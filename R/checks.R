@@ -1,8 +1,9 @@
 # What is wrong with a model or its data, before it is fitted.
 
 check_classes_differ <- function(model) {
-  differs <- vapply(model$blocks, function(block) "class" %in% part_rows(block)$sharing, NA)
-  if (model$ng > 1 && !any(differs) || !is.null(model$other) && !all(differs)) {
+  differing <- Filter(function(block) "class" %in% part_rows(block)$sharing, model$blocks)
+  is_idle <- function(variable) variable$ng > 1 && !variable$step %in% vapply(differing, `[[`, 0, "step")
+  if (any(vapply(model_variables(model), is_idle, NA))) {
     abort("formula", "Nothing in this model differs between classes. List some terms in `mixture`.")
   }
 }

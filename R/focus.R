@@ -132,3 +132,7 @@ view_name <- function(view) {
 names_outcomes <- function(fit) {
   any(vapply(fit$model$blocks, function(block) isTRUE(block$shows_name), NA))
 }
+
+class_counts <- function(model) {
+  c(model$ng, model$other$ng)
+}

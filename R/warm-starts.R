@@ -33,15 +33,11 @@ padded_start <- function(parent) {
   })
 }
 
-class_counts <- function(model) {
-  c(model$ng, model$other$ng)
-}
-
 # Which class `variable` grows, from how many classes `before`, each column's `class` of it, and which of
 # these `is_added`. They go where the parent's classes keep their constraints best.
 class_growth <- function(parent, model) {
   variable <- which.max(class_counts(model) - class_counts(parent$model))
-  own <- if (variable == 1) model else model$other
+  own <- model_variables(model)[[variable]]
   before <- class_counts(parent$model)[variable]
   options <- lapply(before:0, function(after) {
     list(
