@@ -130,8 +130,12 @@ check_on_waves <- function(fit, newdata) {
   }
 }
 
-# Each of the first so many rows, which are to be predicted, takes in the history's row for its wave.
-merge_history <- function(model, data, wanted) {
+# Each row that is to be predicted takes in the history's row for its wave.
+#' @export
+with_history.trajmix_chain <- function(fit, newdata, past, ...) {
+  model <- fit$model
+  data <- with_history.default(fit, newdata, past, chain_covariates(fit))
+  wanted <- nrow(newdata)
   key <- first_twins(data[c(model$subject, model$time)])
   twin <- match(key[seq_len(wanted)], key[-seq_len(wanted)]) + wanted
   source <- replace(seq_len(nrow(data)), which(!is.na(twin)), twin[!is.na(twin)])
@@ -139,7 +143,8 @@ merge_history <- function(model, data, wanted) {
 }
 
 # A row without answers has no status if it lies between waves, or before the chain starts.
-only_at_waves <- function(model, frame) {
+#' @export
+with_classed_visits.trajmix_chain <- function(model, frame) {
   for (number in seq_along(outcome_blocks(model))) {
     frame$visits[[number]] <- kept_units(frame$visits[[number]], !is.na(class_units(model, frame, number)))
   }

@@ -16,6 +16,14 @@ class_units.default <- function(model, frame, number) {
   frame$visits[[number]]$subject
 }
 
+# The frame without the visits that belong to no unit.
+with_classed_visits <- function(model, frame) UseMethod("with_classed_visits", last_block(model))
+
+#' @export
+with_classed_visits.default <- function(model, frame) {
+  frame
+}
+
 # A unit that was not measured counts for nothing.
 unit_weights <- function(model, frame) {
   units <- classed_units(model, frame)

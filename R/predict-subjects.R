@@ -70,18 +70,26 @@ curve_frame <- function(fit, newdata, history) {
   } else {
     if (is.null(history)) check_has_data(fit)
     past <- plain_frame(model, new_history(model, if (is.null(history)) fitted_rows(fit) else history, "history"))
-    needed <- c(model$subject, mean_columns(focused_block(fit)))
-    optional <- intersect(c(subject_level_columns(model), if (has_chain(fit)) chain_covariates(fit)), names(newdata))
-    wanted <- new_columns(model, newdata, union(needed, optional), model_designs(model))
-    data <- stack_history(plain_frame(model, wanted), past, model$subject)
-    if (has_chain(fit)) data <- merge_history(model, data, nrow(wanted))
+    data <- with_history(fit, newdata, past)
   }
-  frame <- read_frame(model, data, fitting = FALSE, keep_unmeasured = TRUE)
-  if (has_chain(fit)) frame <- only_at_waves(model, frame)
+  frame <- with_classed_visits(model, read_frame(model, data, fitting = FALSE, keep_unmeasured = TRUE))
   # An error in a value must name its row of `newdata` or `history`, and not that of the two together.
   as_given <- frame
   for (i in seq_along(frame$visits)) as_given$visits[[i]]$rows <- data[[ncol(data)]][frame$visits[[i]]$rows]
   replace(frame, "matrices", with_matrices(as_given, model)["matrices"])
+}
+
+# The plain rows of `newdata`, and below them those of the `past`.
+with_history <- function(fit, newdata, past, ...) UseMethod("with_history", last_block(fit$model))
+
+# `newdata` may also give values of the `further` columns.
+#' @export
+with_history.default <- function(fit, newdata, past, further = NULL, ...) {
+  model <- without_sampling(fit$model)
+  needed <- c(model$subject, mean_columns(focused_block(fit)))
+  optional <- intersect(c(subject_level_columns(model), further), names(newdata))
+  wanted <- new_columns(model, newdata, union(needed, optional), model_designs(model))
+  stack_history(plain_frame(model, wanted), past, model$subject)
 }
 
 # The last column numbers the rows.
