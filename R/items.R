@@ -84,7 +84,7 @@ listed_items <- function(model) {
 freeze_part.trajmix_indicator <- function(part, units, counts) {
   part <- NextMethod()
   part$set_values <- if (is.null(part$by)) as_frame(list(), 1L) else distinct_rows(units$data[part$by])
-  if (inherits(part, "trajmix_item")) part$sets <- set_names(part, part$set_values)
+  part$sets <- set_names(part, part$set_values)
   part
 }
 
