@@ -80,17 +80,12 @@ expected_curves <- function(fit, frame, times) {
   spells <- event_spells(fit, frame)
   middles <- times[-1] - diff(times) / 2
   at_risk <- at_risk_function(pmax(spells$start, spells$entry), spells$stop, middles)
-  ratio_sums <- if (is_associated(fit$model)) associated_ratio_sums(fit, frame, middles)
-  ratios <- hazard_ratios(fit, event_profiles(fit, spells$data, spells$rows)$x)
+  sums_in <- ratio_sums(fit, frame, middles, at_risk)
   passed <- baseline_curves(fit, times, times[1])
   function(k, weight) {
     weight <- weight[spells$subject]
     total <- enough_at_risk(at_risk(weight))
-    sums <- if (is.null(ratio_sums)) {
-      function(table) apply(ratios(table, k), 1, function(ratio) at_risk(weight * ratio))
-    } else {
-      ratio_sums(k, weight)
-    }
+    sums <- sums_in(k, weight)
     function(table) {
       hazards <- diff(passed(table, k)) * sums(table) / total
       overall <- pmax(rowSums(hazards), .Machine$double.xmin)
@@ -100,9 +95,20 @@ expected_curves <- function(fit, frame, times) {
 }
 
 # A function of a class and the spells' weights, which gives a function of the table: by time and cause, the sum of
-# the hazard ratios of those at risk. Each is averaged over the subject's fitted posterior of the random effects,
-# which stays fixed like the class probabilities. Other strengths move it as they do its value at the posterior mean.
-associated_ratio_sums <- function(fit, frame, times) {
+# the hazard ratios of those `at_risk`.
+ratio_sums <- function(fit, frame, times, at_risk) UseMethod("ratio_sums", last_block(fit$model))
+
+#' @export
+ratio_sums.default <- function(fit, frame, times, at_risk) {
+  spells <- event_spells(fit, frame)
+  ratios <- hazard_ratios(fit, event_profiles(fit, spells$data, spells$rows)$x)
+  function(k, weight) function(table) apply(ratios(table, k), 1, function(ratio) at_risk(weight * ratio))
+}
+
+# Each ratio is averaged over the subject's fitted posterior of the random effects, which stays fixed like the class
+# probabilities. Other strengths move it as they do its value at the posterior mean.
+#' @export
+ratio_sums.trajmix_associated <- function(fit, frame, times, at_risk) {
   spells <- event_spells(fit, frame)
   first <- findInterval(pmax(spells$start, spells$entry), times) + 1L
   sizes <- findInterval(spells$stop, times) - first + 1L
