@@ -32,7 +32,3 @@ independent_spec <- function(family, data, predictors, x, extras, subject, subje
     offset = if (!is.null(offset)) offset / main$scale, origin = main$origin / main$scale
   )
 }
-
-subject_sums <- function(values, offsets) {
-  diff(c(0, cumsum(values))[offsets + 1])
-}

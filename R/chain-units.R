@@ -43,11 +43,6 @@ last_measured <- function(units) {
   measured[!duplicated(units$subject[measured], fromLast = TRUE)]
 }
 
-take_units <- function(units, chosen, subjects = max(units$subject)) {
-  taken <- lapply(units[setdiff(names(units), c("offsets", "data"))], `[`, chosen)
-  c(taken, list(offsets = subject_offsets(taken$subject, subjects)))
-}
-
 # Adds unmeasured units at each `subject` and `time`, none before a subject's first. They have the covariates of
 # the unit before or, `from_later`, of any after. `place` says where each is, whether added or there already.
 with_units <- function(units, subject, time, from_later = FALSE) {

@@ -12,17 +12,6 @@ spells_until <- function(records, until) {
   lapply(spells, `[`, which(stop > start))
 }
 
-# A value of each subject's last record, or with `rev`, of the first.
-of_subjects <- function(values, records, subjects, direction = identity) {
-  replace(rep(NA_real_, subjects), direction(records$subject), direction(values))
-}
-
-# NA for a subject who has none.
-latest_times <- function(times, subject, subjects) {
-  by_time <- order(times, na.last = NA)
-  of_subjects(times[by_time], list(subject = subject[by_time]), subjects)
-}
-
 # With each spell's `cause` (0 for none), `ending` for that cause, and the subject's `entry` on the first.
 observed_spells <- function(records, subjects) {
   if (is.null(records$status)) records$status <- rep(1L, length(records$rows))

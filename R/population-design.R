@@ -76,10 +76,6 @@ own_visits <- function(design, subjects, roles) {
   as.list(copy_rows(visits, order(visits[[roles$subject]], visits[[roles$time]])))
 }
 
-is_last_row <- function(subject) {
-  c(differs_from_last(subject)[-1], TRUE)
-}
-
 # For each subject, when follow-up ends on the clock.
 follow_up_ends <- function(design, subjects, data, roles) {
   if (is.null(design$follow_up)) {

@@ -34,12 +34,6 @@ random_half <- function(frame) {
   unit %in% counted[sample.int(length(counted), ceiling(length(counted) / 2))]
 }
 
-# As take_units(), with their `data` and as many subjects as before.
-kept_units <- function(units, is_kept) {
-  kept <- which(is_kept)
-  c(take_units(units, kept, length(units$offsets) - 1), list(data = take_rows(units$data, kept)))
-}
-
 # Dropout keeps its trials, and the responses that they depend on.
 thinned_frame <- function(model, frame) {
   outcomes <- seq_along(outcome_blocks(model))
