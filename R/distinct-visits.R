@@ -4,8 +4,8 @@
 distinct_visits <- function(visits, designs) {
   twin <- first_twins(visits$data[design_columns(designs)])
   is_first <- twin == seq_along(twin)
-  # An error must still name every row.
-  for (design in if (!all(is_first)) designs) {
+  # An error must still name every row. An item's design only lists columns, and is never frozen.
+  for (design in if (!all(is_first)) Filter(function(design) !is.null(attr(design$terms, "predvars")), designs)) {
     values <- design_values(design, visits$data)
     for (name in names(values)) check_defined(values[[name]], name, visits$rows)
   }
