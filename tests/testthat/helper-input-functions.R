@@ -20,7 +20,7 @@ study_visits <- withr::with_seed(3, {
     group = sample(c("a", "b", "c"), n, TRUE)[person], y = process + rnorm(4 * n), y.2 = process + rnorm(4 * n),
     count = rpois(4 * n, exp((process - 17) / 3.5)), u = answers, exit = (last - 1 + rexp(n, 0.5 + high))[person],
     state = c("home", "ward", "clinic")[1 + now + answers[, 1] * now], status = rbinom(n, 1, 0.7)[person],
-    w = 1 + person %% 3
+    state.2 = c("home", "ward")[1 + high[person]], w = 1 + person %% 3
   )
   `rownames<-`(data[visit <= last[person], ], NULL)
 })
@@ -103,6 +103,14 @@ fitting_functions <- list(
     cluster_sequences(state_sequences(data, "id", "state", "wave", unit = step, weights = "w"), k, control = quick),
     "id wave state w", "learns classes visits"
   ),
+  `wide paths` = reader(
+    cluster_subjects(list(score = c("y", "y.2")), data, k, subject = "id", time = 0:1, weights = "w", control = quick),
+    "id y w", "learns classes"
+  ),
+  `wide sequences` = reader(
+    cluster_sequences(state_sequences(data, "id", c("state", "state.2"), weights = "w"), k, control = quick),
+    "id state w", "learns classes"
+  ),
   distances = reader(
     sequence_distances(state_sequences(data, "id", "state", "wave", unit = step), control = quick),
     "id wave state", "learns keeps visits"
@@ -172,6 +180,8 @@ predicting_functions <- list(
   forecast_status = reader(forecast_status(fit, data), "id wave u group x", "predicts visits terms subjects", "lta"),
   status_path = reader(status_path(fit, data), "id wave u group x", "predicts visits terms subjects", "lta"),
   `nearest path` = reader(predict(fit, data), "id time y", "predicts visits formula subjects", "paths"),
+  `nearest wide path` = reader(predict(fit, data), "id y", "predicts subjects", "wide paths"),
+  `nearest wide sequence` = reader(predict(fit, data), "id state", "predicts subjects", "wide sequences"),
   `nearest profile` = reader(predict(fit, data), "id u group x", "predicts subjects", "profiles"),
   `nearest sequence` = reader(predict(fit, data), "id wave state", "predicts visits subjects", "sequences")
 )
