@@ -29,12 +29,9 @@
 #' This needs the `clock` of [fit_joint()].
 #'
 #' # Vuong-Lo-Mendell-Rubin
-#' As in Mplus's TECH11, the statistic is referred to a weighted sum of chi-squared variables, whose weights
-#' come from both fits' scores and sandwich covariances. `"lmr"` first divides the statistic by
-#' \eqn{1 + 1 / (d \log n)}, for \eqn{d} further parameters and \eqn{n} subjects. These tests take no time, but
-#' their p-values are not uniform under the null hypothesis (Vermunt 2024): prefer the bootstrap. With sampling
-#' weights, each product of two scores takes the weight squared. Mplus weights those between the two fits only
-#' once, and so reports a larger standard deviation.
+#' As in Mplus's TECH11, the statistic is referred to a weighted sum of chi-squared variables: `vignette("methods")`
+#' has the formulas. These tests take no time, but their p-values are not uniform under the null hypothesis (Vermunt
+#' 2024): prefer the bootstrap. With sampling weights, Mplus reports a larger standard deviation.
 #'
 #' @section Replicates:
 #' They run one after another, each on threads. After `future::plan()`, they run wherever that says, such
@@ -100,7 +97,7 @@ one_class_fewer <- function(job) {
   if (!is.null(job$fit$model$other)) {
     abort("argument", "Either outcome of a dual model could lose a class. Give the fit to test against as `smaller`.")
   }
-  if (ng == 1) abort("argument", "`fit` must have two or more classes, to be tested against one fewer.")
+  check_several_classes(job$fit)
   fit_above(resized_recipe(open_recipe(job$fit, job$caller), ng - 1L, ng), list(), NULL, job)
 }
 
@@ -121,10 +118,8 @@ check_class_pair <- function(smaller, fit) {
   if (table_columns(smaller$model) >= table_columns(fit$model) || nrow(smaller$vcov) >= nrow(fit$vcov)) {
     abort("argument", "`smaller` must have fewer classes and fewer parameters than `fit`.")
   }
-  if (!is_converged(smaller) || fit$convergence$fate == "not converged") {
-    culprit <- if (is_converged(smaller)) fit else smaller
-    abort("not_comparable", "The fit with ", describe_ng(culprit), " classes did not converge.")
-  }
+  check_converged(smaller, "The smaller fit")
+  if (fit$convergence$fate == "not converged") check_converged(fit)
 }
 
 bootstrap_ratio <- function(smaller, fit, observed, replicates, control) {

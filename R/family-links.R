@@ -47,6 +47,7 @@
 #' pbc <- transform(survival::pbcseq, year = day / 365.25)
 #' fit <- fit_lcmm(bili ~ year, pbc, "id", random = ~year, link = spline_link(5, "quantiles"))
 #' predict(fit, data.frame(year = c(0, 5)))
+#' BIC(fit, update(fit, link = beta_link()), update(fit, link = linear_link()))
 #' @export
 spline_link <- function(knots = 5, placement = c("even", "quantiles"), range = NULL) {
   if (length(knots) == 1) {
@@ -64,7 +65,7 @@ spline_link <- function(knots = 5, placement = c("even", "quantiles"), range = N
 #' @rdname spline_link
 #' @export
 beta_link <- function(margin = NULL, range = NULL) {
-  if (!is.null(margin) && !(is_number(margin) && margin > 0)) abort_argument("margin", "one positive number", margin)
+  if (!is.null(margin)) check_positive(margin, "margin")
   new_link("beta", "beta_link", "beta link", range, margin = margin)
 }
 

@@ -25,6 +25,7 @@ NULL
 #' @method estfun trajmix_fit
 #' @exportS3Method sandwich::estfun trajmix_fit
 estfun.trajmix_fit <- function(x, ...) {
+  check_no_dots(...)
   frame <- fit_frame(x)
   loadings <- information_loadings(x)
   whitened <- free_scores(x, frame) %*% x$parameters$information_root
@@ -40,6 +41,7 @@ estfun.trajmix_fit <- function(x, ...) {
 #' @method bread trajmix_fit
 #' @exportS3Method sandwich::bread trajmix_fit
 bread.trajmix_fit <- function(x, ...) {
+  check_no_dots(...)
   sum(pmax(own_frame(x)$counts, 1)) * tcrossprod(information_loadings(x))
 }
 

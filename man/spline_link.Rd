@@ -67,6 +67,7 @@ Continuous links give densities and thresholds give probabilities, so \code{AIC(
 pbc <- transform(survival::pbcseq, year = day / 365.25)
 fit <- fit_lcmm(bili ~ year, pbc, "id", random = ~year, link = spline_link(5, "quantiles"))
 predict(fit, data.frame(year = c(0, 5)))
+BIC(fit, update(fit, link = beta_link()), update(fit, link = linear_link()))
 }
 \references{
 Proust C, Jacqmin-Gadda H, Taylor JMG, Ganiayre J, Commenges D (2006). A nonlinear model with

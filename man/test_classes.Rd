@@ -64,12 +64,9 @@ This needs the \code{clock} of \code{\link[=fit_joint]{fit_joint()}}.
 }
 
 \section{Vuong-Lo-Mendell-Rubin}{
-As in Mplus's TECH11, the statistic is referred to a weighted sum of chi-squared variables, whose weights
-come from both fits' scores and sandwich covariances. \code{"lmr"} first divides the statistic by
-\eqn{1 + 1 / (d \log n)}, for \eqn{d} further parameters and \eqn{n} subjects. These tests take no time, but
-their p-values are not uniform under the null hypothesis (Vermunt 2024): prefer the bootstrap. With sampling
-weights, each product of two scores takes the weight squared. Mplus weights those between the two fits only
-once, and so reports a larger standard deviation.
+As in Mplus's TECH11, the statistic is referred to a weighted sum of chi-squared variables: \code{vignette("methods")}
+has the formulas. These tests take no time, but their p-values are not uniform under the null hypothesis (Vermunt
+2024): prefer the bootstrap. With sampling weights, Mplus reports a larger standard deviation.
 }
 
 \section{Replicates}{
