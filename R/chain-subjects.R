@@ -97,7 +97,7 @@ predict_wave_rows <- function(views, newdata, type) {
       return(list(c(found, listed, list(bounds = c(0, 1), by_class = TRUE))))
     }
     means <- lapply(views, distinct_means, visits)
-    found <- propagate_each(fit$parameters, c(rows, unlist(lapply(views, mean_rows))), f = function(table) {
+    found <- propagate_each(fit$parameters, rows = c(rows, unlist(lapply(views, mean_rows))), function(table) {
       prior <- prior_of(table)
       lapply(means, function(mean) mix_classes(mean$at(table), prior, mean$source, own))
     })

@@ -163,7 +163,8 @@ passed_influence <- function(classes, weighting, statistics) {
   if (is.null(step)) {
     return(matrix(0, length(classes$weights), length(statistics(weighting$at()))))
   }
-  slopes <- propagate(step$parameters, function(table) statistics(weighting$at(table)), keep_loadings = TRUE)$loadings
+  of_table <- function(table) statistics(weighting$at(table))
+  slopes <- propagate(step$parameters, of_table, keep_loadings = TRUE, one_sided = TRUE)$loadings
   rbind(step$scores %*% step$parameters$root, step$of_prior) %*% t(slopes)
 }
 

@@ -34,12 +34,3 @@ distinct_means <- function(fit, visits) {
   cells <- focused_cells(fit)
   list(at = function(table) mean_of(cells(table)), source = distinct$source)
 }
-
-# As propagate(), for an `f` that gives a list of vectors: the `estimate`, `std.error` and any `draws` of each.
-propagate_each <- function(parameters, f, rows = TRUE) {
-  found <- propagate(parameters, function(table) unlist(f(table), use.names = FALSE), rows)
-  draws <- if (!is.null(found$draws)) matrix(found$draws, ncol = length(found$estimate))
-  lapply(consecutive(lengths(f(parameters$table), use.names = FALSE)), function(own) {
-    list(estimate = found$estimate[own], std.error = found$std.error[own], draws = c(draws[, own]))
-  })
-}

@@ -150,7 +150,7 @@ landmark_risks <- function(fit, frame, landmark, horizon, with_errors = TRUE) {
     if (!with_errors) {
       return(list(estimate = risks(fit$parameters$table)))
     }
-    propagate(fit$parameters, risks)[c("estimate", "std.error")]
+    propagate(fit$parameters, risks, one_sided = TRUE)[c("estimate", "std.error")]
   })
   shape <- c(length(horizon), length(frame$ids), length(cause_blocks(fit)))
   lapply(found, function(values) replace(array(values, shape), is_past_knots(fit, landmark + horizon), NA))

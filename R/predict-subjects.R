@@ -20,7 +20,7 @@ own_curves <- function(views, newdata, history, given) {
   shown <- if (is.null(newdata)) fit$data else newdata
   units <- lapply(views, function(view) class_units(fit$model, frame, view$model$focus))
   with_class_curves(views, frame, function(at, sources) {
-    curves <- propagate_each(fit$parameters, function(table) {
+    curves <- propagate_each(fit$parameters, one_sided = TRUE, function(table) {
       state <- at(table)
       Map(mix_classes, state$means, list(state$posterior), sources, units)
     })

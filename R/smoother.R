@@ -20,7 +20,9 @@ with_smoother <- function(fit, frame, action) {
     action(function(table, with_densities = FALSE) {
       parameters <- list(table = table, index = fit$parameters$index)
       state <- smooth(engine, parameters, table[rows, , drop = FALSE], with_densities)
-      state[c("mean", "variance")] <- lapply(state[c("mean", "variance")], function(x) x[, columns, drop = FALSE])
+      if (length(columns) < ncol(table)) {
+        state[c("mean", "variance")] <- lapply(state[c("mean", "variance")], function(x) x[, columns, drop = FALSE])
+      }
       c(state, list(posterior = by_class(fit$model, subject_results(engine, parameters, "posterior")$posterior)))
     })
   })
@@ -64,10 +66,12 @@ mixed_smoother <- function(block, number) {
 # variable. The outcome at the mean alone would be too low for a rare event or a count.
 through_mean <- function(state, outcome_at) {
   at <- function(values) {
-    array(unlist(lapply(seq_len(ncol(values)), function(k) outcome_at(values[, k], k))), dim(values))
+    for (k in seq_len(ncol(values))) values[, k] <- outcome_at(values[, k], k)
+    values
   }
   rule <- statmod::gauss.quad.prob(5, "normal")
-  values <- lapply(rule$nodes, function(node) at(state$mean + node * sqrt(state$variance)))
+  spread <- sqrt(state$variance)
+  values <- lapply(rule$nodes, function(node) at(state$mean + node * spread))
   average <- function(of) Reduce(`+`, Map(function(value, weight) weight * of(value), values, rule$weights))
   mean <- average(identity)
   replace(state, c("mean", "variance"), list(mean, average(function(value) (value - mean)^2)))

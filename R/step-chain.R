@@ -168,8 +168,8 @@ held_items_problem <- function(classes, spec, is_used) {
 given_waves_problem <- function(classes, spec, is_used) {
   spec$chain$log_node_weights <- 0
   function(values) {
-    spec$blocks <- list(given_block(pmax(values$logs, least_wave_log)))
-    list(spec = spec, cells = diag(classes$model$ng), subject = seq_along(is_used), multiplier = is_used)
+    logs <- pmax(values$logs, least_wave_log)
+    list(spec = spec, logs = logs, cells = diag(ncol(logs)), subject = seq_along(is_used), multiplier = is_used)
   }
 }
 

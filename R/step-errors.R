@@ -28,11 +28,21 @@ error_step <- function(classes, first, assigned, used, method) {
   mean <- proportions(crossprod(weighted, diag(ng)[assigned[units], ]), 1)
   dimnames(mean) <- list(class = class_labels(classes), assigned = class_labels(classes))
   step <- fit_step(classes, error_start(mean, ncol(x)), problem_of, sample)
-  step$gives <- function(table) {
-    errors <- lapply(consecutive(rep(ncol(x), ng)), function(rows) prior_probabilities(x, table[rows, , drop = FALSE]))
-    if (method == "bch") list(weights = bch_weights(errors, assigned)) else list(logs = error_logs(errors, assigned))
-  }
+  step$gives <- error_evidence(x, assigned, method)
   c(step, list(mean = mean, cautions = weight_caution(step$gives(step$parameters$table)$weights[used, ])))
+}
+
+# A function of the table. Units with the same covariates and assigned class share the work.
+error_evidence <- function(x, assigned, method) {
+  distinct <- distinct_designs(list(x, cbind(replace(assigned, is.na(assigned), 0))))
+  x <- distinct$x[[1]]
+  assigned <- assigned[!duplicated(distinct$source)]
+  function(table) {
+    rows <- consecutive(rep(ncol(x), ncol(table)))
+    errors <- lapply(rows, function(own) prior_probabilities(x, table[own, , drop = FALSE]))
+    of_units <- function(values_of) values_of(errors, assigned)[distinct$source, , drop = FALSE]
+    if (method == "bch") list(weights = of_units(bch_weights)) else list(logs = of_units(error_logs))
+  }
 }
 
 check_assignable <- function(classes, assigned) {
@@ -81,12 +91,16 @@ error_logs <- function(errors, assigned) {
 # The assigned class's row of the inverse of each unit's errors, by elimination in all units at once.
 bch_weights <- function(errors, assigned) {
   classes <- seq_along(errors)
-  equations <- lapply(classes, function(s) cbind(do.call(cbind, lapply(errors, `[`, TRUE, s)), assigned == s))
+  equations <- lapply(classes, function(s) c(lapply(errors, function(error) error[, s]), list(assigned == s)))
   for (k in classes) {
-    equations[[k]] <- equations[[k]] / equations[[k]][, k]
-    for (s in classes[-k]) equations[[s]] <- equations[[s]] - equations[[s]][, k] * equations[[k]]
+    later <- -seq_len(k)
+    equations[[k]][later] <- lapply(equations[[k]][later], `/`, equations[[k]][[k]])
+    for (s in classes[-k]) {
+      factor <- equations[[s]][[k]]
+      equations[[s]][later] <- Map(function(own, row) own - factor * row, equations[[s]][later], equations[[k]][later])
+    }
   }
-  do.call(cbind, lapply(equations, `[`, TRUE, length(classes) + 1))
+  do.call(cbind, lapply(equations, `[[`, length(classes) + 1))
 }
 
 weight_caution <- function(weights) {

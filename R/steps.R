@@ -6,28 +6,34 @@
 # that later ones use.
 
 # `problem_of(values)` makes the step's problem: a `spec` without weights, whose first blocks have the
-# held `cells`; and, for each of its cases, the `subject` of the fit and a `multiplier` of their weight.
+# held `cells`; and, for each of its cases, the `subject` of the fit and a `multiplier` of their weight. Those blocks
+# may be left to given_blocks(). Only the `multiplier`, `cells`, `logs` and `entry` may depend on the values.
 # `evidence` has fixed `values`, and the earlier `steps`.
 fit_step <- function(classes, parameters, problem_of, evidence) {
   values <- evidence_values(evidence)
   problem <- problem_of(values)
+  earlier <- evidence$steps[!classes$is_known]
   found <- with_problem(classes, problem, parameters, function(engine, whole, own_rows) {
     # The fit's own control may be that of a mere evaluation.
     end <- engine_finish(engine$pointer, whole, trajmix_control(threads = engine$threads))
     if (!is.finite(end$loglik)) abort("failed", "The likelihood could not be computed. Try another `method`.")
     whole$table <- end$table
     end$table <- end$table[own_rows, , drop = FALSE]
-    c(end, subject_results(engine, whole, "scores"))
+    scores <- subject_results(engine, whole, "scores")$scores
+    change_of <- gradient_changes(classes, problem, engine, whole, own_rows, scores)
+    slopes <- lapply(earlier, function(step) {
+      change <- function(table) change_of(problem_of(utils::modifyList(values, step$gives(table))))
+      propagate(step$parameters, change, keep_loadings = TRUE, one_sided = TRUE)$loadings
+    })
+    c(end, list(scores = scores, slopes = slopes))
   })
   parameters <- finished_parameters(found, parameters$index)
   scores <- matrix(0, length(classes$weights), ncol(found$scores))
   scores[sort(unique(problem$subject)), ] <- rowsum(found$scores * problem$multiplier, problem$subject)
   of_prior <- NULL
-  for (step in evidence$steps[!classes$is_known]) {
-    gradient <- function(table) {
-      step_gradient(classes, problem_of(utils::modifyList(values, step$gives(table))), parameters)
-    }
-    slopes <- propagate(step$parameters, gradient, keep_loadings = TRUE)$loadings
+  for (i in seq_along(earlier)) {
+    step <- earlier[[i]]
+    slopes <- found$slopes[[i]]
     scores <- scores + step$scores %*% tcrossprod(step$parameters$root, slopes)
     if (!is.null(step$of_prior)) {
       of_prior <- tcrossprod(step$of_prior, slopes) %*% found$root + if (is.null(of_prior)) 0 else of_prior
@@ -45,6 +51,7 @@ evidence_values <- function(evidence) {
 # Calls `action(engine, parameters, own_rows)`, with the held cells put in below the structure's rows.
 with_problem <- function(classes, problem, parameters, action) {
   spec <- c(problem$spec, list(weights = classes$weights[problem$subject] * problem$multiplier))
+  spec$blocks <- c(given_blocks(problem), spec$blocks)
   own <- seq_len(nrow(parameters$table))
   order <- append(own, length(own) + seq_len(nrow(problem$cells)), ncol(spec$structure$design))
   whole <- list(
@@ -54,10 +61,13 @@ with_problem <- function(classes, problem, parameters, action) {
   with_engine(spec, classes$control, function(engine) action(engine, whole, match(own, order)))
 }
 
-step_gradient <- function(classes, problem, parameters) {
-  with_problem(classes, problem, parameters, function(engine, whole, own_rows) {
-    c(engine_evaluate(engine$pointer, whole, engine$threads)$gradient)
-  })
+# Of a problem's `logs` or else certain `class`, and any `entry`. A block that selects shares the cells before it.
+given_blocks <- function(problem) {
+  logs <- if (is.null(problem$class)) problem$logs else certain_logs(problem$class, ncol(problem$cells))
+  if (!is.null(problem$entry)) {
+    return(list(given_block(logs + problem$entry), given_block(problem$entry, TRUE)))
+  }
+  if (!is.null(logs)) list(given_block(logs))
 }
 
 # A block whose log density in each class is given, up to a constant for each row of `logs`. The core
@@ -87,14 +97,11 @@ unit_copies <- function(units, ng, method) {
 mixture_problem <- function(classes, spec, copies, values) {
   ng <- classes$model$ng
   class <- if (!is.null(values$weights)) rep(seq_len(ng), each = length(copies) / ng)
-  logs <- if (is.null(class)) values$logs[copies, , drop = FALSE] else certain_logs(class, ng)
-  entry <- if (!is.null(values$entry)) values$entry[copies, , drop = FALSE]
-  # A block that selects shares the cells of the one before it.
-  given <- if (is.null(entry)) list(given_block(logs)) else list(given_block(logs + entry), given_block(entry, TRUE))
-  spec$blocks <- c(given, spec$blocks)
   list(
-    spec = spec, cells = diag(ng), subject = classes$units$subject[copies],
-    multiplier = if (is.null(class)) 1 else values$weights[cbind(copies, class)]
+    spec = spec, cells = diag(ng), subject = classes$units$subject[copies], class = class,
+    logs = if (is.null(class)) values$logs[copies, , drop = FALSE],
+    entry = if (!is.null(values$entry)) values$entry[copies, , drop = FALSE],
+    multiplier = if (is.null(class)) 1 else values$weights[copies + nrow(values$weights) * (class - 1)]
   )
 }
 

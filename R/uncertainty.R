@@ -3,21 +3,30 @@
 # directions in `undetermined`. Those that are also `saturated` would be so even if classes were
 # known, as when a probability has run to 0.
 
-# `rows` and `classes` may name the only cells that `f` reads, which saves evaluations.
-propagate <- function(parameters, f, rows = TRUE, classes = TRUE, keep_loadings = FALSE) {
+# `rows` and `classes` may name the only cells that `f` reads, which saves evaluations. Differences
+# that are `one_sided` save half, and leave errors good to about five digits.
+propagate <- function(parameters, f, rows = TRUE, classes = TRUE, keep_loadings = FALSE, one_sided = FALSE) {
   if (!is.null(parameters$draws)) {
     return(propagate_draws(parameters, f))
   }
   used <- setdiff(parameters$index[rows, classes], 0L)
-  slope <- function(direction) {
-    change <- replace(numeric(nrow(parameters$root)), used, direction)
-    step <- 1e-3 / max(1, abs(direction))
-    (f(moved_table(parameters, step * change)) - f(moved_table(parameters, -step * change))) / (2 * step)
-  }
+  at <- function(change) f(moved_table(parameters, replace(numeric(nrow(parameters$root)), used, change)))
   estimate <- f(parameters$table)
-  known <- sum_slopes(parameters$root[used, , drop = FALSE], slope, length(estimate), keep_loadings)
+  slope <- function(direction) {
+    step <- 1e-3 / max(1, abs(direction))
+    (at(step * direction) - at(-step * direction)) / (2 * step)
+  }
+  forward <- function(direction) {
+    step <- 2e-5 / max(1, abs(direction))
+    (at(step * direction) - estimate) / step
+  }
+  directions <- parameters$root[used, , drop = FALSE]
+  known <- sum_slopes(directions, if (one_sided) forward else slope, length(estimate), keep_loadings)
   spread <- sqrt(known$squares)
   along <- function(directions) {
+    if (ncol(directions) == 0) {
+      return(0)
+    }
     sqrt(sum_slopes(directions[used, , drop = FALSE], slope, length(estimate), FALSE)$squares)
   }
   # There is no end to a saturated direction, so any real slope along one outweighs the spread.
@@ -26,6 +35,15 @@ propagate <- function(parameters, f, rows = TRUE, classes = TRUE, keep_loadings 
     estimate = estimate, spread = spread, loadings = known$slopes, is_saturated = is_saturated,
     std.error = replace(spread, is_saturated | 3 * along(parameters$undetermined) > spread, NA)
   )
+}
+
+# As propagate(), for an `f` that gives a list of vectors: the `estimate`, `std.error` and any `draws` of each.
+propagate_each <- function(parameters, f, ...) {
+  found <- propagate(parameters, function(table) unlist(f(table), use.names = FALSE), ...)
+  draws <- if (!is.null(found$draws)) matrix(found$draws, ncol = length(found$estimate))
+  lapply(consecutive(lengths(f(parameters$table), use.names = FALSE)), function(own) {
+    list(estimate = found$estimate[own], std.error = found$std.error[own], draws = c(draws[, own]))
+  })
 }
 
 # `information` is what there would be if classes were known, in units of about one observation.
