@@ -32,7 +32,7 @@
 #' @param method String: see "Methods".
 #' @param ... Not used: later arguments need their full names.
 #' @param intervals Logical: show confidence intervals, in place of standard deviations and counts?
-#' @param classes_of Number or name: in a fit of [fit_dual()], the outcome whose classes are meant.
+#' @inheritParams class_predictors
 #' @param level Number: the confidence level.
 #' @return A data frame of text, of class `trajmix_characteristics`, for `print()` and `knitr::kable()`. Left to
 #'   print in R Markdown, it comes with its title and notes. `tidy()` gives the numbers: `variable`, `category`,

@@ -71,6 +71,7 @@ share_subjects <- 2e5
 #' )
 #' growth
 #' head(draw_sample(growth, 100, seed = 1))
+#' tidy(growth)
 #' coef(update(growth, shares = c(0.9, 0.1), parameters = list("class2:time" = 0.5)))
 #'
 #' moving <- specify_population(
@@ -188,12 +189,14 @@ update.trajmix_population <- function(object, ...) {
 #' @rdname specify_population
 #' @export
 coef.trajmix_population <- function(object, ...) {
+  check_customary_dots(...)
   named_estimates(object$truth, object$truth$estimates$free)
 }
 
 #' @rdname specify_population
 #' @export
 tidy.trajmix_population <- function(x, ...) {
+  check_customary_dots(...)
   labels <- x$truth$estimates
   as_frame(c(
     if (names_outcomes(x$truth)) labels["outcome"],
@@ -204,6 +207,7 @@ tidy.trajmix_population <- function(x, ...) {
 
 #' @export
 print.trajmix_population <- function(x, ...) {
+  check_customary_dots(...)
   cat("Population\n\n")
   print_labelled(c(Model = model_text(as_model(x, "x", baseenv())), describe_design(x$design)))
   labels <- x$truth$estimates

@@ -68,9 +68,7 @@ event_curve_bounds <- list(hazard = c(0, Inf), cumulative_hazard = c(0, Inf), su
 
 is_event_type <- function(type) {
   types <- c(eval(formals(predict.trajmix_fit)$type), names(event_curve_bounds))
-  if (!is.character(type) || length(type) != 1 || !type %in% types) {
-    abort_argument("type", paste("one of", a_few(types, most = Inf)), type)
-  }
+  check_one_of(type, "type", types)
   type %in% names(event_curve_bounds)
 }
 

@@ -82,6 +82,7 @@
 #' priors_used(fit)
 #'
 #' trajmix_prior(fixed = prior_normal(c(age = 0.5), sd = 0.3), residual = prior_half_normal(3))
+#' trajmix_prior(share = prior_dirichlet(4), correlation = prior_lkj(1), random = prior_lognormal(2, sd = 1))
 #' @export
 trajmix_prior <- function(...) {
   given <- list(...)
@@ -120,7 +121,7 @@ check_distribution <- function(choice, group, default) {
   positive <- c("half_normal", "lognormal")
   allowed <- if (default$name %in% positive && group != "ratio") positive else default$name
   if (!inherits(choice, "trajmix_distribution") || !choice$name %in% allowed) {
-    abort("argument", "`", group, "` must be made by ", paste0("`prior_", allowed, "()`", collapse = " or "), ".")
+    abort("argument", "`", group, "` must be made by ", either_function(paste0("prior_", allowed)), ".")
   }
   if (group %in% c("baseline", "other") && !choice$standardised) {
     abort("argument", "The prior for `", group, "` has no units of the data. Give it `standardised = TRUE`.")
@@ -137,11 +138,6 @@ check_prior <- function(prior) {
 new_distribution <- function(name, values, standardised = FALSE) {
   distribution <- c(values, list(name = name, standardised = check_flag(standardised, "standardised")))
   structure(distribution, class = "trajmix_distribution")
-}
-
-check_above_zero <- function(value, name) {
-  if (!is_number(value) || value <= 0) abort_argument(name, "one positive number", value)
-  unname(value)
 }
 
 #' @rdname trajmix_prior
@@ -170,26 +166,26 @@ check_by_term <- function(values, name, wanted, least) {
 #' @rdname trajmix_prior
 #' @export
 prior_half_normal <- function(scale, standardised = FALSE) {
-  new_distribution("half_normal", list(scale = check_above_zero(scale, "scale")), standardised)
+  new_distribution("half_normal", list(scale = check_positive(scale, "scale")), standardised)
 }
 
 #' @rdname trajmix_prior
 #' @export
 prior_lognormal <- function(median, sd, standardised = FALSE) {
-  values <- list(median = check_above_zero(median, "median"), sd = check_above_zero(sd, "sd"))
+  values <- list(median = check_positive(median, "median"), sd = check_positive(sd, "sd"))
   new_distribution("lognormal", values, standardised)
 }
 
 #' @rdname trajmix_prior
 #' @export
 prior_dirichlet <- function(concentration) {
-  new_distribution("dirichlet", list(concentration = check_above_zero(concentration, "concentration")))
+  new_distribution("dirichlet", list(concentration = check_positive(concentration, "concentration")))
 }
 
 #' @rdname trajmix_prior
 #' @export
 prior_lkj <- function(concentration) {
-  new_distribution("lkj", list(concentration = check_above_zero(concentration, "concentration")))
+  new_distribution("lkj", list(concentration = check_positive(concentration, "concentration")))
 }
 
 describe_distribution <- function(distribution) {
@@ -207,12 +203,14 @@ describe_distribution <- function(distribution) {
 
 #' @export
 print.trajmix_distribution <- function(x, ...) {
+  check_customary_dots(...)
   writeLines(paste0(describe_distribution(x), if (x$standardised) ", standardised"))
   invisible(x)
 }
 
 #' @export
 print.trajmix_prior <- function(x, ...) {
+  check_customary_dots(...)
   writeLines(if (length(x) == 0) "Default priors" else "Default priors, except:")
   for (group in names(x)) {
     choices <- if (is_by_outcome(x[[group]])) x[[group]] else list(x[[group]])

@@ -22,7 +22,7 @@ fitted_classes <- function(fit, classes_of, is_known) {
   check_has_data(fit)
   fit <- focus_on(fit, classes_of)
   model <- fit$model
-  if (model$ng < 2) abort("argument", "`fit` has only one class.")
+  check_several_classes(fit)
   frame <- fit_frame(fit)
   spec <- engine_spec(model, frame)
   units <- classed_units(model, frame)

@@ -30,7 +30,7 @@ fitted data, row for row. By default, the columns that the fit keeps.}
 
 \item{intervals}{Logical: show confidence intervals, in place of standard deviations and counts?}
 
-\item{classes_of}{Number or name: in a fit of \code{\link[=fit_dual]{fit_dual()}}, the outcome whose classes are meant.}
+\item{classes_of}{Number or name: in a fit from \code{\link[=fit_dual]{fit_dual()}}, the outcome whose classes are meant.}
 
 \item{level}{Number: the confidence level.}
 }

@@ -28,6 +28,7 @@ growth <- specify_population(
 )
 growth
 head(draw_sample(growth, 100, seed = 1))
+tidy(growth)
 coef(update(growth, shares = c(0.9, 0.1), parameters = list("class2:time" = 0.5)))
 
 moving <- specify_population(

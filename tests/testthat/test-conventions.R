@@ -36,6 +36,15 @@ test_that("arguments have one style, and one name and default for one idea", {
   expect_match(takes_conf_level, "^tidy[.]")
 })
 
+test_that("no function drops its dots", {
+  drops <- vapply(public, function(f) {
+    "..." %in% names(formals(f)) && !any(c("...", "NextMethod") %in% all.names(body(f))) &&
+      !identical(body(f)[[2]][[1]], quote(abort))
+  }, NA)
+  # emmeans and knitr hand all their own arguments on.
+  expect_match(names(which(drops)), "^(emm_basis|recover_data|knit_print)[.]")
+})
+
 test_that("a misspelt argument is refused, and those that other packages pass are not", {
   fit <- fit_growth(ng = 1)
   expect_error(confint(fit, levl = 0.9), "Did you mean `level`", class = "trajmix_error_argument")
@@ -80,4 +89,16 @@ test_that("conditions are classed, and are British sentences with names in backt
   expect_identical(grep(foreign, prose, value = TRUE), character())
   raw <- unlist(lapply(bodies, calls_of, c("stop", "warning", "message", "stopifnot", "match.arg")))
   expect_false(any(vapply(raw, function(call) any(vapply(as.list(call), is.character, NA)), NA)))
+})
+
+test_that("every export has a help page with a value, and an example that calls it", {
+  sources <- test_path("..", "..")
+  pages <- if (dir.exists(file.path(sources, "man"))) tools::Rd_db(dir = sources) else tools::Rd_db("trajmix")
+  section <- function(page, tag) unlist(page[vapply(page, attr, "", "Rd_tag") == tag])
+  is_shown <- vapply(intersect(exports, names(public)), function(name) {
+    page <- Find(function(page) name %in% section(page, "\\alias"), pages)
+    length(section(page, "\\value")) > 0 && any(grepl(paste0(name, "("), section(page, "\\examples"), fixed = TRUE))
+  }, NA)
+  expect_identical(names(which(!is_shown)), character())
+  expect_false("\\dontrun" %in% unlist(lapply(pages, as.character)))
 })
