@@ -97,13 +97,12 @@ reshaped_fit <- function(fit, orders, job, with_search = FALSE) {
     outcomes[[number]]$order <- orders[[name]]
     table <- without_higher_terms(table, fit$model, number, orders[[name]])
   }
-  groups <- Filter(function(group) !is.null(group$assign), model_groups(fit$model, table))
-  known <- stats::setNames(group_values(groups, table), group_labels(groups)$name)
   start <- warm_start("supplied", with_search = with_search, function(model, spec) {
     guess <- initial_parameters(model)$table
     labels <- group_labels(model_groups(model, guess))
-    values <- unname(known[labels$name[labels$free]])
-    list(table_from_coefficients(model, guess, replace(values, is.na(values), 0)))
+    models <- with_common_effects(fit$model, model)
+    values <- unname(free_values(models$from, table)[labels$name[labels$free]])
+    list(table_from_coefficients(models$to, guess, replace(values, is.na(values), 0)))
   })
   fit_recipe(with_recipe_outcomes(recipe, outcomes), fit, start, job$control, job$caller)
 }
