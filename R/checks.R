@@ -8,6 +8,20 @@ check_classes_differ <- function(model) {
   }
 }
 
+# The search keeps several matrices with a row and a column for each.
+most_parameters <- 10000
+
+check_parameter_count <- function(model) {
+  count <- max(initial_parameters(model)$index)
+  if (count > most_parameters) {
+    abort(
+      "limit", "The model has about ", counted(count, "parameter"), ", whose covariance alone would need ",
+      significant(8 * count^2 / 2^30, 2), " GB; the limit is ", counted(most_parameters, "parameter"),
+      ". Use fewer classes, categories or terms."
+    )
+  }
+}
+
 # Covariance parameters are identified only if the subjects' scores for them are linearly
 # independent. That depends on the visits, so one class at a rough guess will do.
 check_identified <- function(engine, model, spec, parameters, control) {

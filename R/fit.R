@@ -19,6 +19,7 @@ fit_model <- function(model, data, start, control, event_data = NULL) {
   sample <- describe_sample(model, frame, rows)
   cautions <- c(data_cautions(model, frame), prior_cautions(model))
   spec <- engine_spec(model, frame)
+  check_parameter_count(model)
   events <- event_indicators(model, frame)
   # The matrices of a million subjects are worth freeing before the search.
   frame$units <- classed_units(model, frame)

@@ -26,7 +26,10 @@ quadrature_tolerance <- 0.005
 settle_quadrature <- function(quadrature, effects) {
   if (!quadrature$is_chosen) quadrature$nodes <- node_plan$first[effects]
   if (quadrature$nodes > node_plan$most[effects]) {
-    abort("limit", "`nodes` can be at most ", node_plan$most[effects], " with ", counted(effects, "random effect"), ".")
+    abort(
+      "limit", "`nodes` can be at most ", node_plan$most[effects], " with ", counted(effects, "random effect"), ": ",
+      quadrature$nodes, " would need a grid of ", counted(quadrature$nodes^effects, "point"), " for each subject."
+    )
   }
   quadrature
 }

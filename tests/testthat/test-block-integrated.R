@@ -143,7 +143,7 @@ test_that("what quadrature cannot do is refused", {
   data <- effects_data(binary, n = 20)
   expect_refused(fit_effects(binary, data, cor = "ar1"), "argument", "Serial correlation")
   expect_refused(fit_effects(binary, data, random = ~ -1, nodes = 5), "argument", "needs no quadrature")
-  expect_refused(fit_effects(binary, data, random = ~ time + dose, nodes = 40), "limit", "at most 21")
+  expect_refused(fit_effects(binary, data, random = ~ time + dose, nodes = 40), "limit", "at most 21.*64,000 points")
   expect_refused(fit_effects(binary, data, random = ~ poly(time, 6)), "limit", "limit is 6")
 })
 

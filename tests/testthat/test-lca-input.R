@@ -85,6 +85,7 @@ test_that("what cannot be an item is refused", {
   expect_refused(fit_items(transform(answers, n = 1e9), items, freq = "n"), "limit", "2.1 billion")
   many <- as.data.frame(matrix(1:100 %% 50, 100, 161))
   expect_refused(fit_items(many, names(many)), "limit", "8050 categories")
+  expect_refused(fit_items(many, names(many)[1:5], 50), "limit", "12,300 parameters.*1.1 GB")
 })
 
 test_that("a numeric code for missing is refused, unless the item is a factor", {
