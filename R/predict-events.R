@@ -13,7 +13,8 @@
 #'
 #' A `population` has the class probabilities that its membership covariates give at the origin of time.
 #' Classes of high risk then leave first, so its curves mix over those who are still event-free: with
-#' delayed entry, the shares at `from` are not those at the origin.
+#' delayed entry, the shares at `from` are not those at the origin. The types `"prior"` and `"population"` of
+#' [predict.trajmix_fit()] keep the shares at the origin, as if nobody left, so they do not describe the entrants.
 #'
 #' With an `association`, a class's curves average over the random effects of those who are still event-free, and
 #' with `"value"` a profile also has the marker's subject-level covariates. Hazards that are proportional given the

@@ -55,7 +55,8 @@ who are event-free at the time \code{from}. They use no measurements: for that, 
 
 A \code{population} has the class probabilities that its membership covariates give at the origin of time.
 Classes of high risk then leave first, so its curves mix over those who are still event-free: with
-delayed entry, the shares at \code{from} are not those at the origin.
+delayed entry, the shares at \code{from} are not those at the origin. The types \code{"prior"} and \code{"population"} of
+\code{\link[=predict.trajmix_fit]{predict.trajmix_fit()}} keep the shares at the origin, as if nobody left, so they do not describe the entrants.
 
 With an \code{association}, a class's curves average over the random effects of those who are still event-free, and
 with \code{"value"} a profile also has the marker's subject-level covariates. Hazards that are proportional given the
