@@ -45,6 +45,10 @@ differs_from_last <- function(x) {
     .Call(`_trajmix_differs_from_last`, x)
 }
 
+subject_sources <- function(column, rows, subject, subjects) {
+    .Call(`_trajmix_subject_sources`, column, rows, subject, subjects)
+}
+
 first_alike <- function(matrices, units) {
     .Call(`_trajmix_first_alike`, matrices, units)
 }

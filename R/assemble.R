@@ -60,7 +60,8 @@ class_summary <- function(variable, model, posterior, units) {
   weights <- units$weights
   assigned <- max.col(posterior, "first")
   highest <- posterior[cbind(seq_along(assigned), assigned)]
-  totals <- function(values) vapply(seq_len(ncol(posterior)), function(k) sum(values[assigned == k]), 0)
+  by_assigned <- structure(assigned, levels = as.character(seq_len(ncol(posterior))), class = "factor")
+  totals <- function(values) vapply(split(values, by_assigned), sum, 0, USE.NAMES = FALSE)
   # 0 log 0 is NaN, and counts as 0.
   uncertainty <- -sum(weights * posterior * log(posterior), na.rm = TRUE)
   list(

@@ -45,7 +45,7 @@ check_covariates <- function(design, data) {
 # Knots and centres come from the rows that count, and levels from all that will be evaluated.
 freeze_design <- function(design, data, counts) {
   scope <- unpack_scope(design$scope, globalenv())
-  training <- take_rows(data[design$columns], which(counts))
+  training <- if (all(counts)) data[design$columns] else take_rows(data[design$columns], which(counts))
   variables <- lapply(variables_of(design$terms), freeze_call, training, scope)
   attr(design$terms, "predvars") <- as.call(c(quote(list), variables))
   computed <- unlist(lapply(Filter(is.call, variables), columns_in, design$columns))
@@ -150,7 +150,7 @@ check_not_minute <- function(values, name) {
 
 level_codes <- function(values, name, levels) {
   codes <- if (is.factor(values)) match(levels(values), levels)[values] else match(values, levels)
-  unknown <- distinct_text(values[is.na(codes)])
+  unknown <- if (anyNA(codes)) distinct_text(values[is.na(codes)])
   if (length(unknown) > 0) {
     abort(
       "new_level", "`", name, "` has ", naming("level", unknown),

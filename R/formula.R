@@ -214,7 +214,7 @@ is_rowwise <- function(expression, value, data, scope) {
 }
 
 extreme_rows <- function(value) {
-  if (is.character(value) || anyNA(value)) {
+  if (is.character(value) || anyNA(unclass(value))) {
     return(order(value, method = "radix")[c(1, length(value))])
   }
   c(which.min(value), which.max(value))

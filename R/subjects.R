@@ -67,10 +67,6 @@ check_no_orphans <- function(key, values, name) {
   }
 }
 
-differs_from_last <- function(x) {
-  replace(x != c(x[1], x)[seq_along(x)], min(1, length(x)), TRUE)
-}
-
 first_rows <- function(rows, subject, starts) {
   if (is.unsorted(rows)) rows <- rows[order(subject, rows, method = "radix")]
   rows[starts]
@@ -78,13 +74,8 @@ first_rows <- function(rows, subject, starts) {
 
 # One value for each subject, from whichever of its rows have one; and those who have several.
 subject_values <- function(column, groups) {
-  sorted <- column[groups$rows]
-  known <- which(!is.na(sorted))
-  source <- rep(NA_integer_, length(groups$first))
-  source[groups$subject[known]] <- known
-  values <- sorted[source]
-  varies <- unclass(sorted) != unclass(values)[groups$subject]
-  list(values = values, varying = unique(groups$subject[which(varies)]))
+  found <- subject_sources(column, groups$rows, groups$subject, length(groups$first))
+  list(values = column[found$source], varying = which(found$varies))
 }
 
 subject_columns <- function(data, names, groups, ids, remedy = NULL) {

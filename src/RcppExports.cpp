@@ -143,6 +143,19 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// subject_sources
+Rcpp::List subject_sources(SEXP column, const Rcpp::IntegerVector& rows, const Rcpp::IntegerVector& subject, int subjects);
+RcppExport SEXP _trajmix_subject_sources(SEXP columnSEXP, SEXP rowsSEXP, SEXP subjectSEXP, SEXP subjectsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type column(columnSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type subject(subjectSEXP);
+    Rcpp::traits::input_parameter< int >::type subjects(subjectsSEXP);
+    rcpp_result_gen = Rcpp::wrap(subject_sources(column, rows, subject, subjects));
+    return rcpp_result_gen;
+END_RCPP
+}
 // first_alike
 Rcpp::IntegerVector first_alike(const Rcpp::List& matrices, int units);
 RcppExport SEXP _trajmix_first_alike(SEXP matricesSEXP, SEXP unitsSEXP) {
@@ -430,6 +443,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_trajmix_dist_dense_cores", (DL_FUNC) &_trajmix_dist_dense_cores, 4},
     {"_trajmix_nearest_centres", (DL_FUNC) &_trajmix_nearest_centres, 2},
     {"_trajmix_differs_from_last", (DL_FUNC) &_trajmix_differs_from_last, 1},
+    {"_trajmix_subject_sources", (DL_FUNC) &_trajmix_subject_sources, 4},
     {"_trajmix_first_alike", (DL_FUNC) &_trajmix_first_alike, 2},
     {"_trajmix_outcome_fingerprint", (DL_FUNC) &_trajmix_outcome_fingerprint, 4},
     {"_trajmix_engine_search", (DL_FUNC) &_trajmix_engine_search, 5},

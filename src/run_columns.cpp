@@ -14,6 +14,12 @@ void with_numbers(SEXP vector, Action action) {
   action(INTEGER(vector));
 }
 
+template <typename Action>
+void with_values(SEXP vector, Action action) {
+  if (TYPEOF(vector) == STRSXP) return action(STRING_PTR_RO(vector));
+  with_numbers(vector, action);
+}
+
 bool is_missing(int value) { return value == NA_INTEGER; }
 bool is_missing(double value) { return std::isnan(value); }
 bool is_missing(SEXP value) { return value == NA_STRING; }
@@ -50,20 +56,34 @@ Rcpp::LogicalVector differs_from_last(SEXP x) {
   Rcpp::LogicalVector result(Rcpp::no_init(size));
   if (size == 0) return result;
   int* const differs = result.begin();
-  const auto compare = [&](const auto* values) {
+  differs[0] = 1;
+  with_values(x, [&](const auto* values) {
     for (R_xlen_t i = 1; i < size; ++i) {
       differs[i] = is_missing(values[i]) || is_missing(values[i - 1])
                        ? NA_LOGICAL
                        : static_cast<int>(!are_equal(values[i], values[i - 1]));
     }
-  };
-  differs[0] = 1;
-  if (TYPEOF(x) == STRSXP) {
-    compare(STRING_PTR_RO(x));
-  } else {
-    with_numbers(x, compare);
-  }
+  });
   return result;
+}
+
+// For each of the `subjects`, the `source` row of its value, or NA, and whether it `varies`.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List subject_sources(SEXP column, const Rcpp::IntegerVector& rows,
+                           const Rcpp::IntegerVector& subject, int subjects) {
+  Rcpp::IntegerVector source(subjects, NA_INTEGER);
+  Rcpp::LogicalVector varies(subjects);
+  with_values(column, [&](const auto* values) {
+    for (R_xlen_t i = 0; i < rows.size(); ++i) {
+      if (is_missing(values[rows[i] - 1])) continue;
+      int& known = source[subject[i] - 1];
+      if (!is_missing(known) && !are_equal(values[known - 1], values[rows[i] - 1])) {
+        varies[subject[i] - 1] = 1;
+      }
+      known = rows[i];
+    }
+  });
+  return Rcpp::List::create(Rcpp::Named("source") = source, Rcpp::Named("varies") = varies);
 }
 
 // For each unit, the first that has the same values. Each of the `matrices` has equally many
