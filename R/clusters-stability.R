@@ -23,7 +23,9 @@
 #'   `plot()` draws the first.
 #' @examples
 #' set.seed(1)
-#' stability <- cluster_stability(cluster_subjects(c("eruptions", "waiting"), faithful, 2:4), replicates = 20)
+#' stability <- cluster_stability(
+#'   cluster_subjects(c("eruptions", "waiting"), faithful, 2:4), replicates = 20
+#' )
 #' stability
 #' plot(stability)
 #' @export

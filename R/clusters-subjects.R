@@ -115,7 +115,9 @@
 #' summary(chicks)
 #' plot(pick_clusters(chicks, 3))
 #'
-#' cluster_subjects(~ log(weight), ChickWeight, 3, subject = "Chick", time = "Time", features = c("mean", "slope"))
+#' cluster_subjects(
+#'   ~ log(weight), ChickWeight, 3, subject = "Chick", time = "Time", features = c("mean", "slope")
+#' )
 #'
 #' entry <- subset(survival::pbcseq, day == 0)
 #' cluster_subjects(~ age + log(bili) + log(chol) + hepato + ordered(stage), entry, subject = "id")

@@ -153,7 +153,9 @@ distal_caution <- function(results) {
 #' @examples
 #' entry <- subset(survival::pbcseq, day == 0)
 #' set.seed(1)
-#' result <- distal_outcome(fit_lca(c("ascites", "hepato", "spiders", "edema"), entry, ng = 2), albumin ~ age, entry)
+#' result <- distal_outcome(
+#'   fit_lca(c("ascites", "hepato", "spiders", "edema"), entry, ng = 2), albumin ~ age, entry
+#' )
 #' tidy(result, "contrasts")
 #' plot(result)
 #' @export

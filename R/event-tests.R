@@ -21,7 +21,9 @@
 #' @examples
 #' pbc <- transform(survival::pbcseq, year = day / 365.25, exit = futime / 365.25)
 #' set.seed(1)
-#' fit <- fit_joint(log(bili) ~ year, pbc, "id", ng = 2, random = ~year, survival = Surv(exit, status) ~ age)
+#' fit <- fit_joint(
+#'   log(bili) ~ year, pbc, "id", ng = 2, random = ~year, survival = Surv(exit, status) ~ age
+#' )
 #' test_independence(fit)
 #' @export
 test_independence <- function(fit) {
@@ -138,7 +140,9 @@ chi_squared <- function(total, spread) {
 #' @examples
 #' pbc <- transform(survival::pbcseq, year = day / 365.25, exit = futime / 365.25)
 #' set.seed(1)
-#' fit <- fit_joint(log(bili) ~ year, pbc, "id", ng = 2, random = ~year, survival = Surv(exit, status) ~ age)
+#' fit <- fit_joint(
+#'   log(bili) ~ year, pbc, "id", ng = 2, random = ~year, survival = Surv(exit, status) ~ age
+#' )
 #' test_hazards(fit)
 #' test_association(update(fit, random = ~1, association = "effects", association_by_class = TRUE))
 #' @export

@@ -51,11 +51,15 @@
 #' fit_gbtm(y ~ 1, MASS::epil, "subject", "period", ng = 2, order = 0, family = neg_binomial())
 #'
 #' # The other families, each with one class.
-#' seizures <- function(family) fit_gbtm(y ~ 1, MASS::epil, "subject", "period", order = 0, family = family)
+#' seizures <- function(family) {
+#'   fit_gbtm(y ~ 1, MASS::epil, "subject", "period", order = 0, family = family)
+#' }
 #' AIC(seizures(poisson()), seizures(zi_poisson()), seizures(zi_neg_binomial()))
 #'
 #' pbc <- transform(survival::pbcseq, year = day / 365.25)
-#' trend <- function(formula, family) coef(fit_gbtm(formula, pbc, "id", "year", order = 1, family = family))
+#' trend <- function(formula, family) {
+#'   coef(fit_gbtm(formula, pbc, "id", "year", order = 1, family = family))
+#' }
 #' trend(pmin(albumin, 4) ~ 1, censored_normal(max = 4))
 #' trend(I(albumin / 10) ~ 1, beta_response())
 #' trend(stage ~ 1, ordinal_logit())

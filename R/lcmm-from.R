@@ -47,7 +47,9 @@
 #' @return A fit, as from [fit_lcmm()], [fit_multi()] or [fit_joint()].
 #' @seealso [to_lcmm()], and `vignette("lcmm")`.
 #' @examples
-#' pbc <- transform(subset(survival::pbcseq, id <= 61), year = day / 365.25, y = log(bili), age = age / 10)
+#' pbc <- transform(
+#'   subset(survival::pbcseq, id <= 61), year = day / 365.25, y = log(bili), age = age / 10
+#' )
 #' # A stored fit of these data by hlme(), with two classes.
 #' old <- dget(system.file("extdata", "hlme.txt", package = "trajmix"))
 #' summary(from_lcmm(old, pbc))

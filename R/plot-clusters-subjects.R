@@ -20,7 +20,9 @@
 #' @return A ggplot object.
 #' @examples
 #' set.seed(1)
-#' chicks <- cluster_subjects("weight", ChickWeight, subject = "Chick", time = "Time", method = "ward")
+#' chicks <- cluster_subjects(
+#'   "weight", ChickWeight, subject = "Chick", time = "Time", method = "ward"
+#' )
 #' plot(chicks, "k")
 #' plot(pick_clusters(chicks, 3), "individuals")
 #' @export

@@ -36,7 +36,9 @@
 #'   parameters = list(fixed = c(10, 0.2), random = 1, residual = 1), visits = 0:3
 #' )
 #' # Use some hundreds of replicates in earnest.
-#' find_sample_size(growth, "time", range = c(20, 80), replicates = 10, control = trajmix_control(seed = 1))
+#' find_sample_size(
+#'   growth, "time", range = c(20, 80), replicates = 10, control = trajmix_control(seed = 1)
+#' )
 #' @export
 find_sample_size <- function(population, parameters = NULL, power = 0.8, ..., contrasts = NULL, classes = NULL,
                              model = NULL, range = c(50, 5000), replicates = 500, sound = TRUE, level = 0.95,

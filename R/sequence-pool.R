@@ -13,7 +13,9 @@
 #' @examples
 #' states <- rbind(c("well", NA, "ill"), c("well", "well", "well"), c("ill", NA, "ill"))
 #' # Random draws stand in for proper imputations.
-#' imputations <- lapply(1:5, function(i) replace(states, is.na(states), sample(c("well", "ill"), 2, TRUE)))
+#' imputations <- lapply(
+#'   1:5, function(i) replace(states, is.na(states), sample(c("well", "ill"), 2, TRUE))
+#' )
 #' sequence_distances(pool_sequences(imputations))
 #' @export
 pool_sequences <- function(imputations) {

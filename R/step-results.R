@@ -118,7 +118,9 @@ named_classes <- function(x, class) {
 #' @examples
 #' entry <- subset(survival::pbcseq, day == 0)
 #' set.seed(1)
-#' result <- class_predictors(fit_lca(c("ascites", "hepato", "spiders", "edema"), entry, ng = 2), ~ age + sex, entry)
+#' result <- class_predictors(
+#'   fit_lca(c("ascites", "hepato", "spiders", "edema"), entry, ng = 2), ~ age + sex, entry
+#' )
 #' tidy(result, exponentiate = TRUE)
 #' plot(result)
 #' @export

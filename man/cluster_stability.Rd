@@ -35,7 +35,9 @@ one, with noise as a class.
 }
 \examples{
 set.seed(1)
-stability <- cluster_stability(cluster_subjects(c("eruptions", "waiting"), faithful, 2:4), replicates = 20)
+stability <- cluster_stability(
+  cluster_subjects(c("eruptions", "waiting"), faithful, 2:4), replicates = 20
+)
 stability
 plot(stability)
 }

@@ -77,7 +77,9 @@ growth <- specify_population(
   parameters = list(fixed = c(10, 0.2), random = 1, residual = 1), visits = 0:3
 )
 # Use some hundreds of replicates in earnest.
-find_sample_size(growth, "time", range = c(20, 80), replicates = 10, control = trajmix_control(seed = 1))
+find_sample_size(
+  growth, "time", range = c(20, 80), replicates = 10, control = trajmix_control(seed = 1)
+)
 }
 \references{
 Muthen LK, Muthen BO (2002). How to use a Monte Carlo study to decide on sample size and determine

@@ -65,7 +65,9 @@ the whole search for a higher one, and \code{update(fit, start = fit)} only fini
 }
 
 \examples{
-pbc <- transform(subset(survival::pbcseq, id <= 61), year = day / 365.25, y = log(bili), age = age / 10)
+pbc <- transform(
+  subset(survival::pbcseq, id <= 61), year = day / 365.25, y = log(bili), age = age / 10
+)
 # A stored fit of these data by hlme(), with two classes.
 old <- dget(system.file("extdata", "hlme.txt", package = "trajmix"))
 summary(from_lcmm(old, pbc))

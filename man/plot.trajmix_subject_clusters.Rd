@@ -41,7 +41,9 @@ No plot has confidence intervals. The clusters were made to differ on these valu
 }
 \examples{
 set.seed(1)
-chicks <- cluster_subjects("weight", ChickWeight, subject = "Chick", time = "Time", method = "ward")
+chicks <- cluster_subjects(
+  "weight", ChickWeight, subject = "Chick", time = "Time", method = "ward"
+)
 plot(chicks, "k")
 plot(pick_clusters(chicks, 3), "individuals")
 }

@@ -72,5 +72,7 @@ pbc <- transform(survival::pbcseq, year = day / 365.25, exit = futime / 365.25)
 set.seed(1)
 fit <- fit_joint(log(bili) ~ year, pbc, "id", ng = 2, survival = Surv(exit, status) ~ age)
 predict(fit, type = "survival", times = c(5, 10))
-predict(fit, data.frame(age = c(40, 60)), type = "incidence", times = 10, from = 2, population = TRUE)
+predict(
+  fit, data.frame(age = c(40, 60)), type = "incidence", times = 10, from = 2, population = TRUE
+)
 }

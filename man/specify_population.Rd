@@ -120,7 +120,9 @@ coef(update(growth, shares = c(0.9, 0.1), parameters = list("class2:time" = 0.5)
 
 moving <- specify_population(
   specify_model(fit_lta, c("a", "b", "c"), ng = 2, stationary = TRUE),
-  parameters = list(item = rbind(c(0.1, 0.2, 0.1), c(0.8, 0.9, 0.7)), transition = rbind(c(0.9, 0.1), c(0.3, 0.7))),
+  parameters = list(
+    item = rbind(c(0.1, 0.2, 0.1), c(0.8, 0.9, 0.7)), transition = rbind(c(0.9, 0.1), c(0.3, 0.7))
+  ),
   shares = c(0.6, 0.4), visits = 1:3
 )
 head(draw_sample(moving, 100, seed = 1))

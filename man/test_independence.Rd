@@ -32,6 +32,8 @@ statistic.
 \examples{
 pbc <- transform(survival::pbcseq, year = day / 365.25, exit = futime / 365.25)
 set.seed(1)
-fit <- fit_joint(log(bili) ~ year, pbc, "id", ng = 2, random = ~year, survival = Surv(exit, status) ~ age)
+fit <- fit_joint(
+  log(bili) ~ year, pbc, "id", ng = 2, random = ~year, survival = Surv(exit, status) ~ age
+)
 test_independence(fit)
 }

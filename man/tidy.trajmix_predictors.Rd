@@ -32,7 +32,9 @@ Results of \code{class_predictors()}
 \examples{
 entry <- subset(survival::pbcseq, day == 0)
 set.seed(1)
-result <- class_predictors(fit_lca(c("ascites", "hepato", "spiders", "edema"), entry, ng = 2), ~ age + sex, entry)
+result <- class_predictors(
+  fit_lca(c("ascites", "hepato", "spiders", "edema"), entry, ng = 2), ~ age + sex, entry
+)
 tidy(result, exponentiate = TRUE)
 plot(result)
 }

@@ -120,5 +120,7 @@ fit <- fit_lca(c("ascites", "hepato", "spiders"), entry, ng = 2, prior = trajmix
 priors_used(fit)
 
 trajmix_prior(fixed = prior_normal(c(age = 0.5), sd = 0.3), residual = prior_half_normal(3))
-trajmix_prior(share = prior_dirichlet(4), correlation = prior_lkj(1), random = prior_lognormal(2, sd = 1))
+trajmix_prior(
+  share = prior_dirichlet(4), correlation = prior_lkj(1), random = prior_lognormal(2, sd = 1)
+)
 }
