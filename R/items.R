@@ -88,11 +88,6 @@ freeze_part.trajmix_indicator <- function(part, units, counts) {
   part
 }
 
-distinct_rows <- function(frame) {
-  sorted <- take_rows(frame, order_rows(frame))
-  take_rows(sorted, which(Reduce(`|`, lapply(sorted, differs_from_last))))
-}
-
 # One spec for the consecutive specs of kind "item", whose answers are of `unit`s out of so many.
 merge_items <- function(specs, units) {
   is_item <- vapply(specs, function(spec) spec$kind == "item", NA)

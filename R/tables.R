@@ -76,3 +76,8 @@ repeat_rows <- function(column, rows) {
   if (inherits(column, "haven_labelled")) column <- plain_values(column)
   if (length(dim(column)) == 2) column[rows, , drop = FALSE] else column[rows]
 }
+
+distinct_rows <- function(frame) {
+  sorted <- order_rows(frame)
+  take_rows(frame, sorted[starts_run(frame, sorted)])
+}
