@@ -87,14 +87,24 @@ check_data_frame <- function(value, name) {
 }
 
 check_fit <- function(fit, name = "fit") {
+  if (inherits(fit, "trajmix_derived")) refuse_derived(fit)
   if (!inherits(fit, "trajmix_fit")) abort_argument(name, "a fit from trajmix", fit)
   if (fit$format > fit_format) {
     abort("format", "This fit was saved by a later version of trajmix. Update the package.")
   }
 }
 
-abort_model <- function(fit, fitters, name = "fit") {
-  abort_argument(name, paste("a fit from", either_function(fitters)), fit)
+# What only the fits of each function have.
+model_features <- c(
+  fit_dual = "two class variables", fit_joint = "an event", fit_lca = "one set of items for each subject",
+  fit_lta = "statuses that change over time"
+)
+
+abort_model <- function(fit, fitters, name = "fit", feature = model_features[fitters]) {
+  abort(
+    "argument", "This is about ", feature, ", which this model lacks. `", name, "` must be a fit from ",
+    either_function(fitters), ", not ", describe_value(fit), "."
+  )
 }
 
 check_several_classes <- function(fit) {

@@ -1,7 +1,7 @@
 #' Dropout that is not at random
 #'
-#' Adds to [fit_gbtm()] or [fit_lcmm()] a logistic model of leaving the study, with coefficients for
-#' each class. Who left, and when, then says something about the class, and the classes' shares are
+#' Adds to [fit_gbtm()], [fit_lcmm()], [fit_multi()] or [fit_lta()] a logistic model of leaving the study, with
+#' coefficients for each class. Who left, and when, then says something about the class, and the classes' shares are
 #' those at the start of the study (Haviland, Jones and Nagin 2011).
 #'
 #' @details
@@ -9,7 +9,8 @@
 #' missed visit that is followed by another measurement is missing at random, and is no trial. `lag1`
 #' is the outcome at the trial's own visit, the last before the possible dropout. `lag2` is the
 #' measurement before that or, at a subject's first visit, the same one. Covariates are taken at the
-#' trial's visit too. A structural-zero group (`order = -1`) gets no lags.
+#' trial's visit too. A structural-zero group (`order = -1`) gets no lags. With several outcomes, a visit is a row
+#' that has any of them, and there are no lags.
 #'
 #' A fit with dropout has a likelihood for more data, so it cannot be compared with one without.
 #' [simulate()] keeps each subject's visits, and draws no dropout.
@@ -55,20 +56,28 @@ check_end <- function(end) {
 }
 
 # The list of a model's blocks.
-with_dropout <- function(outcome, dropout, data, ng) {
+with_dropout <- function(outcomes, dropout, data, ng) {
   if (is.null(dropout)) {
-    return(list(outcome))
+    return(outcomes)
   }
   check_result(dropout, "dropout", "trajmix_dropout_model", "dropout_model")
   lags <- check_orders(dropout$lags, "lags", most = 2, ng)
+  if (length(outcomes) > 1) check_shared_visits(outcomes, lags)
   # The responses of a class that is always at the floor can explain nothing.
-  if (dropout$by_class) lags <- ifelse(active_classes(outcome, ng), lags, pmin(lags, 0L))
+  if (dropout$by_class) lags <- ifelse(active_classes(outcomes[[1]], ng), lags, pmin(lags, 0L))
   block <- c(dropout[c("end", "admin_censored", "by_class")], list(
     name = "dropout", lags = lags, given = "everything",
-    response = outcome$designs$response, designs = list(covariates = new_design(dropout$covariates, data)),
+    designs = list(covariates = new_design(dropout$covariates, data)),
     subject_level = c(dropout$admin_censored, if (is.character(dropout$end)) dropout$end)
   ))
-  list(outcome, structure(block, class = "trajmix_dropout"))
+  c(outcomes, list(structure(block, class = "trajmix_dropout")))
+}
+
+check_shared_visits <- function(outcomes, lags) {
+  if (any(lags > 0)) abort("argument", "Several outcomes have no one last response, so `lags` must be 0 or -1.")
+  if (length(unique(unlist(lapply(outcomes, `[[`, "time")))) > 1) {
+    abort("time", "Dropout follows a subject's last visit, so the outcomes must share one column of times.")
+  }
 }
 
 #' @export
@@ -104,7 +113,7 @@ read_follow_up.trajmix_dropout <- function(part, table, outcomes) {
   is_first <- differs_from_last(subject)
   marks <- list(
     position = position, previous = ifelse(is_first, position, c(0L, position)[seq_along(position)]),
-    is_last = c(is_first[-1], TRUE)[seq_along(rows)] & time >= last_seen(part, table)[subject],
+    is_last = c(is_first[-1], TRUE)[seq_along(rows)] & time >= last_seen(part, table, outcomes)[subject],
     end = follow_up_end(part, table, time, subject)
   )
   is_censored <- if (is.null(part$admin_censored)) FALSE else table$values[[part$admin_censored]][rows] == 1
@@ -122,10 +131,11 @@ read_follow_up.trajmix_dropout <- function(part, table, outcomes) {
 
 # The time of each subject's last outcome. One that is unusable for want of a covariate still shows
 # that the subject had not left.
-last_seen <- function(block, table) {
+last_seen <- function(block, table, outcomes) {
   rows <- table$groups$rows
   time <- table$values[[block$time]][rows]
-  seen <- which(!has_missing(block$response, table$values)[rows] & !is.na(time))
+  lacks_all <- Reduce(`&`, lapply(outcomes, function(outcome) has_missing(outcome$response, table$values)))
+  seen <- which(!lacks_all[rows] & !is.na(time))
   replace(rep(-Inf, length(table$ids)), table$groups$subject[seen], time[seen])
 }
 

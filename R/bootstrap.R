@@ -30,7 +30,8 @@
 #' @param control The result of [trajmix_control()]. By default that of `fit`.
 #' @return A list of class `trajmix_bootstrap` and `trajmix_draws`, with the `fit`, a data frame of the
 #'   `replicates` (whether each `failed` or was `ambiguous`), and one of the `stability` of the classes.
-#'   [tidy.trajmix_draws()] lists its methods.
+#'   [tidy.trajmix_draws()] lists its methods. `plot()` shows each class's overlap with its replicates or, given a
+#'   `type`, that plot of the fit with intervals from the replicates.
 #' @references Hennig C (2007). Cluster-wise assessment of cluster stability. *Computational Statistics &
 #'   Data Analysis* 52, 258-271.
 #' @examples
@@ -66,7 +67,7 @@ bootstrap_fit <- function(fit, replicates = 500, ..., search = c("nearby", "full
       "The first: ", conditionMessage(results[[which.max(failed)]])
     ))
   }
-  structure(boot, class = c("trajmix_bootstrap", "trajmix_draws"))
+  structure(boot, class = c("trajmix_bootstrap", "trajmix_draws", "trajmix_derived"))
 }
 
 # The `class` of each class of each variable and, where there are two, its `outcome`.
@@ -181,9 +182,7 @@ print.trajmix_bootstrap_summary <- function(x, digits = 3, ...) {
   invisible(x)
 }
 
-#' @export
-plot.trajmix_bootstrap <- function(x, ...) {
-  check_no_dots(...)
+plot_overlap <- function(x) {
   views <- class_views(outcome_views(x$fit))
   levels <- unlist(lapply(views, class_levels))
   overlap <- data.frame(class = factor(levels[col(x$overlap)], levels), overlap = c(x$overlap))

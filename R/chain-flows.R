@@ -5,11 +5,12 @@
 instant <- 1e-12
 
 # A list of the `cells` (`from`, `to`, `type`, `group` and `interval` of the `grid`), the `estimate` of each,
-# and its `slopes` in the free parameters that are `used`. Interval 0 has the first statuses, on the
+# and its `slopes` in the free parameters that are `used`, or its `draws`. Interval 0 has the first statuses, on the
 # diagonal. For `sojourns`, the flows out of a status are multiplied by the mean length of a stay in it.
 cohort_flows <- function(fit, grid, profile = list(), sojourns = FALSE) {
   kept <- Find(function(flows) identical(flows$grid, grid) && flows$sojourns == sojourns, fit$flows)
-  if (!is.null(kept) && length(profile) == 0) {
+  draws <- fit$parameters$draws$tables
+  if (!is.null(kept) && length(profile) == 0 && is.null(draws)) {
     return(kept)
   }
   block <- chain_block(fit)
@@ -18,13 +19,17 @@ cohort_flows <- function(fit, grid, profile = list(), sojourns = FALSE) {
   used <- if (!isTRUE(fit$skips_errors)) setdiff(fit$parameters$index[unlist(rows), ], 0L)
   found <- with_interval_matrices(fit, cohort, function(matrices_of) {
     flows_of <- flow_function(block, cohort, length(grid) - 1)
-    with_slopes(fit$parameters, used, function(table) {
+    flows_at <- function(table) {
       cells <- table[rows[[2]], , drop = FALSE]
       matrices <- matrices_of(cells)
       if (sojourns) matrices <- mean_stays(block, matrices, grid[2])
       first <- prior_probabilities(cohort$design, table[rows[[1]], , drop = FALSE])
       flows_of(first, type_priors(block, cells), matrices)
-    })
+    }
+    if (is.null(draws)) {
+      return(with_slopes(fit$parameters, used, flows_at))
+    }
+    list(estimate = flows_at(fit$parameters$table), draws = lapply(draws, flows_at))
   })
   cells <- expand.grid(
     group = seq_len(max(cohort$group)), from = seq_len(block$ng), to = seq_len(block$ng),
@@ -86,15 +91,22 @@ flow_ratios <- function(fit, flows, of, given, above, below = above) {
   numerator <- key(c(given, of))[above]
   denominator <- key(given)
   first <- which(above)[match(sort(unique(numerator)), numerator)]
-  linear <- cbind(flows$estimate, flows$slopes)
+  linear <- do.call(cbind, c(list(flows$estimate, flows$slopes), flows$draws))
   top <- rowsum(linear[above, , drop = FALSE], numerator)
   bottom <- rowsum(linear[below, , drop = FALSE], denominator[below])
   bottom <- bottom[match(denominator[first], sort(unique(denominator[below]))), , drop = FALSE]
+  c(list(cells = take_rows(flows$cells[c(given, of)], first)), propagate_ratios(fit, flows, top, bottom))
+}
+
+# `top` and `bottom` have a column for the estimate, and then one for each slope or draw.
+propagate_ratios <- function(fit, flows, top, bottom) {
   ratio <- unname(top[, 1] / bottom[, 1])
+  if (!is.null(flows$draws)) {
+    return(propagate(with_drawn_values(fit$parameters, ratio, asplit(unname(top / bottom), 2)[-1]), identity))
+  }
   slopes <- unname((top - ratio * bottom) / bottom[, 1])[, -1, drop = FALSE]
   places <- match(flows$used, fit$parameters$index)
-  found <- propagate(fit$parameters, function(table) ratio + drop(slopes %*% (table - fit$parameters$table)[places]))
-  c(list(cells = take_rows(flows$cells[c(given, of)], first)), found)
+  propagate(fit$parameters, function(table) ratio + drop(slopes %*% (table - fit$parameters$table)[places]))
 }
 
 # The flows that a summary shows, which a fit then keeps in place of its data.

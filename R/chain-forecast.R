@@ -2,9 +2,14 @@
 #' @export
 forecast_status <- function(fit, newdata = NULL, ..., horizon = 1, given = NULL, level = 0.95) {
   check_no_dots(...)
+  fit <- answering_fit(fit)
   check_chain_fit(fit)
   check_fraction(level, "level")
   note_absent_outcomes(fit, newdata)
+  pooled_table(fit, level, function(fit, level) forecast_table(fit, newdata, horizon, given, level))
+}
+
+forecast_table <- function(fit, newdata, horizon, given, level) {
   fit <- restrict_fit(fit, given, is_new = !is.null(newdata))
   frame <- fit_frame(fit, newdata)
   units <- forecast_units(fit, frame, horizon)

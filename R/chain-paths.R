@@ -72,6 +72,22 @@ chain_terms <- function(fit, frame) {
   )
 }
 
+# For each status, the log probability of it and of the data so far, by subject and component. The first statuses are
+# moves from status 1.
+forward_start <- function(terms) {
+  lapply(seq_len(terms$ng), function(k) outer(rep(log(k == 1), length(terms$loglik)), terms$log_weights, `+`))
+}
+
+# The same at each `unit`, from that at the units before.
+forward_step <- function(terms, so_far, unit) {
+  statuses <- seq_len(terms$ng)
+  subject <- terms$subject[unit]
+  lapply(statuses, function(to) {
+    ways <- lapply(statuses, function(from) so_far[[from]][subject, , drop = FALSE] + terms$move(unit, from, to))
+    Reduce(add_logs, ways) + terms$answers(unit, to)
+  })
+}
+
 # With the probability of each `type` too. A dropout trial that was survived counts from the next wave on.
 #' @export
 visit_posteriors.trajmix_chain <- function(fit, frame) {
@@ -82,15 +98,10 @@ visit_posteriors.trajmix_chain <- function(fit, frame) {
   if (!is.na(number)) survived[class_units(fit$model, frame, number), ] <- unit_densities(fit, frame, number)
   status <- survived
   type <- matrix(0, length(terms$subject), max(terms$type))
-  # For each status, a row for each subject. The first statuses are moves from status 1.
-  so_far <- lapply(statuses, function(k) outer(rep(log(k == 1), length(terms$loglik)), terms$log_weights, `+`))
+  so_far <- forward_start(terms)
   for (unit in terms$positions) {
-    subject <- terms$subject[unit]
-    now <- lapply(statuses, function(to) {
-      ways <- lapply(statuses, function(from) so_far[[from]][subject, , drop = FALSE] + terms$move(unit, from, to))
-      Reduce(add_logs, ways) + terms$answers(unit, to)
-    })
-    for (k in statuses) so_far[[k]][subject, ] <- now[[k]]
+    now <- forward_step(terms, so_far, unit)
+    for (k in statuses) so_far[[k]][terms$subject[unit], ] <- now[[k]]
     seen <- lapply(statuses, function(k) now[[k]] - survived[unit, k])
     status[unit, ] <- unlist(lapply(seen, sum_logs))
     by_component <- Reduce(add_logs, seen)

@@ -58,3 +58,23 @@ with_nodes <- function(model, count) {
   check_chain_size(model$blocks[[chain_number(model)]])
   model
 }
+
+# The mean of each subject's random intercept given their data, in standard deviations.
+#' @export
+ranef.trajmix_lta <- function(object, ...) {
+  nodes <- chain_block(object)$nodes
+  if (is.null(nodes)) {
+    abort("no_random_effects", "This model has no random effects. Fit one with `random_intercept = TRUE`.")
+  }
+  check_no_dots(...)
+  frame <- fit_frame(object)
+  terms <- chain_terms(object, frame)
+  so_far <- forward_start(terms)
+  for (unit in terms$positions) {
+    now <- forward_step(terms, so_far, unit)
+    for (k in seq_along(now)) so_far[[k]][terms$subject[unit], ] <- now[[k]]
+  }
+  means <- normalise_logs(Reduce(add_logs, so_far)) %*% rep_len(nodes$values, length(terms$type))
+  listed <- listed_subjects(object, frame, NULL)
+  beside(listed$subjects, list(`(Intercept)` = means[listed$number]))
+}

@@ -1,16 +1,29 @@
 # Class probabilities as they stood after each visit.
 
 class_probs_by_visit <- function(fit, newdata, given) {
-  if (!is.null(fit$parameters$draws)) abort("argument", "`by_visit` needs a fit, such as the `$fit` of these draws.")
   if (identical(given, "everything")) abort("argument", "With `by_visit`, `given` cannot be \"everything\".")
   if (isTRUE(fit$model$is_timeless)) abort("argument", "`by_visit` is for models of repeated visits.")
   fit <- restrict_fit(fit, given, is_new = TRUE)
   frame <- fit_frame(fit, newdata)
-  found <- visit_posteriors(fit, frame)
   shown <- take_columns(if (is.null(newdata)) fit$data else newdata, c(fit$model$subject, fit$model$blocks[[1]]$time))
   key <- subject_keys(shown[[1]], fit$model$subject)
+  found <- mean_visit_posteriors(fit, frame)
   rows <- sort(c(found$rows, which(key %in% key[unusable_subjects(frame, newdata)])))
   beside(take_rows(shown, rows), posterior_table(fit, found, match(rows, found$rows)))
+}
+
+# visit_posteriors(), averaged over any draws.
+mean_visit_posteriors <- function(fit, frame) {
+  draws <- fit$parameters$draws$tables
+  fit$parameters$draws <- NULL
+  found <- visit_posteriors(fit, frame)
+  averaged <- setdiff(names(Filter(length, found)), "rows")
+  for (i in seq_along(draws)) {
+    fit$parameters$table <- draws[[i]]
+    drawn <- visit_posteriors(fit, frame)
+    found[averaged] <- Map(function(mean, new) mean + (new - mean) / i, found[averaged], drawn[averaged])
+  }
+  found
 }
 
 # Returns the `rows` of the data that hold a measurement, by subject and time, and the `posterior` of each.

@@ -32,8 +32,11 @@
 class_probs <- function(fit, newdata = NULL, ..., given = NULL, by_visit = FALSE) {
   check_no_dots(...)
   if (is_clusters(fit)) {
-    if (!is.null(given) || !isFALSE(by_visit)) abort("argument", "`given` and `by_visit` are not for clusters.")
+    if (!is.null(given) || !isFALSE(by_visit)) abort("argument", "`given` and `by_visit` need a model, not clusters.")
     return(cluster_probs(fit, newdata))
+  }
+  if (is_pool(fit)) {
+    return(mean_memberships(lapply(fit$fits, class_probs, newdata, given = given, by_visit = by_visit)))
   }
   fit <- fit_with_draws(fit)
   check_fit(fit)

@@ -14,7 +14,7 @@ new_clusters <- function(found, subjects, class, title, lines, left_out = NULL, 
     left_out <- beside(take_rows(subjects$ids, integer()), nothing)
   }
   model[c("subject", "noun", "step")] <- list(names(subjects$ids), "Cluster", 1L)
-  x <- structure(class = c(class, "trajmix_clusters"), c(found, list(
+  x <- structure(class = c(class, "trajmix_clusters", "trajmix_derived"), c(found, list(
     format = clusters_format, model = model, subjects = subjects, title = title, lines = lines, left_out = left_out,
     cautions = cautions, ...
   )))

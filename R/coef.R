@@ -38,7 +38,9 @@ named_estimates <- function(fit, chosen) {
 #' @export
 fixef.trajmix_fit <- function(object, ...) {
   check_no_dots(...)
-  named_estimates(object, object$estimates$part == "fixed")
+  is_fixed <- object$estimates$part == "fixed"
+  if (!any(is_fixed)) abort("argument", "These items have probabilities, not fixed effects. Use `item_profiles()`.")
+  named_estimates(object, is_fixed)
 }
 
 #' @rdname coef.trajmix_fit

@@ -175,11 +175,16 @@ ratio_scaling <- function(fits, df) {
 }
 
 wald_tests <- function(fit) {
+  terms <- tested_terms(fit)
+  data.frame(Chisq = vapply(terms, wald_statistic, 0, fit), Df = vapply(terms, nrow, 0L), row.names = names(terms))
+}
+
+# For each term, by name, its rows of the fit's estimates.
+tested_terms <- function(fit) {
   estimates <- fit$estimates[fit$estimates$free & !fit$estimates$source %in% c(NA, "(Intercept)"), ]
   label <- paste0(ifelse(estimates$part == "fixed", "", paste0(estimates$part, ": ")), estimates$source)
   if (names_outcomes(fit)) label <- paste0(ifelse(is.na(estimates$outcome), "", paste0(estimates$outcome, ": ")), label)
-  terms <- split(estimates, in_first_order(label))
-  data.frame(Chisq = vapply(terms, wald_statistic, 0, fit), Df = vapply(terms, nrow, 0L), row.names = names(terms))
+  split(estimates, in_first_order(label))
 }
 
 # That some rows of the fit's estimates are all zero.

@@ -16,7 +16,8 @@ crossing_table <- function(fit, plan, view, support) {
 find_crossings <- function(fit, plan) {
   grid <- plan$grid(range(plan$times))
   coarse <- plan$estimand_at(grid)
-  values <- links[[coarse$link]]$to(estimand_function(fit, coarse)(fit$parameters$table))
+  of_fit <- function(fit) links[[coarse$link]]$to(estimand_function(fit, coarse)(fit$parameters$table))
+  values <- rowMeans(do.call(cbind, lapply(member_fits(fit), of_fit)))
   steps <- unique(do.call(rbind, lapply(estimand_curves(coarse), function(rows) sign_changes(values[rows]))))
   if (nrow(steps) == 0) {
     return(NULL)

@@ -11,9 +11,10 @@ replicated_contrast <- function(draws, estimand, found, level) {
   }
   limits <- lapply(quantile_limits(values, level), replace, is.na(found$error), NA)
   # A class without events in a few replicates would take a standard deviation anywhere.
-  found$error <- (limits$conf.high - limits$conf.low) / (2 * stats::qnorm((1 + level) / 2))
+  z <- stats::qnorm((1 + level) / 2)
+  found$error <- (limits$conf.high - limits$conf.low) / (2 * z)
   tests <- do.call(rbind, lapply(estimand_curves(estimand), replicated_test, found, values, level))
-  estimates <- contrast_limits(found, estimand, rep(tests$critical, each = length(estimand$times)), level)
+  estimates <- contrast_limits(found, estimand, rep(tests$critical, each = length(estimand$times)), z)
   estimates[names(limits)] <- lapply(limits, link$from)
   estimates$band.low <- pmin(estimates$band.low, estimates$conf.low)
   estimates$band.high <- pmax(estimates$band.high, estimates$conf.high)

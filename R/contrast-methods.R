@@ -129,6 +129,8 @@ contrast_notes <- function(contrast) {
       )
     } else if (!is.null(contrast$replicates)) {
       paste0("Intervals, band and test are from ", contrast$replicates, " replicates.")
+    } else if (contrast$imputations > 0) {
+      paste0("Pooled over ", contrast$imputations, " imputations.")
     },
     if (count > most_printed_times) {
       what <- if (contrast$is_posterior) "The band is" else "Band and test are"

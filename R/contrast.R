@@ -36,6 +36,10 @@
 #' From [bootstrap_fit()], pointwise limits are quantiles of the replicates, and the standard error is what their
 #' width implies. The critical value and the p-value come from the replicates' largest distances from the estimate.
 #'
+#' From [pool_fits()], each time is pooled by Rubin's rules, and gets a `df` and an `fmi`. Band and test treat the
+#' normal scores of the t statistics as correlated z statistics. The default profile and the support are those of the
+#' first imputation.
+#'
 #' Classes are estimated so as to differ. A small p-value says that two classes differ in this respect, given
 #' that both exist. It is no evidence that they do: for that, see [test_classes()].
 #'
@@ -54,7 +58,7 @@
 #' | Hazard ratio | 94.9% | 94.4% to 95.4% | 95.8% |
 #'
 #' @param fit A fit from [fit_lcmm()], [fit_gbtm()], [fit_multi()], [fit_dual()] or [fit_joint()], or the result
-#'   of [bootstrap_fit()] or [sample_posterior()] for one.
+#'   of [bootstrap_fit()], [sample_posterior()] or [pool_fits()] for one.
 #' @param times Vector of times, of the same kind as the time column or, for the event, on the event's scale. By
 #'   default, a fine grid over the whole follow-up.
 #' @param newdata Data frame with one row, or a named list: the covariate profile. It may hold a path or a function
@@ -98,14 +102,14 @@ contrast_classes <- function(fit, times = NULL, newdata = NULL, type = "mean", .
   check_no_dots(...)
   check_fraction(level, "level")
   draws <- if (inherits(fit, "trajmix_draws")) fit
-  if (!is.null(draws)) fit <- draws$fit
+  fit <- if (is.null(draws)) answering_fit(fit) else draws$fit
   plan <- contrast_plan(fit, times, newdata, type, pairs, outcome, by_category, from)
   estimand <- plan$estimand
   view <- if (is_event_contrast(type)) event_view(plan$view) else plan$view
   support <- contrast_support(plan)
   found <- estimand_errors(fit, estimand)
   found <- if (is.null(draws)) {
-    normal_contrast(estimand, found, level)
+    (if (is.null(found$df)) normal_contrast else pooled_contrast)(estimand, found, level)
   } else {
     replicated_contrast(draws, estimand, found, level)
   }
@@ -116,12 +120,16 @@ contrast_classes <- function(fit, times = NULL, newdata = NULL, type = "mean", .
     tests = as_frame(c(curve_keys(estimand), found$tests)), crossings = crossing_table(fit, plan, view, support),
     estimand = estimand, level = level, support = support, view = strip_data(view),
     replicates = if (!is.null(draws)) length(draws$tables), is_posterior = is_posterior(draws),
+    imputations = length(fit[["pool"]]$fits),
     wording = contrast_wording(plan$view, estimand, plan$profile)
   ))
 }
 
 # The `estimate`, its `error` and `loadings` as propagate() gives them, all on the scale of the estimand's link.
 estimand_errors <- function(fit, estimand) {
+  if (!is.null(fit[["pool"]])) {
+    return(pooled_errors(fit$pool, estimand))
+  }
   is_event <- is_event_contrast(estimand$type)
   if (is_event) fit <- with_free_weights(fit)
   estimates <- estimand_function(fit, estimand)
@@ -138,7 +146,7 @@ estimand_errors <- function(fit, estimand) {
 normal_contrast <- function(estimand, found, level) {
   tests <- do.call(rbind, lapply(estimand_curves(estimand), global_test, found = found, level = level))
   critical <- rep(tests$critical, each = length(estimand$times))
-  list(estimates = contrast_limits(found, estimand, critical, level), tests = tests)
+  list(estimates = contrast_limits(found, estimand, critical, stats::qnorm((1 + level) / 2)), tests = tests)
 }
 
 # For the `rows` of one curve.
@@ -152,11 +160,11 @@ global_test <- function(rows, found, level) {
   data.frame(statistic = statistic, p.value = tail(statistic), critical = critical_value(tail, level))
 }
 
-contrast_limits <- function(found, estimand, critical, level) {
+# The band and the pointwise limits lie `critical` and `z` standard errors from the estimate.
+contrast_limits <- function(found, estimand, critical, z) {
   link <- links[[estimand$link]]
   limit <- function(multiple) link$from(found$estimate + ifelse(found$error > 0, multiple * found$error, 0))
   estimate <- link$from(found$estimate)
-  z <- stats::qnorm((1 + level) / 2)
   list(
     estimate = estimate, std.error = found$error / link$slope(estimate), conf.low = limit(-z), conf.high = limit(z),
     band.low = limit(-critical), band.high = limit(critical)

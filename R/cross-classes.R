@@ -90,7 +90,8 @@ assigned_classes <- function(x, name, classes_of, wave) {
     assigned <- replace(subject_clusters(x), is.na(subject_clusters(x)), side$ng + 1)
     labels <- c(class_names(x), if (any(assigned > side$ng)) noise_label)
   } else {
-    if (!inherits(x, "trajmix_fit")) abort_argument(name, "a fit, clusters, or a data frame of ids and classes", x)
+    if (!is_fit_or_derived(x)) abort_argument(name, "a fit, clusters, or a data frame of ids and classes", x)
+    check_fit(x)
     classes <- fitted_classes(x, if (is.null(x$model$other)) 1 else classes_of, TRUE)
     units <- distal_units(classes, seq_along(classes$weights), if (has_chain(x)) wave, NULL)
     assigned <- classes$units$assigned[units]

@@ -39,6 +39,7 @@
 #' @export
 cross_validate <- function(x, folds = 10, ..., control = NULL) {
   check_no_dots(...)
+  if (is_fit_or_derived(x)) check_fit(x)
   if (inherits(x, "trajmix_fit")) x <- compare_models(stats::setNames(list(x), count_label(class_counts(x$model), x)))
   if (!inherits(x, "trajmix_comparison")) abort_argument("x", "a fit, or a comparison of fits", x)
   for (fit in x$fits) check_has_data(fit)

@@ -38,7 +38,7 @@ drawn_model <- function(model, plan) {
       block[c("start_stop", "after_event", "clock", "subject_level")] <- list(TRUE, "keep", NULL, NULL)
     } else if (inherits(block, "trajmix_dropout")) {
       block$subject_level <- c(setdiff(block$subject_level, block$censored), plan$columns[["censored"]])
-      block[c("response", "censored")] <- list(column_design(plan$outcomes[[1]]), plan$columns[["censored"]])
+      block$censored <- plan$columns[["censored"]]
     }
     block
   }, model$blocks, seq_along(model$blocks))

@@ -1,7 +1,7 @@
 #' Intervals from replicates or posterior draws
 #'
 #' Intervals are quantiles over the draws. Estimates are the fit's own for a bootstrap, and medians for a posterior
-#' sample. [contrast_classes()], [item_profiles()] and [class_probs()] take draws too, the last to average over them.
+#' sample. [trajmix_tools] lists the other functions that take draws. [class_probs()] averages over them.
 #'
 #' @param x,object The result of [bootstrap_fit()] or [sample_posterior()].
 #' @param level,conf.level Number: the confidence level.
@@ -131,21 +131,12 @@ predict.trajmix_draws <- function(object, ..., level = 0.95) {
   stats::predict(fit_with_draws(object), ..., level = level)
 }
 
-# R's defaults would return NULL.
-#' @export
-fitted.trajmix_draws <- function(object, ...) {
-  abort("argument", "Draws have no fitted values or residuals. Use `predict()`, or take those of the fit.")
-}
-
-#' @export
-residuals.trajmix_draws <- fitted.trajmix_draws
-
 # The fit itself, or that of some draws. propagate() then works from their `tables`, in place of the curvature.
 fit_with_draws <- function(x) {
   if (!inherits(x, "trajmix_draws")) {
     return(x)
   }
-  x$fit$parameters$draws <- list(tables = x$tables, is_posterior = is_posterior(x))
+  x$fit$parameters$draws <- list(tables = x$tables, shares = x$shares, is_posterior = is_posterior(x))
   x$fit
 }
 

@@ -15,7 +15,8 @@
 #' Intervals are by the delta method on the logit scale, and cover the uncertainty of all the parameters.
 #' Piecewise and spline hazards give `NA` past their last knot, while a Weibull is extrapolated.
 #'
-#' @param fit A fit from [fit_joint()].
+#' @param fit A fit from [fit_joint()] or, in `dynamic_risk()`, its [bootstrap_fit()], [sample_posterior()] or
+#'   [pool_fits()].
 #' @param newdata Data frame of visits, laid out like the fitted data. Its subjects are all taken to be
 #'   event-free at each landmark: any exit time or status is not read. One whose covariates are not known
 #'   at the landmark gets `NA`. By default, the fitted subjects who are at risk at each landmark.
@@ -43,19 +44,23 @@
 dynamic_risk <- function(fit, newdata = NULL, landmark, horizon, ..., event_data = NULL, level = 0.95) {
   check_no_dots(...)
   if (missing(landmark) || missing(horizon)) abort("argument", "Give both `landmark` and `horizon`.")
+  fit <- answering_fit(fit)
   landmark <- check_landmarks(fit, landmark)
   horizon <- check_horizons(horizon)
   check_fraction(level, "level")
+  risks <- pooled_table(fit, level, function(fit, level) risks_of(fit, newdata, event_data, landmark, horizon, level))
+  attr(risks, "history")[c("level", "adjective")] <- list(level, interval_adjective(fit))
+  structure(risks, class = c("trajmix_risk", "data.frame"))
+}
+
+risks_of <- function(fit, newdata, event_data, landmark, horizon, level) {
   if (!is.null(newdata)) fit <- blinded_fit(fit)
   cohort <- cohort_frame(fit, newdata, event_data)
   tables <- lapply(landmark, risk_table, fit, cohort$frame, horizon, level, lists_all = !is.null(newdata))
   table <- stack_columns(tables)
   table <- lapply(table, `[`, order(table$row))
   history <- list(measured = measured_until(fit, cohort, max(landmark)), clock = cause_blocks(fit)[[1]]$clock)
-  structure(
-    beside(take_rows(cohort$ids, table$row), table[-1]),
-    history = c(history, level = level), class = c("trajmix_risk", "data.frame")
-  )
+  structure(beside(take_rows(cohort$ids, table$row), table[-1]), history = history)
 }
 
 # For the plot: the `id`, `outcome`, `time` and value `y` of measurements of the outcomes that have a mean.
@@ -83,13 +88,13 @@ risk_table <- function(landmark, fit, frame, horizon, level, lists_all) {
   measurements <- integer()
   if (length(chosen) > 0) {
     known <- landmark_frame(fit, frame, chosen, landmark)
-    found <- lapply(landmark_risks(fit, known, landmark, horizon), function(values) c(values[, number, ]))
+    found <- lapply(landmark_risks(fit, known, landmark, horizon, level), function(values) c(values[, number, ]))
     measurements <- Reduce(`+`, lapply(known$visits[names(outcome_blocks(fit$model))], function(v) diff(v$offsets)))
   }
   c(
     list(row = rows[keys$subject], landmark = rep(landmark, nrow(keys)), horizon = keys$horizon),
     cause_column(fit, keys$cause), list(measurements = measurements[number][keys$subject], estimate = found$estimate),
-    event_limits(found$estimate, found$std.error, "incidence", level)
+    if (is.null(found$conf.low)) event_limits(found$estimate, found$std.error, "incidence", level) else found[-(1:2)]
   )
 }
 

@@ -13,9 +13,10 @@
 #' covers the shares too, use [predict.trajmix_fit()] with `type = "population"`.
 #'
 #' What rests on an aliased term, or on a coefficient that has run to infinity, is shown as not estimable.
-#' Transition models are not supported.
+#' In [fit_lta()] the class is the status, and the grid is that of an item. From [pool_fits()], results follow Rubin's
+#' rules. From [bootstrap_fit()] they have the replicates' covariance, and from [sample_posterior()] its draws.
 #'
-#' @param object A fit from trajmix, with its data.
+#' @param object A fit from trajmix, or its pool or draws.
 #' @param data Data frame of covariates from which to make the grid. By default, the fitted visits.
 #' @param outcome Number or name of one of several outcomes or items.
 #' @param category One category of a binary, ordinal or nominal outcome, whose probability is wanted.
@@ -44,15 +45,14 @@ recover_data.trajmix_fit <- function(object, data = NULL, outcome = 1, ...) {
 }
 
 grid_data <- function(fit, data, outcome) {
-  check_has_data(fit)
-  if (has_chain(fit)) abort("argument", "emmeans has no grid for a transition model. Use `item_profiles()`.")
+  if (is.null(data)) check_has_data(fit) else check_fit(fit)
   view <- focus_on(fit, outcome)
   block <- focused_block(view)
   designs <- mean_designs(block)
   check_rowwise(designs)
   rows <- prediction_rows(view, data, designs)
   values <- rows$data[design_columns(designs)]
-  for (name in factor_columns(designs, values)) values[[name]] <- factor(values[[name]])
+  for (name in union(factor_columns(designs, values), block[["by"]])) values[[name]] <- factor(values[[name]])
   classes <- rep(seq_len(view$model$ng), each = nrow(values))
   stacked <- beside(
     lapply(values, rep, view$model$ng), list(class = factor(class_labels(view)[classes], class_labels(view)))
@@ -66,9 +66,10 @@ grid_data <- function(fit, data, outcome) {
 }
 
 visit_class_weights <- function(view) {
-  frame <- own_frame(view)
-  subject <- frame$visits[[view$model$focus]]$subject
-  frame$weights[subject] * fitted_posterior(view)[match(frame$first, view$subjects$first)[subject], , drop = FALSE]
+  frame <- fit_frame(view)
+  focus <- view$model$focus
+  posterior <- with_posterior(view, frame, function(at) by_class(view$model, at(view$parameters$table)))
+  frame$weights[frame$visits[[focus]]$subject] * posterior[class_units(view$model, frame, focus), , drop = FALSE]
 }
 
 # Numbers that a formula makes a factor of, and that therefore have no mean.
@@ -94,14 +95,18 @@ grid_terms <- function(block, names) {
 #' @method emm_basis trajmix_fit
 #' @exportS3Method emmeans::emm_basis trajmix_fit
 emm_basis.trajmix_fit <- function(object, trms, xlev, grid, outcome = 1, category = NULL, mode = NULL, ...) {
-  view <- category_view(object, outcome, category, mode)
+  as_emm_basis(grid_basis(object, grid, outcome, category, mode))
+}
+
+grid_basis <- function(fit, grid, outcome, category, mode) {
+  view <- category_view(fit, outcome, category, mode)
   mode <- check_grid_mode(mode, focused_block(view))
   link <- if (mode == "link") setdiff(mean_link(focused_block(view)), "identity")
   data <- grid_values(view, grid)
   class <- match(as.character(grid[["class"]]), class_labels(view))
   if (anyNA(class)) abort_argument("class", paste("among", a_few(class_labels(view))), unique(grid[["class"]]))
   basis <- if (mode == "link") link_basis(view, data, class) else mean_basis(view, data, class)
-  basis <- with_unknown_columns(basis, cbind(basis$unknown, aliased_columns(view, data, class)))
+  basis$unknown <- cbind(basis$unknown, aliased_columns(view, data, class))
   misc <- if (length(link) > 0) list(tran = link, inv.lbl = if (is_probability(view)) "prob" else "response")
   c(basis, list(dffun = function(k, dfargs) Inf, dfargs = list(), misc = as.list(misc)))
 }
@@ -146,8 +151,8 @@ grid_values <- function(view, grid) {
   as_frame(values, nrow(grid))
 }
 
-# A basis has `X`, `bhat` and `V` as in emmeans, and the columns of `unknown` coefficients. The first
-# coefficient is a known 1, which carries the offset.
+# A basis has `X`, `bhat` and `V` as in emmeans, the columns of `unknown` coefficients, and a function that gives the
+# grid's `drawn` values, with a row for each of some draws. The first coefficient is a known 1, for the offset.
 link_basis <- function(view, data, class) {
   block <- focused_block(view)
   x <- design_matrix(block$designs$fixed, data, seq_along(class))
@@ -157,8 +162,10 @@ link_basis <- function(view, data, class) {
   known <- !is.na(own$std.error)
   covariance <- matrix(0, sum(known) + 1, sum(known) + 1)
   covariance[-1, -1] <- view$vcov[own$name[known], own$name[known]]
+  design <- cbind(offset_of(x), columns[, known, drop = FALSE])
   list(
-    X = cbind(offset_of(x), columns[, known, drop = FALSE]), bhat = c(1, own$estimate[known]), V = covariance,
+    X = design, bhat = c(1, own$estimate[known]), V = covariance,
+    drawn = function(draws) tcrossprod(cbind(1, estimate_draws(draws)[, own$name[known], drop = FALSE]), design),
     unknown = cbind(columns[, !known, drop = FALSE], outer(class, which(block$fixed$orders < 0), `==`))
   )
 }
@@ -172,6 +179,7 @@ mean_basis <- function(view, data, class) {
   errors <- ncol(found$loadings)
   list(
     X = cbind(found$estimate, found$loadings), bhat = c(1, numeric(errors)), V = diag(c(0, rep(1, errors))),
+    drawn = function(draws) do.call(rbind, lapply(draws$tables, means)),
     unknown = outer(seq_along(class), which(is.na(found$std.error)), `==`)
   )
 }
@@ -196,10 +204,48 @@ aliased_columns <- function(view, data, class) {
 }
 
 # emmeans judges estimability against the length of a whole row, so the `unknown` columns are made as large.
-with_unknown_columns <- function(basis, unknown) {
-  size <- ncol(unknown)
-  list(
-    X = unname(cbind(basis$X, unknown * max(1, abs(basis$X)))), bhat = c(basis$bhat, rep(NA, size)), V = basis$V,
-    nbasis = if (size == 0) matrix(NA) else rbind(matrix(0, length(basis$bhat), size), diag(size))
-  )
+as_emm_basis <- function(basis) {
+  size <- ncol(basis$unknown)
+  basis$nbasis <- if (size == 0) matrix(NA) else rbind(matrix(0, length(basis$bhat), size), diag(size))
+  basis$X <- unname(cbind(basis$X, basis$unknown * max(1, abs(basis$X))))
+  basis$bhat <- c(basis$bhat, rep(NA, size))
+  basis[setdiff(names(basis), c("unknown", "drawn"))]
+}
+
+#' @exportS3Method emmeans::recover_data trajmix_derived
+recover_data.trajmix_derived <- function(object, ...) {
+  recover_data.trajmix_fit(answering_fit(object), ...)
+}
+
+#' @exportS3Method emmeans::emm_basis trajmix_draws
+emm_basis.trajmix_draws <- function(object, trms, xlev, grid, outcome = 1, category = NULL, mode = NULL, ...) {
+  basis <- grid_basis(object$fit, grid, outcome, category, mode)
+  values <- unname(basis$drawn(object))
+  basis[c("X", "bhat", "V")] <- list(diag(nrow(grid)), c(basis$X %*% basis$bhat), stats::cov(values))
+  if (is_posterior(object)) basis[c("bhat", "post.beta")] <- list(colMeans(values), values)
+  as_emm_basis(basis)
+}
+
+# As in mean_basis(), with errors for the variance within each imputation, and then for that between them.
+#' @exportS3Method emmeans::emm_basis trajmix_pool
+emm_basis.trajmix_pool <- function(object, trms, xlev, grid, outcome = 1, category = NULL, mode = NULL, ...) {
+  bases <- lapply(object$fits, grid_basis, grid, outcome, category, mode)
+  estimates <- lapply(bases, function(basis) c(basis$X %*% basis$bhat))
+  loadings <- pooled_loadings(estimates, lapply(bases, function(basis) basis$X %*% spectral_root(basis$V)))
+  x <- cbind(Reduce(`+`, estimates) / length(bases), loadings$within, loadings$between)
+  df <- function(k) {
+    pooled_df(sum(utils::tail(k, length(bases))^2) / max(sum(k[-1]^2), 1e-300), length(bases), complete_df(object))
+  }
+  as_emm_basis(list(
+    X = x, bhat = c(1, numeric(ncol(x) - 1)), V = diag(c(0, rep(1, ncol(x) - 1))), misc = bases[[1]]$misc,
+    unknown = do.call(cbind, lapply(bases, `[[`, "unknown")),
+    dffun = function(k, dfargs) dfargs$df(k), dfargs = list(df = df)
+  ))
+}
+
+# From the correlations, since coefficients may be on very different scales.
+spectral_root <- function(covariance) {
+  spreads <- sqrt(diag(covariance))
+  spectrum <- eigen(covariance / tcrossprod(spreads + (spreads == 0)), symmetric = TRUE)
+  spreads * spectrum$vectors * rep(sqrt(pmax(spectrum$values, 0)), each = length(spreads))
 }

@@ -21,9 +21,10 @@
 #' The letters are the scenarios in [fit_lcmm()]. They apply to each Gaussian outcome, that of a group-based
 #' model included. The models A to G of Lennon et al. (2018) are the scenarios A, C, E, G, J, K and L.
 #'
-#' Groups of a Gaussian outcome may only slice up a continuum. So a group-based model without `structures`
-#' is set beside one-class mixed models, with a random intercept, slope and square as far as its order goes.
-#' One of these may be preferred.
+#' Groups may only slice up a continuum. So a group-based model without `structures` is set beside one-class mixed
+#' models, with a random intercept, slope and square as far as its order goes. One of these may be preferred. The
+#' random effects are those of the Gaussian outcomes. Where there is none, they are integrated by quadrature and
+#' stop at the slope or, with a nominal outcome, at the intercept.
 #'
 #' @inheritSection compare_models The table
 #' @inheritParams compare_models
@@ -91,10 +92,10 @@ check_changes <- function(changes) {
   changes
 }
 
-# Recipes for the one-class mixed models that a group-based model of Gaussian outcomes should beat.
+# Recipes for the one-class mixed models that a group-based model should beat.
 mixed_references <- function(recipe, fit) {
   outcomes <- recipe_outcomes(recipe)
-  chosen <- which(vapply(outcomes, is_gaussian, NA))
+  chosen <- varied_outcomes(outcomes)
   if (length(chosen) == 0 || !all(vapply(outcomes, is_group_based, NA)) || !is.null(fit$model$other)) {
     return(list())
   }
@@ -103,7 +104,13 @@ mixed_references <- function(recipe, fit) {
     max(if (is.null(outcome$order)) block$powers$orders else outcome$order, has_own_curve(outcome, block, fit))
   }, recipe_outcomes(recipe)[chosen], leading_blocks(fit$model)[chosen])
   degrees <- c(`random intercept` = 0, `random slope` = 1, `random square` = 2)
-  lapply(degrees[degrees <= max(unlist(orders))], function(degree) changed_recipe(recipe, list(random = degree), fit))
+  most <- min(max(unlist(orders)), vapply(outcomes[chosen], highest_random_degree, 0))
+  lapply(degrees[degrees <= most], function(degree) changed_recipe(recipe, list(random = degree), fit))
+}
+
+# The cost of quadrature multiplies with each random effect, and each logit of a nominal outcome has its own.
+highest_random_degree <- function(outcome) {
+  if (is_gaussian(outcome)) 2 else if (outcome$family$name == "nominal") 0 else 1
 }
 
 # Whether a group-based outcome has a function of time in its formula.

@@ -146,8 +146,11 @@ share_out <- function(total, integrals) {
 
 # Class curves as linear functions of the class's own cells, which is all that the delta method sees of
 # them. A mixture's standard errors then take one integration for each such cell, not two for each
-# parameter of the model.
+# parameter of the model. Draws lie too far from the estimates for that.
 linearised <- function(fit, curves) {
+  if (!is.null(fit$parameters$draws)) {
+    return(curves)
+  }
   fitted <- fit$parameters$table
   rows <- hazard_rows(fit)
   step <- 1e-6

@@ -89,7 +89,7 @@ independent_table <- function(model, first, second) {
 #' The probabilities of the combinations of classes in a dual trajectory model, and of each outcome's
 #' classes given the other's. With membership covariates they are averaged over the subjects.
 #'
-#' @param fit A fit of [fit_dual()].
+#' @param fit A fit of [fit_dual()], or its [bootstrap_fit()], [sample_posterior()] or [pool_fits()].
 #' @param ... Not used: later arguments need their full names.
 #' @param level Number: the confidence level. Intervals are built on the logit scale, which makes
 #'   them very wide for a combination that is nearly empty.
@@ -100,12 +100,26 @@ independent_table <- function(model, first, second) {
 #' @export
 class_links <- function(fit, ..., level = 0.95) {
   check_no_dots(...)
+  fit <- answering_fit(fit)
   check_fit(fit)
   if (is.null(fit$model$other)) abort_model(fit, "fit_dual")
+  pooled_table(fit, level, links_table)
+}
+
+# As propagate(), for a function `f` of the shares of the table's columns.
+propagate_shares <- function(fit, f) {
+  structure <- fit$model$structure
+  if (!is.null(fit$parameters$draws)) {
+    return(propagate(with_drawn_values(fit$parameters, structure$shares, fit$parameters$draws$shares), f))
+  }
   rows <- table_rows(fit$model)[[1]]
   fitted <- fit$parameters$table[rows, , drop = FALSE]
-  found <- propagate(fit$parameters, rows = rows, function(table) {
-    joint <- matrix(shares_near(fit$model$structure, fitted, table[rows, , drop = FALSE]), fit$model$ng)
+  propagate(fit$parameters, function(table) f(shares_near(structure, fitted, table[rows, , drop = FALSE])), rows)
+}
+
+links_table <- function(fit, level) {
+  found <- propagate_shares(fit, function(shares) {
+    joint <- matrix(shares, fit$model$ng)
     c(joint, proportions(joint, 1), proportions(joint, 2))
   })
   # Less than a thousandth of a subject.
@@ -120,6 +134,6 @@ class_links <- function(fit, ..., level = 0.95) {
       second = class_column(swap_variables(fit), rep(col(is_empty), 3)),
       estimate = estimate, std.error = error
     ),
-    wald_limits(estimate, error, "logit", level), list(boundary = boundary)
+    found_limits(found, TRUE, level, wald_limits(estimate, error, "logit", level)), list(boundary = boundary)
   ))
 }

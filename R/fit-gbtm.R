@@ -58,7 +58,7 @@ fit_gbtm <- function(formula, data, subject, time, ng = 1, ..., order = NULL, fa
   classmb <- check_formula(classmb, "classmb", sides = 1)
   model <- c(settings, list(
     title = "Group-based trajectory model", class = "trajmix_gbtm", structure = new_mixture(classmb, data),
-    blocks = with_dropout(outcome_block(outcome, data, settings$time, settings$ng), dropout, data, settings$ng),
+    blocks = with_dropout(list(outcome_block(outcome, data, settings$time, settings$ng)), dropout, data, settings$ng),
     is_proc_traj = TRUE
   ))
   fit <- fit_model(model, data, start, check_control(control))

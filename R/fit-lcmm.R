@@ -58,7 +58,7 @@
 #' Each marker is an outcome to the methods, as in [fit_multi()], and a row may lack some of them. Name them as in
 #' `markers(verbal = A, visual = B)`. All must rise with the process: write `-B` for one that falls.
 #' With a `"thresholds"` link among them, the random effects and markers' intercepts are integrated by quadrature,
-#' up to six in all, and there is no `cor`. [fit_dual()], `dropout` and an `association` take no `markers()`.
+#' up to six in all, and there is no `cor`. [fit_dual()] and an `association` take no `markers()`.
 #'
 #' # Data
 #' Rows may come in any order, and visits may be unequal, irregular or missing (at random).
@@ -148,12 +148,9 @@ fit_lcmm <- function(fixed, data, subject, time = NULL, ng = 1, ..., mixture = N
   settings <- c(check_settings(subject, time, weights, cluster, prior, needs_time = FALSE), ng = check_class_count(ng))
   classmb <- check_formula(classmb, "classmb", sides = 1)
   blocks <- blocks_of(list(outcome), data, settings$time, settings$ng)
-  if (!is.null(dropout) && has_markers(outcome)) {
-    abort("argument", "`dropout` follows the visits of one outcome. With `markers()`, model its time in `fit_joint()`.")
-  }
   model <- c(settings, list(
     title = mixed_title(outcome), class = "trajmix_lcmm", structure = new_mixture(classmb, data),
-    blocks = c(with_dropout(blocks[[1]], dropout, data, settings$ng), blocks[-1])
+    blocks = with_dropout(blocks, dropout, data, settings$ng)
   ))
   fit <- fit_model(model, data, start, check_control(control))
   arguments <- c(outcome_arguments(outcome), settings, list(classmb = classmb, dropout = dropout))

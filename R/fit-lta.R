@@ -151,7 +151,7 @@ lta_parts <- function(arguments, data, nodes) {
   list(
     title = "Latent transition analysis", class = "trajmix_lta",
     structure = new_mixture(with_factors(arguments$classmb, arguments$group), data),
-    blocks = c(blocks, with_dropout(blocks[[1]], arguments$dropout, data, arguments$ng)[-1], list(chain))
+    blocks = c(with_dropout(blocks, arguments$dropout, data, arguments$ng), list(chain))
   )
 }
 

@@ -23,8 +23,8 @@
 #' set.seed(1)
 #' summary(fit_multi(outcomes, pbc, "id", "year", ng = 2))
 #' @export
-fit_multi <- function(outcomes, data, subject, time = NULL, ng = 1, ..., classmb = ~1, weights = NULL,
-                      cluster = NULL, prior = NULL, start = NULL, control = trajmix_control()) {
+fit_multi <- function(outcomes, data, subject, time = NULL, ng = 1, ..., classmb = ~1, dropout = NULL,
+                      weights = NULL, cluster = NULL, prior = NULL, start = NULL, control = trajmix_control()) {
   check_no_dots(...)
   check_data_frame(data, "data")
   outcomes <- check_outcomes(outcomes, "outcomes")
@@ -32,9 +32,11 @@ fit_multi <- function(outcomes, data, subject, time = NULL, ng = 1, ..., classmb
   classmb <- check_formula(classmb, "classmb", sides = 1)
   model <- c(settings, list(
     title = "Multi-trajectory model", class = "trajmix_multi", structure = new_mixture(classmb, data),
-    blocks = blocks_of(outcomes, data, settings$time, settings$ng), is_proc_traj = are_group_based(outcomes)
+    blocks = with_dropout(blocks_of(outcomes, data, settings$time, settings$ng), dropout, data, settings$ng),
+    is_proc_traj = are_group_based(outcomes)
   ))
   model$time <- first_time(settings, outcomes)
   fit <- fit_model(model, data, start, check_control(control))
-  with_recipe(fit, "fit_multi", match.call(), c(list(outcomes = outcomes), settings, list(classmb = classmb)))
+  arguments <- c(list(outcomes = outcomes), settings, list(classmb = classmb, dropout = dropout))
+  with_recipe(fit, "fit_multi", match.call(), arguments)
 }

@@ -77,7 +77,7 @@ read_outcome <- function(block, table, keep_unmeasured) {
   }
   listed <- order(lost$rows)[seq_len(sum(lost$rows <= table$visit_rows))]
   list(
-    rows = visits$rows, subject = visits$subject, informs = TRUE,
+    rows = visits$rows, subject = visits$subject, informs = TRUE, response = block$designs$response,
     lost = c(list(unit = "measurement"), lapply(lost, `[`, listed)),
     marks = if (keep_unmeasured) list(unmeasured = has_missing(block$designs$response, table$values)[visits$rows])
   )

@@ -3,7 +3,8 @@
 #' The profile of each class or status over the items, as [summary()] tables it and [plot()] draws it. With a
 #' random intercept, probabilities are averaged over it.
 #'
-#' @param fit A fit from [fit_lca()] or [fit_lta()], or its [bootstrap_fit()] or [sample_posterior()].
+#' @param fit A fit from [fit_lca()] or [fit_lta()], or its [bootstrap_fit()], [sample_posterior()] or
+#'   [pool_fits()].
 #' @param ... Not used: later arguments need their full names.
 #' @param level Number: the confidence level.
 #' @param by_category Logical: give every category of binary items and of numbered ordinal ones too? By
@@ -18,7 +19,7 @@
 #' @export
 item_profiles <- function(fit, ..., by_category = FALSE, level = 0.95) {
   check_no_dots(...)
-  profiles <- profile_table(fit_with_draws(fit), level, check_flag(by_category, "by_category"))
+  profiles <- profile_table(answering_fit(fit), level, check_flag(by_category, "by_category"))
   beside(profiles$sets, profiles$values)
 }
 
@@ -29,10 +30,13 @@ has_items <- function(model) {
 # The `values` of item_profiles() and, apart from them, the user's columns that tell their `sets`.
 profile_table <- function(fit, level, by_category = FALSE) {
   check_fit(fit)
-  if (!has_items(fit$model)) abort_model(fit, c("fit_lca", "fit_lta"))
-  rows <- stats::setNames(table_rows(fit$model)[-1], names(fit$model$blocks))
+  if (!has_items(fit$model)) abort_model(fit, c("fit_lca", "fit_lta"), feature = "items")
   pieces <- lapply(listed_items(fit$model), function(block) {
-    item_profile(block, rows[[block$name]], fit$parameters, level, by_category)
+    categories <- shown_categories(block, by_category)
+    cells <- expand.grid(class = seq_len(block$ng), set = seq_len(nrow(block$set_values)), category = categories)
+    bounds <- if (anyNA(categories)) block$bounds else c(0, 1)
+    values_of <- function(fit, level) item_profile(fit, block$name, cells, bounds, level)
+    list(sets = lapply(block$set_values, `[`, cells$set), values = pooled_table(fit, level, values_of, bounds))
   })
   values <- as_frame(stack_columns(lapply(pieces, `[[`, "values")))
   values$class <- class_column(fit, values$class)
@@ -40,24 +44,24 @@ profile_table <- function(fit, level, by_category = FALSE) {
   list(sets = dated_sets(fit, sets, nrow(values)), values = values)
 }
 
-item_profile <- function(block, rows, parameters, level, by_category) {
-  categories <- shown_categories(block, by_category)
-  curves <- lapply(categories, function(category) {
+# `cells` has the `class`, `set` and `category` of each value.
+item_profile <- function(fit, name, cells, bounds, level) {
+  block <- fit$model$blocks[[name]]
+  rows <- table_rows(fit$model)[[1 + match(name, names(fit$model$blocks))]]
+  parameters <- fit$parameters
+  curves <- lapply(unique(cells$category), function(category) {
     block$category <- if (!is.na(category)) category
     mean_function(block, block$set_values, seq_len(nrow(block$set_values)))
   })
   values_at <- function(table) unlist(lapply(curves, function(curve) t(curve(table[rows, , drop = FALSE]))))
-  bounds <- if (anyNA(categories)) block$bounds else c(0, 1)
   found <- mark_bounds(propagate(parameters, values_at, rows), bounds)
-  cells <- expand.grid(class = seq_len(block$ng), set = seq_len(nrow(block$set_values)), category = categories)
   found <- blank_estimates(found, is.na(values_at(blanked_table(parameters))) | cells$class %in% block$observed$silent)
   normal <- bounded_limits(found$estimate, found$std.error, bounds, level)
-  values <- c(
+  as_frame(c(
     list(item = rep(block$name, nrow(cells)), category = as.character(block$family$categories)[cells$category]),
     cells["class"], found[c("estimate", "std.error")],
     lapply(found_limits(found, TRUE, level, normal), replace, is.na(found$estimate), NA), found["boundary"]
-  )
-  list(sets = lapply(block$set_values, `[`, cells$set), values = values)
+  ))
 }
 
 # By number, or NA for the mean.

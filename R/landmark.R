@@ -141,16 +141,18 @@ visit_clocks <- function(fit, visits) {
   clock
 }
 
-# For the subjects of a landmark_frame(): the `estimate` of each risk and, if asked, its `std.error`,
-# as arrays by horizon, subject and cause.
-landmark_risks <- function(fit, frame, landmark, horizon, with_errors = TRUE) {
+# For the subjects of a landmark_frame(): the `estimate` of each risk and, given a `level`, its `std.error` and the
+# limits from any draws, as arrays by horizon, subject and cause.
+landmark_risks <- function(fit, frame, landmark, horizon, level = NULL) {
+  with_errors <- !is.null(level)
   if (with_errors) fit <- with_free_weights(fit)
   profiles <- event_profiles(fit, frame$current$data, frame$current$rows)
   found <- with_risks(fit, frame, profiles, landmark, landmark + horizon, with_errors, function(risks) {
     if (!with_errors) {
       return(list(estimate = risks(fit$parameters$table)))
     }
-    propagate(fit$parameters, risks, one_sided = TRUE)[c("estimate", "std.error")]
+    found <- propagate(fit$parameters, risks, one_sided = TRUE)
+    c(found[c("estimate", "std.error")], found_limits(found, TRUE, level, NULL))
   })
   shape <- c(length(horizon), length(frame$ids), length(cause_blocks(fit)))
   lapply(found, function(values) replace(array(values, shape), is_past_knots(fit, landmark + horizon), NA))

@@ -67,12 +67,15 @@ has_link <- function(block) {
 #' @export
 link_values <- function(fit, values = NULL, ..., outcome = NULL, level = 0.95) {
   check_no_dots(...)
-  fit <- fit_with_draws(fit)
+  fit <- answering_fit(fit)
   check_fit(fit)
   if (!is.null(values) && (!is.numeric(values) || length(values) == 0 || !all(is.finite(values)))) {
     abort_argument("values", "finite numbers", values)
   }
-  table <- as_frame(stack_columns(unname(lapply(link_views(fit, outcome), link_table, values, level))))
+  table <- as_frame(stack_columns(unname(lapply(link_views(fit, outcome), function(view) {
+    table_of <- function(fit, level) as_frame(link_table(focus_on(fit, view$model$focus), values, level))
+    pooled_table(fit, level, table_of, c(-Inf, Inf))
+  }))))
   table[names(table) != "category" | !all(is.na(table$category))]
 }
 

@@ -20,7 +20,8 @@ plot_prevalence <- function(fit, at, times, level) {
     list(class = class_factor(fit, table$class)), table[c("estimate", "conf.low", "conf.high")]
   )
   if (inherits(shown$time, "difftime")) shown$time <- as.numeric(shown$time)
-  sentences <- c(paste0("Bands: ", 100 * level, "% pointwise confidence intervals."), describe_averaging(fit, at))
+  bands <- paste0("Bands: ", 100 * level, "% pointwise ", interval_adjective(fit), " intervals.")
+  sentences <- c(bands, describe_averaging(fit, at))
   # A prevalence at a boundary has no interval, and would otherwise break the band.
   band <- ggplot2::aes(
     ymin = pmin(.data$conf.low, .data$estimate, na.rm = TRUE), fill = .data$class,
@@ -97,9 +98,10 @@ plot_transitions <- function(fit, at, gap, level) {
   across <- columns * fit$model$ng
   has_room <- across <= 12 && ceiling(panels / columns) * fit$model$ng <= 8
   interval <- sprintf("\n(%.0f-%.0f)", 100 * cells$conf.low, 100 * cells$conf.high)
+  intervals <- paste0(", with ", 100 * level, "% ", interval_adjective(fit), " intervals")
   cells$text <- paste0(percent(cells$estimate), ifelse(is.na(cells$conf.low) | !has_room, "", interval))
   sentences <- c(
-    paste0("Percentages of each row", if (has_room) paste0(", with ", 100 * level, "% confidence intervals"), "."),
+    paste0("Percentages of each row", if (has_room) intervals, "."),
     if (has_room && any(cells$boundary)) "A cell at 0 or 100% has none.",
     if (anyNA(cells$estimate)) "Nobody was in the status of a blank row.",
     if (chain_block(fit)$stayers) "Stayers never move.", describe_averaging(fit, at)

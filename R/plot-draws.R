@@ -1,22 +1,47 @@
-# Plots of a posterior sample.
+# Plots of bootstrap replicates and of a posterior sample.
 
 # Curves take their limits from at most so many draws.
 most_plotted_draws <- 1000
 
+# The fit's plots whose estimates and intervals come from a tool that takes draws and pools.
+tabled_plots <- c("profiles", "link", "links", "prevalence", "transitions")
+
+drawn_plots <- function() {
+  c("trajectories", tabled_plots, names(event_curve_bounds))
+}
+
+# Draws or a pool `x` have their `own` plots, and those of the fit that are `shared`.
+check_interval_plot <- function(x, type, own, shared) {
+  of_fit <- names(fit_plots(answering_fit(x)))
+  if (is_string(type) && type %in% setdiff(of_fit, c(own, shared))) refuse_derived(x)
+  check_plot_type(type, c(intersect(of_fit, shared), own))
+}
+
 #' @rdname summary.trajmix_posterior
 #' @export
 plot.trajmix_posterior <- function(x, type = NULL, ..., parameters = NULL) {
-  of_fit <- intersect(names(fit_plots(x$fit)), c("trajectories", "profiles", names(event_curve_bounds)))
-  types <- c(of_fit, "trace", "density")
-  if (is.null(type)) type <- types[1]
-  check_one_of(type, "type", types)
-  if (!type %in% of_fit) {
+  if (is.null(type)) type <- intersect(names(fit_plots(x$fit)), drawn_plots())[1]
+  own <- c("trace", "density")
+  if (check_interval_plot(x, type, own, drawn_plots()) %in% own) {
     check_no_dots(...)
     return(plot_chains(x, type, parameters))
   }
   if (!is.null(parameters)) abort("argument", "`parameters` is for `type = \"trace\"` and `type = \"density\"`.")
-  x$tables <- evenly_spaced(x$tables, most_plotted_draws)
-  autoplot.trajmix_fit(with_median_shares(fit_with_draws(x), x), type, ...)
+  autoplot.trajmix_fit(with_median_shares(fit_with_plotted_draws(x), x), type, ...)
+}
+
+#' @export
+plot.trajmix_bootstrap <- function(x, type = "overlap", ...) {
+  if (check_interval_plot(x, type, "overlap", drawn_plots()) != "overlap") {
+    return(autoplot.trajmix_fit(fit_with_plotted_draws(x), type, ...))
+  }
+  check_no_dots(...)
+  plot_overlap(x)
+}
+
+fit_with_plotted_draws <- function(x) {
+  x[c("tables", "shares")] <- lapply(x[c("tables", "shares")], evenly_spaced, most_plotted_draws)
+  answering_fit(x)
 }
 
 # For the legend. With delayed entry that has the shares of the entrants, which stay those at the mode.

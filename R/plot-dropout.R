@@ -46,8 +46,9 @@ dropout_trials <- function(fit, frame) {
   by_time <- order(units$data[[block$time]])
   time <- units$data[[block$time]][by_time]
   ends <- which(!duplicated(time, fromLast = TRUE))
-  measured <- frame$visits[[1]]$data[[block$time]]
-  offsets <- frame$visits[[1]]$offsets
+  visits <- merged_visits(frame$visits[seq_along(outcome_blocks(fit$model))], block$time)
+  measured <- visits$data[[block$time]]
+  offsets <- subject_offsets(visits$subject, length(frame$ids))
   log_odds <- predictor_function(block$predictor, frame$matrices[[number + 1]]$x)
   list(
     subject = units$subject[by_time], is_last = units$is_last[by_time], ends = ends, times = time[ends],

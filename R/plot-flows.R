@@ -7,7 +7,7 @@ bar_spacing <- 0.08
 
 plot_flows <- function(fit, at, times) {
   times <- flow_times(fit, times)
-  flows <- for_profiles(fit, at, function(profile) flow_shares(fit, times, profile))
+  flows <- for_profiles(fit, at, NULL, function(fit, level, profile) flow_shares(fit, times, profile))
   flows$panel <- panel_factor(columns_before(flows, "interval"))
   flows <- stack_flows(flows, fit$model$ng)
   bars <- flow_bars(fit, flows)

@@ -6,8 +6,9 @@ plot_link <- function(fit, outcome, level) {
   link$outcome <- factor(link$outcome, names(views))
   is_step <- if (is.null(link$category)) logical(nrow(link)) else !is.na(link$category)
   limits <- ggplot2::aes(ymin = .data$conf.low, ymax = .data$conf.high)
+  band <- paste0(100 * level, "% pointwise ", interval_adjective(fit))
   sentences <- c(
-    if (!all(is_step)) paste0("Line: the estimated link, with a ", 100 * level, "% pointwise confidence band."),
+    if (!all(is_step)) paste0("Line: the estimated link, with a ", band, " band."),
     if (!all(is_step)) "Where it is steep, a small step in the outcome is a large one in the process.",
     if (any(is_step)) paste0("Points: the thresholds between categories, with ", 100 * level, "% intervals."),
     "The origin of the process is fixed, so the intervals are about distances from it.", describe_missing_band(link)

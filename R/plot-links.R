@@ -4,7 +4,7 @@ plot_links <- function(fit, level) {
   views <- outcome_views(fit)
   cells <- link_cells(views, level)
   sentences <- c(
-    paste0("Percentages, with ", 100 * level, "% confidence intervals."),
+    paste0("Percentages, with ", 100 * level, "% ", interval_adjective(fit), " intervals."),
     if (any(cells$boundary)) "A cell at 0 or 100% has none."
   )
   none <- ggplot2::element_blank()

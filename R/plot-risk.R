@@ -22,7 +22,9 @@ autoplot.trajmix_risk <- function(object, ..., max_subjects = 4) {
   ids <- utils::head(known, check_count(max_subjects, "max_subjects"))
   tables <- risk_plot_tables(object, history, ids)
   caption <- c(
-    paste0("Risks since each landmark (dashed), with ", 100 * history$level, "% pointwise confidence intervals."),
+    paste0(
+      "Risks since each landmark (dashed), with ", 100 * history$level, "% pointwise ", history$adjective, " intervals."
+    ),
     "Each uses the measurements up to its landmark.",
     if (length(known) > length(ids)) paste0("The first ", length(ids), " of ", counted(length(known), "subject"), ".")
   )

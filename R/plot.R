@@ -136,7 +136,7 @@ autoplot.trajmix_fit <- function(object, type = NULL, ..., outcome = NULL, by_ca
   check_fit(object, "object")
   plots <- fit_plots(object)
   if (is.null(type)) type <- names(plots)[1]
-  check_one_of(type, "type", names(plots))
+  check_plot_type(type, names(plots))
   residual_type <- check_choice(residual_type)
   settings <- list(
     outcome = outcome, by_category = check_flag(by_category, "by_category"),
@@ -152,6 +152,27 @@ autoplot.trajmix_fit <- function(object, type = NULL, ..., outcome = NULL, by_ca
     abort("argument", "`type = \"", type, "\"` does not use ", ticked(unused), ".")
   }
   do.call(function(...) draw(object, ...), settings[used], quote = TRUE)
+}
+
+# The plots that need what only some models have.
+plot_needs <- list(
+  `curves over time` = c("trajectories", "individuals", "residuals"), items = "profiles",
+  `an estimated link or thresholds` = "link", `two class variables` = "links",
+  `dropout from a class that a subject keeps` = "dropout",
+  `an event` = c("survival", "incidence", "hazard", "cumulative_hazard", "events"),
+  `statuses that change over time` = c("prevalence", "transitions", "flows")
+)
+
+check_plot_type <- function(type, types) {
+  needs <- if (is_string(type) && !type %in% types) names(Filter(function(own) type %in% own, plot_needs))
+  if (length(needs) > 0) {
+    abort(
+      "argument", "This plot is about ", needs, ", which this model lacks. `type` must be one of ",
+      a_few(types, most = Inf), "."
+    )
+  }
+  check_one_of(type, "type", types)
+  type
 }
 
 # A fit has the plots of its parts. The default is the first of its event, if it has one, and otherwise

@@ -1,7 +1,9 @@
 #' Results pooled over imputations
 #'
 #' Estimates, predictions and plots by Rubin's rules. Predictions are made from each fit and then pooled, on a
-#' scale that keeps them within their range.
+#' scale that keeps them within their range. `anova()` gives the D1 test of each term, whose denominator degrees of
+#' freedom are reduced for the size of the sample as in Barnard and Rubin's rule. [trajmix_tools] lists the other
+#' functions that take a pool.
 #'
 #' @param x,object The result of [pool_fits()].
 #' @param level,conf.level Number: the confidence level.
@@ -11,9 +13,10 @@
 #' @param newdata Data frame, as for the fit's own method.
 #' @param type String. For `predict()`, any of the fit's types but `"subject"`. For `plot()`, `"trajectories"`
 #'   draws the pooled class curves over those of each imputation, and `"estimates"`, the default where there is
-#'   no time, does so for the parameters.
-#' @inheritParams plot.trajmix_fit
-#' @param ... For `predict()`, further arguments of the fit's method, such as `times`. Otherwise not used.
+#'   no time, does so for the parameters. `"profiles"`, `"link"`, `"links"`, `"prevalence"` and `"transitions"` are
+#'   the fit's plots of pooled results.
+#' @inheritParams predict.trajmix_fit
+#' @param ... For `predict()` and `plot()`, further arguments of the fit's method, such as `times`. Otherwise not used.
 #' @return As for a fit. `tidy()` and `predict()` add the degrees of freedom, `df`, and the fraction of missing
 #'   information, `fmi`. Aim for at least 100 times the largest `fmi` in imputations.
 #' @inherit pool_fits examples
@@ -111,55 +114,42 @@ pooled_titles <- function(fit, table, as_ratios = TRUE) {
 #' @export
 predict.trajmix_pool <- function(object, newdata = NULL, type = "mean", level = 0.95, ..., outcome = NULL,
                                  by_category = FALSE) {
-  if (identical(type, "subject")) abort("argument", "A subject's own curve is not pooled. Predict from each of `fits`.")
+  if (identical(type, "subject")) {
+    abort("argument", "A subject's own curve is no parameter, so Rubin's rules do not hold. Use each of `$fits`.")
+  }
+  fit <- answering_fit(object)
   choices <- list(outcome = outcome, by_category = by_category)[c(!is.null(outcome), !isFALSE(by_category))]
-  tables <- lapply(object$fits, function(fit) {
-    do.call(stats::predict, c(list(fit, newdata, type, level = probe_level, ...), choices))
+  pooled_table(fit, level, bounds = prediction_bounds(fit, type, outcome, by_category), function(fit, level) {
+    do.call(stats::predict, c(list(fit, newdata, type, level = level, ...), choices))
   })
-  rows <- lapply(tables, function(table) table[setdiff(names(table), c("estimate", "conf.low", "conf.high"))])
-  if (!all(vapply(rows, identical, NA, rows[[1]]))) {
-    abort("argument", "The fits' own data differ between imputations, so give `newdata`, and any `times` and `from`.")
-  }
-  bounds <- if (type %in% c("mean", "population")) {
-    lapply(curve_views(object$fits[[1]], outcome, by_category), mean_bounds)
-  } else {
-    list(if (type %in% names(event_curve_bounds)) event_curve_bounds[[type]] else c(0, 1))
-  }
-  pieces <- consecutive(rep(nrow(rows[[1]]) / length(bounds), length(bounds)))
-  beside(rows[[1]], stack_columns(Map(function(piece, bounds) {
-    pool_intervals(lapply(tables, take_rows, piece), bounds, complete_df(object), level)
-  }, pieces, bounds)))
 }
 
-# An interval of one standard error on either side, from which that error can be read.
-probe_level <- 2 * stats::pnorm(1) - 1
-
-# Pools `tables` of estimates within `bounds`, whose limits are at the probe level.
-pool_intervals <- function(tables, bounds, complete_df, level) {
-  scale <- bounded_scale(bounds)
-  link <- links[[scale$link]]
-  scaled <- function(column) scale$scaled(by_imputation(tables, column))
-  estimates <- scaled("estimate")
-  errors <- abs(link$to(scaled("conf.high")) - link$to(scaled("conf.low"))) / 2 / link$slope(estimates)
-  pooled <- pool_on_links(estimates, replace(errors, !is.finite(errors), NA), scale$link, complete_df, level)
-  ends <- lapply(pooled[c("estimate", "conf.low", "conf.high")], function(x) scale$origin + scale$unit * x)
-  if (scale$unit < 0) ends[2:3] <- ends[3:2]
-  c(ends, pooled[c("df", "fmi")])
+prediction_bounds <- function(fit, type, outcome, by_category) {
+  if (type %in% c("mean", "population")) {
+    return(lapply(curve_views(fit, outcome, by_category), mean_bounds))
+  }
+  c(event_curve_bounds, list(latent = c(-Inf, Inf), prior = c(0, 1), posterior = c(0, 1)))[[type]]
 }
 
 #' @rdname tidy.trajmix_pool
 #' @export
-plot.trajmix_pool <- function(x, type = c("trajectories", "estimates"), ..., outcome = NULL, by_category = FALSE,
-                              at = NULL, times = NULL, level = 0.95) {
+summary.trajmix_pool <- function(object, ...) {
   check_no_dots(...)
-  has_curves <- !has_items(x$fits[[1]]$model)
-  if (missing(type) && !has_curves) type <- "estimates"
-  type <- check_choice(type)
+  object
+}
+
+#' @rdname tidy.trajmix_pool
+#' @export
+plot.trajmix_pool <- function(x, type = NULL, ...) {
+  fit <- answering_fit(x)
+  own <- c(if (!has_items(fit$model)) list(trajectories = plot_pooled_curves), list(estimates = plot_pooled_estimates))
+  type <- check_interval_plot(x, if (is.null(type)) names(own)[1] else type, names(own), tabled_plots)
+  if (type %in% names(own)) own[[type]](x, ...) else autoplot.trajmix_fit(fit, type, ...)
+}
+
+plot_pooled_curves <- function(x, ..., outcome = NULL, by_category = FALSE, at = NULL, times = NULL, level = 0.95) {
+  check_no_dots(...)
   check_fraction(level, "level")
-  if (type == "estimates") {
-    return(plot_pooled_estimates(x, level))
-  }
-  if (!has_curves) abort("argument", "A model of items has no trajectories. Use `type = \"estimates\"`.")
   views <- lapply(with_pooled_shares(x), curve_views, outcome, check_flag(by_category, "by_category"))
   check_curve_request(views[[1]], at, times)
   panels <- outcome_panels(views[[1]], panels_of = function(own, visits) {
@@ -197,7 +187,8 @@ pooled_panel <- function(views, plan, complete_df, level) {
   new_panel(view, mean_title(view), sentences, curves = curves, each = each, corners = zero_corner(view, curves))
 }
 
-plot_pooled_estimates <- function(pool, level) {
+plot_pooled_estimates <- function(pool, ..., level = 0.95) {
+  check_no_dots(...)
   fit <- pool$fits[[1]]
   table <- tidy(pool, conf.level = level)
   titles <- pooled_titles(fit, table, as_ratios = FALSE)

@@ -53,7 +53,7 @@ pool_fits <- function(fits) {
     cautions = alignment_caution(which(vapply(aligned, `[[`, NA, "is_ambiguous")))
   )
   raise_cautions(pool$cautions)
-  structure(pool, class = "trajmix_pool")
+  structure(pool, class = c("trajmix_pool", "trajmix_derived"))
 }
 
 imputed_fits <- function(fits) {
@@ -198,8 +198,7 @@ rubin_rules <- function(estimates, errors, complete_df, level) {
   between <- (1 + 1 / m) * rowSums((estimates - estimate)^2) / (m - 1)
   total <- rowMeans(errors^2) + between
   share <- ifelse(total > 0, between / total, 0)
-  observed_df <- (complete_df + 1) / (complete_df + 3) * complete_df * (1 - share)
-  df <- 1 / (share^2 / (m - 1) + 1 / observed_df)
+  df <- pooled_df(share, m, complete_df)
   half <- stats::qt((1 + check_fraction(level, "level")) / 2, pmax(df, 1e-3)) * sqrt(total)
   list(
     estimate = estimate, std.error = sqrt(total), df = df, conf.low = estimate - half, conf.high = estimate + half,
@@ -207,7 +206,12 @@ rubin_rules <- function(estimates, errors, complete_df, level) {
   )
 }
 
-# The same on the scale of each row's `link`, from and to the natural scale.
+# Barnard and Rubin's degrees of freedom, where a `share` of the variance is between the `m` imputations.
+pooled_df <- function(share, m, complete_df) {
+  1 / (share^2 / (m - 1) + (complete_df + 3) / ((complete_df + 1) * complete_df * (1 - share)))
+}
+
+# rubin_rules() on the scale of each row's `link`, from and to the natural scale.
 pool_on_links <- function(estimates, errors, link, complete_df, level) {
   link <- rep_len(link, nrow(estimates))
   pooled <- rubin_rules(estimates, NA * errors, complete_df, level)

@@ -76,7 +76,7 @@ sample_posterior <- function(fit, prior = NULL, chains = 4, iterations = 1000, .
   posterior$diagnostics <- chain_diagnostics(shown_draws(posterior), settings$chains)
   posterior$cautions <- c(mode$cautions[names(mode$cautions) == "unused_prior"], sampler_cautions(posterior))
   raise_cautions(posterior$cautions)
-  structure(posterior, class = c("trajmix_posterior", "trajmix_draws"))
+  structure(posterior, class = c("trajmix_posterior", "trajmix_draws", "trajmix_derived"))
 }
 
 is_posterior <- function(x) {

@@ -23,9 +23,10 @@
 #' Intervals are by the delta method, on the logit scale or, for sojourn times, the log scale. They take the
 #' covariates as fixed. A probability of 0 or 1, whether estimated or `forbidden`, is marked as at a `boundary`
 #' and has no interval. So is the infinite stay in a status that nobody leaves. Moves from a status that nobody
-#' was in are `NA`.
+#' was in are `NA`. From replicates or posterior draws, limits are quantiles. Posterior medians and pooled estimates
+#' need not sum to exactly 1.
 #'
-#' @param fit A fit from [fit_lta()].
+#' @param fit A fit from [fit_lta()], or its [bootstrap_fit()], [sample_posterior()] or [pool_fits()].
 #' @param ... Not used: later arguments need their full names.
 #' @param at Named list or data frame of covariate values, with a row for each profile.
 #' @param times Vector of waves, by default all; a `stationary` chain also goes on to later ones. In continuous
@@ -51,10 +52,11 @@
 #' @export
 prevalence <- function(fit, ..., at = NULL, times = NULL, by = NULL, level = 0.95) {
   check_no_dots(...)
+  fit <- answering_fit(fit)
   check_chain_fit(fit)
   by <- check_by(fit, by, c("group", "type"), "group")
   grid <- chain_grid(fit, times)
-  for_profiles(fit, at, function(profile) {
+  for_profiles(fit, at, level, function(fit, level, profile) {
     flows <- cohort_flows(fit, grid$time, profile)
     found <- flow_ratios(fit, flows, "to", c(by, "interval"), (flows$cells$interval + 1) %in% grid$place)
     time <- grid_column(fit, grid$time[found$cells$interval + 1])
@@ -66,13 +68,14 @@ prevalence <- function(fit, ..., at = NULL, times = NULL, by = NULL, level = 0.9
 #' @export
 transition_probs <- function(fit, ..., at = NULL, gap = NULL, by = NULL, level = 0.95) {
   check_no_dots(...)
+  fit <- answering_fit(fit)
   check_chain_fit(fit)
   block <- chain_block(fit)
   varies <- !block$continuous && (!block$stationary || block$time %in% part_columns(block))
   choices <- c("group", if (!block$continuous) "interval", "type")
   by <- check_by(fit, by, choices, c("group", if (varies) "interval", "type"))
   grids <- transition_grids(fit, gap)
-  for_profiles(fit, at, function(profile) {
+  for_profiles(fit, at, level, function(fit, level, profile) {
     do.call(rbind, lapply(grids, function(grid) {
       flows <- cohort_flows(fit, grid, profile)
       found <- flow_ratios(fit, flows, "to", c(by, "from"), flows$cells$interval > 0)
@@ -86,11 +89,14 @@ transition_probs <- function(fit, ..., at = NULL, gap = NULL, by = NULL, level =
 #' @export
 sojourn_times <- function(fit, ..., at = NULL, by = NULL, level = 0.95) {
   check_no_dots(...)
+  fit <- answering_fit(fit)
   check_chain_fit(fit)
   block <- chain_block(fit)
-  if (!block$continuous) abort("argument", "Sojourn times need a fit with `continuous = TRUE`.")
+  if (!block$continuous) {
+    abort("argument", "Sojourn times need a fit with `continuous = TRUE`: waves hide the moves made between them.")
+  }
   by <- union(check_by(fit, by, c("group", "type"), "group"), if (chain_types(block) > 1) "type")
-  for_profiles(fit, at, function(profile) {
+  for_profiles(fit, at, level, bounds = c(0, Inf), function(fit, level, profile) {
     flows <- cohort_flows(fit, instant_grid(block), profile, sojourns = TRUE)
     moves <- flows$cells$type <= block$movers
     found <- flow_ratios(fit, flows, NULL, c(by, "from"), moves & flows$cells$interval == 1, flows$cells$interval == 0)
@@ -102,12 +108,13 @@ sojourn_times <- function(fit, ..., at = NULL, by = NULL, level = 0.95) {
 #' @export
 type_shares <- function(fit, ..., at = NULL, by = NULL, level = 0.95) {
   check_no_dots(...)
+  fit <- answering_fit(fit)
   check_chain_fit(fit)
   if (chain_types(chain_block(fit)) == 1) {
-    abort("argument", "Types need a fit with `mover_types` above 1, or `stayers`.")
+    abort("argument", "All subjects follow one chain. Types need a fit with `mover_types` above 1, or `stayers`.")
   }
   by <- check_by(fit, by, "group", "group")
-  for_profiles(fit, at, function(profile) {
+  for_profiles(fit, at, level, function(fit, level, profile) {
     flows <- cohort_flows(fit, default_grid(fit), profile)
     flow_table(fit, flows, flow_ratios(fit, flows, "type", by, flows$cells$interval == 0), list(), list(), level)
   })
@@ -174,8 +181,9 @@ interval_columns <- function(fit, grid, cells) {
   }
 }
 
-# Stacks the tables that `table_of` gives for each row of `at`, as plain values.
-for_profiles <- function(fit, at, table_of) {
+# Stacks the tables that `table_at(fit, level, profile)` gives for each row of `at`, as plain values.
+for_profiles <- function(fit, at, level, table_at, bounds = c(0, 1)) {
+  table_of <- function(profile) pooled_table(fit, level, function(fit, level) table_at(fit, level, profile), bounds)
   check_at_names(at)
   if (length(at) == 0) {
     return(table_of(list()))
@@ -201,7 +209,8 @@ flow_table <- function(fit, flows, found, time, labels, level) {
   type <- if (!is.null(found$cells$type)) list(type = type_column(fit, found$cells$type))
   estimates <- if (flows$sojourns) marked_lengths(found, chain_block(fit)$gap) else mark_bounds(found, 0:1)
   if (!is.null(found$cells$from)) estimates <- blank_estimates(estimates, has_idle_origin(fit, found$cells))
-  limits <- wald_limits(estimates$estimate, estimates$std.error, if (flows$sojourns) "log" else "logit", level)
+  normal <- wald_limits(estimates$estimate, estimates$std.error, if (flows$sojourns) "log" else "logit", level)
+  limits <- lapply(found_limits(found, TRUE, level, normal), replace, !is.finite(estimates$estimate), NA)
   ours <- c(type, labels, estimates[c("estimate", "std.error")], limits, estimates["boundary"])
   beside(c(group_column(fit, flows, found), time), ours)
 }

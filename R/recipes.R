@@ -75,12 +75,17 @@ check_structures <- function(structures) {
   structures
 }
 
-# The recipe with other arguments. Those about variances go to each Gaussian outcome, or to all if none is.
+# Arguments about variances go to each Gaussian outcome, or to all if none is.
+varied_outcomes <- function(outcomes) {
+  chosen <- which(vapply(outcomes, is_gaussian, NA))
+  if (length(chosen) == 0) seq_along(outcomes) else chosen
+}
+
+# The recipe with other arguments.
 changed_recipe <- function(recipe, changes, fit) {
   changes <- expand_dots(changes, recipe$arguments)
   outcomes <- recipe_outcomes(recipe)
-  chosen <- which(vapply(outcomes, is_gaussian, NA))
-  if (length(chosen) == 0) chosen <- seq_along(outcomes)
+  chosen <- varied_outcomes(outcomes)
   if (length(chosen) == 0 && is.numeric(changes$random)) {
     abort("argument", "The scenarios A to L are for trajectories, which this model lacks.")
   }

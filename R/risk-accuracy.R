@@ -82,7 +82,7 @@ accuracy_notes <- function(is_fitted, sampling) {
 landmark_accuracy <- function(landmark, fit, frame, follow_up, horizon) {
   chosen <- which(is_at_risk(follow_up, landmark) & frame$weights > 0)
   if (length(chosen) == 0) abort_nobody_at_risk(landmark)
-  risks <- landmark_risks(fit, landmark_frame(fit, frame, chosen, landmark), landmark, horizon, FALSE)$estimate
+  risks <- landmark_risks(fit, landmark_frame(fit, frame, chosen, landmark), landmark, horizon)$estimate
   own <- lapply(c(follow_up, frame["weights"]), `[`, chosen)
   do.call(rbind, lapply(seq_along(horizon), function(h) {
     censoring <- censoring_weights(own, landmark + horizon[h])

@@ -47,9 +47,12 @@ as_model <- function(x, name, caller) {
   if (inherits(x, "trajmix_population")) {
     return(new_model(open_recipe(x$truth, caller)))
   }
-  if (inherits(x, "trajmix_fit")) {
+  if (is_fit_or_derived(x)) {
+    check_fit(x)
     x <- new_model(open_recipe(x, caller))
     if (is.null(x$arguments$subject)) x$arguments$subject <- "id"
+    # Drawn data have a row for each subject, and no counts of identical ones.
+    x$arguments$freq <- NULL
   }
   if (!inherits(x, "trajmix_model")) abort_argument(name, "the result of `specify_model()`, or a fit", x)
   x

@@ -4,7 +4,7 @@
 #' new data. It keeps what the formulas need: the names of factor levels, spline knots, the range of
 #' time and the origin of dates.
 #'
-#' @param fit A fit from trajmix.
+#' @param fit A fit from trajmix, or its [bootstrap_fit()], [sample_posterior()] or [pool_fits()].
 #' @return The fit, without ids, measurements, posterior probabilities or any other subject-level value.
 #' @examples
 #' fit <- strip_data(fit_lcmm(distance ~ age, nlme::Orthodont, "Subject", ng = 2))
@@ -14,8 +14,15 @@ strip_data <- function(fit) {
   if (is_clusters(fit)) {
     abort("argument", "Clusters are made of their subjects' values. To share the results, use `report_clusters()`.")
   }
+  if (is_pool(fit)) {
+    return(replace(fit, "fits", list(lapply(fit$fits, strip_data))))
+  }
+  if (inherits(fit, "trajmix_draws")) {
+    return(replace(fit, "fit", list(strip_data(fit$fit))))
+  }
   check_fit(fit)
   fit <- with_flows(fit)
+  fit$pool <- NULL
   fit[c("data", "event_data", "subjects", "left_out")] <- list(NULL)
   for (name in intersect(c("data", "event_data"), names(fit$call))) fit$call[[name]] <- as.symbol(name)
   without_named_subjects(fit)

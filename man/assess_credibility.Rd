@@ -23,7 +23,7 @@ assess_credibility(
 }
 \arguments{
 \item{fit}{A fit from \code{\link[=fit_lcmm]{fit_lcmm()}}, \code{\link[=fit_gbtm]{fit_gbtm()}}, \code{\link[=fit_multi]{fit_multi()}}, \code{\link[=fit_dual]{fit_dual()}} or \code{\link[=fit_joint]{fit_joint()}}, or the result
-of \code{\link[=bootstrap_fit]{bootstrap_fit()}} or \code{\link[=sample_posterior]{sample_posterior()}} for one.}
+of \code{\link[=bootstrap_fit]{bootstrap_fit()}}, \code{\link[=sample_posterior]{sample_posterior()}} or \code{\link[=pool_fits]{pool_fits()}} for one.}
 
 \item{times}{Vector of times, of the same kind as the time column or, for the event, on the event's scale. By
 default, a fine grid over the whole follow-up.}

@@ -26,7 +26,8 @@ bootstrap_fit(
 \value{
 A list of class \code{trajmix_bootstrap} and \code{trajmix_draws}, with the \code{fit}, a data frame of the
 \code{replicates} (whether each \code{failed} or was \code{ambiguous}), and one of the \code{stability} of the classes.
-\code{\link[=tidy.trajmix_draws]{tidy.trajmix_draws()}} lists its methods.
+\code{\link[=tidy.trajmix_draws]{tidy.trajmix_draws()}} lists its methods. \code{plot()} shows each class's overlap with its replicates or, given a
+\code{type}, that plot of the fit with intervals from the replicates.
 }
 \description{
 Resamples subjects, or clusters where the fit has them, and refits the whole model to each sample. This

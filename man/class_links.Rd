@@ -7,7 +7,7 @@
 class_links(fit, ..., level = 0.95)
 }
 \arguments{
-\item{fit}{A fit of \code{\link[=fit_dual]{fit_dual()}}.}
+\item{fit}{A fit of \code{\link[=fit_dual]{fit_dual()}}, or its \code{\link[=bootstrap_fit]{bootstrap_fit()}}, \code{\link[=sample_posterior]{sample_posterior()}} or \code{\link[=pool_fits]{pool_fits()}}.}
 
 \item{...}{Not used: later arguments need their full names.}
 

@@ -32,7 +32,7 @@ contrast_classes(
 \item{...}{Not used: later arguments need their full names.}
 
 \item{fit}{A fit from \code{\link[=fit_lcmm]{fit_lcmm()}}, \code{\link[=fit_gbtm]{fit_gbtm()}}, \code{\link[=fit_multi]{fit_multi()}}, \code{\link[=fit_dual]{fit_dual()}} or \code{\link[=fit_joint]{fit_joint()}}, or the result
-of \code{\link[=bootstrap_fit]{bootstrap_fit()}} or \code{\link[=sample_posterior]{sample_posterior()}} for one.}
+of \code{\link[=bootstrap_fit]{bootstrap_fit()}}, \code{\link[=sample_posterior]{sample_posterior()}} or \code{\link[=pool_fits]{pool_fits()}} for one.}
 
 \item{times}{Vector of times, of the same kind as the time column or, for the event, on the event's scale. By
 default, a fine grid over the whole follow-up.}
@@ -105,6 +105,10 @@ finer grid hardly changes band or test. Neither is adjusted for the number of pa
 
 From \code{\link[=bootstrap_fit]{bootstrap_fit()}}, pointwise limits are quantiles of the replicates, and the standard error is what their
 width implies. The critical value and the p-value come from the replicates' largest distances from the estimate.
+
+From \code{\link[=pool_fits]{pool_fits()}}, each time is pooled by Rubin's rules, and gets a \code{df} and an \code{fmi}. Band and test treat the
+normal scores of the t statistics as correlated z statistics. The default profile and the support are those of the
+first imputation.
 
 Classes are estimated so as to differ. A small p-value says that two classes differ in this respect, given
 that both exist. It is no evidence that they do: for that, see \code{\link[=test_classes]{test_classes()}}.

@@ -21,7 +21,8 @@ dynamic_risk(
 \method{autoplot}{trajmix_risk}(object, ..., max_subjects = 4)
 }
 \arguments{
-\item{fit}{A fit from \code{\link[=fit_joint]{fit_joint()}}.}
+\item{fit}{A fit from \code{\link[=fit_joint]{fit_joint()}} or, in \code{dynamic_risk()}, its \code{\link[=bootstrap_fit]{bootstrap_fit()}}, \code{\link[=sample_posterior]{sample_posterior()}} or
+\code{\link[=pool_fits]{pool_fits()}}.}
 
 \item{newdata}{Data frame of visits, laid out like the fitted data. Its subjects are all taken to be
 event-free at each landmark: any exit time or status is not read. One whose covariates are not known

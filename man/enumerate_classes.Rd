@@ -56,9 +56,10 @@ contain the one below.
 The letters are the scenarios in \code{\link[=fit_lcmm]{fit_lcmm()}}. They apply to each Gaussian outcome, that of a group-based
 model included. The models A to G of Lennon et al. (2018) are the scenarios A, C, E, G, J, K and L.
 
-Groups of a Gaussian outcome may only slice up a continuum. So a group-based model without \code{structures}
-is set beside one-class mixed models, with a random intercept, slope and square as far as its order goes.
-One of these may be preferred.
+Groups may only slice up a continuum. So a group-based model without \code{structures} is set beside one-class mixed
+models, with a random intercept, slope and square as far as its order goes. One of these may be preferred. The
+random effects are those of the Gaussian outcomes. Where there is none, they are integrated by quadrature and
+stop at the slope or, with a nominal outcome, at the intercept.
 }
 
 \section{The table}{

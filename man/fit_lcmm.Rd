@@ -153,7 +153,7 @@ error takes its place. The summary says which. \code{\link[=anova]{anova()}} tes
 Each marker is an outcome to the methods, as in \code{\link[=fit_multi]{fit_multi()}}, and a row may lack some of them. Name them as in
 \code{markers(verbal = A, visual = B)}. All must rise with the process: write \code{-B} for one that falls.
 With a \code{"thresholds"} link among them, the random effects and markers' intercepts are integrated by quadrature,
-up to six in all, and there is no \code{cor}. \code{\link[=fit_dual]{fit_dual()}}, \code{dropout} and an \code{association} take no \code{markers()}.
+up to six in all, and there is no \code{cor}. \code{\link[=fit_dual]{fit_dual()}} and an \code{association} take no \code{markers()}.
 }
 
 \section{Data}{

@@ -12,6 +12,7 @@ fit_multi(
   ng = 1,
   ...,
   classmb = ~1,
+  dropout = NULL,
   weights = NULL,
   cluster = NULL,
   prior = NULL,
@@ -35,6 +36,8 @@ each marker, and its name is that of their latent process.}
 \item{...}{Not used: later arguments need their full names.}
 
 \item{classmb}{One-sided formula: subject-level covariates of class membership.}
+
+\item{dropout}{The result of \code{\link[=dropout_model]{dropout_model()}}, for dropout that is not at random.}
 
 \item{weights}{String: a column of subjects' sampling weights, which are rescaled to sum to the
 number of subjects. A subject of weight zero is classified but not counted.}

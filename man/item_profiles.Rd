@@ -7,7 +7,8 @@
 item_profiles(fit, ..., by_category = FALSE, level = 0.95)
 }
 \arguments{
-\item{fit}{A fit from \code{\link[=fit_lca]{fit_lca()}} or \code{\link[=fit_lta]{fit_lta()}}, or its \code{\link[=bootstrap_fit]{bootstrap_fit()}} or \code{\link[=sample_posterior]{sample_posterior()}}.}
+\item{fit}{A fit from \code{\link[=fit_lca]{fit_lca()}} or \code{\link[=fit_lta]{fit_lta()}}, or its \code{\link[=bootstrap_fit]{bootstrap_fit()}}, \code{\link[=sample_posterior]{sample_posterior()}} or
+\code{\link[=pool_fits]{pool_fits()}}.}
 
 \item{...}{Not used: later arguments need their full names.}
 

@@ -16,7 +16,7 @@ sojourn_times(fit, ..., at = NULL, by = NULL, level = 0.95)
 type_shares(fit, ..., at = NULL, by = NULL, level = 0.95)
 }
 \arguments{
-\item{fit}{A fit from \code{\link[=fit_lta]{fit_lta()}}.}
+\item{fit}{A fit from \code{\link[=fit_lta]{fit_lta()}}, or its \code{\link[=bootstrap_fit]{bootstrap_fit()}}, \code{\link[=sample_posterior]{sample_posterior()}} or \code{\link[=pool_fits]{pool_fits()}}.}
 
 \item{...}{Not used: later arguments need their full names.}
 
@@ -64,7 +64,8 @@ Transitions are those over the \code{gap} that begins there, and sojourn times u
 Intervals are by the delta method, on the logit scale or, for sojourn times, the log scale. They take the
 covariates as fixed. A probability of 0 or 1, whether estimated or \code{forbidden}, is marked as at a \code{boundary}
 and has no interval. So is the infinite stay in a status that nobody leaves. Moves from a status that nobody
-was in are \code{NA}.
+was in are \code{NA}. From replicates or posterior draws, limits are quantiles. Posterior medians and pooled estimates
+need not sum to exactly 1.
 }
 
 \examples{

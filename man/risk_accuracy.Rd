@@ -27,7 +27,8 @@ risk_accuracy(
 
 \item{...}{Not used: later arguments need their full names.}
 
-\item{fit}{A fit from \code{\link[=fit_joint]{fit_joint()}}.}
+\item{fit}{A fit from \code{\link[=fit_joint]{fit_joint()}} or, in \code{dynamic_risk()}, its \code{\link[=bootstrap_fit]{bootstrap_fit()}}, \code{\link[=sample_posterior]{sample_posterior()}} or
+\code{\link[=pool_fits]{pool_fits()}}.}
 
 \item{newdata}{Data frame of other subjects' visits and events, laid out like the fitted data. By default,
 the fitted subjects.}

@@ -7,7 +7,7 @@
 strip_data(fit)
 }
 \arguments{
-\item{fit}{A fit from trajmix.}
+\item{fit}{A fit from trajmix, or its \code{\link[=bootstrap_fit]{bootstrap_fit()}}, \code{\link[=sample_posterior]{sample_posterior()}} or \code{\link[=pool_fits]{pool_fits()}}.}
 }
 \value{
 The fit, without ids, measurements, posterior probabilities or any other subject-level value.

@@ -47,7 +47,7 @@ adds \code{rhat}, and the effective sample sizes \code{ess_bulk} and \code{ess_t
 }
 \description{
 Intervals are quantiles over the draws. Estimates are the fit's own for a bootstrap, and medians for a posterior
-sample. \code{\link[=contrast_classes]{contrast_classes()}}, \code{\link[=item_profiles]{item_profiles()}} and \code{\link[=class_probs]{class_probs()}} take draws too, the last to average over them.
+sample. \link{trajmix_tools} lists the other functions that take draws. \code{\link[=class_probs]{class_probs()}} averages over them.
 }
 \examples{
 set.seed(1)

@@ -20,7 +20,7 @@
 )
 }
 \arguments{
-\item{object}{A fit from trajmix, with its data.}
+\item{object}{A fit from trajmix, or its pool or draws.}
 
 \item{data}{Data frame of covariates from which to make the grid. By default, the fitted visits.}
 
@@ -55,7 +55,8 @@ its subject's class probabilities and takes those weights as known. For a popula
 covers the shares too, use \code{\link[=predict.trajmix_fit]{predict.trajmix_fit()}} with \code{type = "population"}.
 
 What rests on an aliased term, or on a coefficient that has run to infinity, is shown as not estimable.
-Transition models are not supported.
+In \code{\link[=fit_lta]{fit_lta()}} the class is the status, and the grid is that of an item. From \code{\link[=pool_fits]{pool_fits()}}, results follow Rubin's
+rules. From \code{\link[=bootstrap_fit]{bootstrap_fit()}} they have the replicates' covariance, and from \code{\link[=sample_posterior]{sample_posterior()}} its draws.
 }
 \examples{
 \dontshow{if (requireNamespace("emmeans", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -64,7 +64,7 @@ all_paths <- function(chain, rows, time = rows$wave) {
   for (item in status_items) {
     for (t in which(!is.na(rows[[item]]))) joint <- joint * stats::dbinom(rows[[item]][t], 1, yes(item, t))
   }
-  list(path = path, stays = grid$stays, prior = prior, posterior = joint / sum(joint), yes = yes)
+  list(path = path, stays = grid$stays, node = grid$node, prior = prior, posterior = joint / sum(joint), yes = yes)
 }
 
 # A row for each wave and a column for each status.

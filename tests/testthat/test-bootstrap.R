@@ -92,8 +92,3 @@ test_that("groups keep their orders under the full search", {
   fit <- fit_gbtm(log(bili) ~ 1, data, "id", "year", ng = 3, order = c(1, 2, 0), weights = "w", control = seeded())
   expect_gt(min(bootstrap_fit(fit, 8, search = "full")$stability$stability), 0.75)
 })
-
-test_that("replicates have no fitted values, and say so", {
-  expect_refused(fitted(boot), "argument", "predict")
-  expect_refused(residuals(boot), "argument", "predict")
-})

@@ -114,3 +114,39 @@ test_that("odds ratios of dropout leave its probability as it is, and terms do n
   expect_identical(logs$term, c("(Intercept)", "(Intercept)", "lag1", "probability"))
   expect_equal(ratios$estimate, c(exp(logs$estimate[1:3]), plogis(logs$estimate[1])))
 })
+
+test_that("with several outcomes, a visit is a row that has any of them", {
+  both <- transform(data, b = replace(as.integer(dose + truth / 3 > 1), id %% 3 == 0 & time == 0, NA))
+  both$y[both$id %% 4 == 0 & both$time > 0] <- NA
+  outcomes <- list(gbtm_outcome(y ~ 1, order = 1), gbtm_outcome(b ~ 1, order = 1, family = binomial()))
+  fit <- fit_multi(outcomes, both, "id", "time", 2, dropout = dropout_model(0, ~dose), control = seeded(starts = 4))
+  expect_slow_likelihood(fit, function(values) {
+    normal <- parameters_of(values, "y")
+    spread <- sqrt(normal[[grep("^var", names(normal))]])
+    dense_prior(values, both, ~1, 2) * slow_dropout(values, transform(both, y = 0)) *
+      slow_independent(normal, both, 2, y ~ time, function(y, eta) dnorm(y, eta, spread)) *
+      slow_independent(parameters_of(values, "b"), both, 2, b ~ time, binary_density)
+  })
+  trials <- dropout_trials(fit, fit_frame(fit))
+  expect_equal(sort(trials$last), sort(both$time[!duplicated(both$id, fromLast = TRUE)]))
+  expect_error(update(fit, dropout = dropout_model(1)), "no one last response", class = "trajmix_error")
+})
+
+test_that("a last visit that lacks the covariate of its only outcome is no sign of earlier dropout", {
+  both <- transform(data, b = as.integer(dose + truth > 1.8))
+  is_odd <- both$time == 5 & both$id %% 2 == 0
+  both[is_odd, c("y", "dose")] <- NA
+  outcomes <- list(gbtm_outcome(y ~ 1, order = 1), gbtm_outcome(b ~ dose, order = 0, family = binomial()))
+  fit <- suppressWarnings(fit_multi(outcomes, both, "id", "time", dropout = dropout_model(), control = seeded()))
+  expect_equal(fit$model$blocks$dropout$dropouts, sum(tapply(both$time, both$id, max) < 5))
+})
+
+test_that("dropout that is common to the classes adds its own likelihood to that of markers", {
+  both <- transform(data, twin = replace(2 * y + 3 * sin(seq_along(y)), id %% 3 == 0 & time > 0, NA))
+  both$y[both$id %% 3 == 1 & both$time > 0] <- NA
+  fit <- fit_lcmm(markers(y, twin) ~ time, both, "id", "time", 2, control = seeded(starts = 4))
+  leaving <- glm(!duplicated(id, fromLast = TRUE) ~ dose, binomial, both, subset = time < 5)
+  expect_equal(
+    loglik(update(fit, data = both, dropout = dropout_model(0, ~dose, by_class = FALSE))), loglik(fit) + loglik(leaving)
+  )
+})

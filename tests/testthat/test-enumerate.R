@@ -113,6 +113,21 @@ test_that("groups of a Gaussian outcome are set beside mixed models", {
   expect_s3_class(pick_fit(models, 1), "trajmix_gbtm")
 })
 
+test_that("groups of counts are set beside mixed models too", {
+  data <- grid_cohort()
+  fit <- fit_gbtm(count ~ 1, data, "id", "time", order = 1, family = poisson(), control = grid_control())
+  models <- enumerate_classes(fit, 1)
+  expect_identical(tidy(models)$structure, c(NA, "random intercept", "random slope"))
+  mixed <- pick_fit(models, structure = "random intercept")
+  values <- unname(coef(mixed))
+  effects <- seq(-8, 8, 0.05)
+  by_subject <- vapply(split(data, data$id), function(rows) {
+    means <- exp(outer(values[1] + values[2] * rows$time, sqrt(values[3]) * effects, `+`))
+    sum(exp(colSums(dpois(rows$count, means, log = TRUE))) * dnorm(effects)) * 0.05
+  }, 0)
+  expect_equal(loglik(mixed), sum(log(by_subject)), tolerance = 1e-6)
+})
+
 test_that("arguments by class follow the count", {
   settings <- list(order = c(-1, 1, 2), dropout = list(lags = c(0, 1, -1)))
   expect_equal(resized_settings(settings, 1, 3), list(order = 1, dropout = list(lags = 1)))
@@ -123,7 +138,7 @@ test_that("arguments by class follow the count", {
   expect_identical(moves(forbidden_moves(NULL, 3, 3L), 4), forbidden_moves(NULL, 4, 4L))
   expect_error(moves(replace(matrix(FALSE, 3, 3), 2, TRUE), 4), "function\\(ng\\)")
   models <- enumerate_classes(every_kind$gbtm, 2:3, order = function(ng) c(0, rep(1, ng - 1)))
-  expect_identical(tidy(models)$df, c(4L, 7L))
+  expect_identical(tidy(models)$df[is.na(tidy(models)$structure)], c(4L, 7L))
 })
 
 test_that("any fits of the same rows are compared, and no others", {

@@ -74,6 +74,11 @@ test_that("predictions and fitted values are those of each row's wave", {
   expect_error(predict(mixed, transform(covariates, wave = wave + 0.5), type = "prior"), "no wave at")
 })
 
+test_that("a subject's random intercept is its mean over all paths", {
+  expected <- vapply(paths, function(all) sum(all$posterior * by_hand$nodes$values[all$node]), 0)
+  expect_equal(ranef(mixed)$`(Intercept)`[1:8], expected)
+})
+
 test_that("the likeliest path is the best of all, summed over types and nodes", {
   # Few answers leave paths close, so that the greedy pass is not always right.
   vague <- transform(status_panel(120, 4, seed = 2), y1 = NA, y3 = replace(y3, id %% 2 == 0, NA), y4 = NA)
