@@ -97,9 +97,7 @@ classification_checks <- function(view) {
 # The `prior`, `posterior` and `weights` of what has a class: each subject, or each measured wave.
 classified_units <- function(view) {
   frame <- fit_frame(view)
-  found <- with_engine(engine_spec(view$model, frame), view$control, function(engine) {
-    subject_results(engine, view$parameters, c("posterior", "prior"))
-  })
+  found <- fit_results(view, frame, c("posterior", "prior"))
   c(lapply(found, by_class, variable = view$model), list(weights = unit_weights(view$model, frame)))
 }
 

@@ -32,9 +32,7 @@ bivariate_residuals <- function(fit) {
   frame <- lca_frame(fit)
   names <- names(listed_items(fit$model))
   if (length(names) < 2) abort("argument", "Bivariate residuals need at least two items.")
-  found <- with_engine(engine_spec(fit$model, frame), fit$control, function(engine) {
-    subject_results(engine, fit$parameters, c("posterior", "scores"))
-  })
+  found <- fit_results(fit, frame, c("posterior", "scores"))
   answers <- answer_codes(frame)
   items <- lapply(outcome_views(fit)[names], function(view) {
     item_residuals(view, frame$subjects, answers[, view$model$focus], found$posterior)

@@ -86,9 +86,7 @@ unusable_subjects <- function(frame, newdata) {
 
 # Calls `action` with a function that gives the frame's posterior probabilities for any table.
 with_posterior <- function(fit, frame, action) {
-  with_engine(engine_spec(fit$model, frame), fit$control, function(engine) {
-    action(function(table) {
-      subject_results(engine, list(table = table, index = fit$parameters$index), "posterior")$posterior
-    })
+  with_fit_engine(fit, frame, function(engine) {
+    action(function(table) subject_results(engine, fit$parameters, "posterior", table)$posterior)
   })
 }

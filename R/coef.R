@@ -61,9 +61,7 @@ vcov.trajmix_fit <- function(object, type = c("reported", "information", "sandwi
 }
 
 free_scores <- function(fit, frame) {
-  with_engine(engine_spec(fit$model, frame), fit$control, function(engine) {
-    subject_results(engine, fit$parameters, "scores")$scores
-  })
+  fit_results(fit, frame, "scores")$scores
 }
 
 #' @rdname coef.trajmix_fit
