@@ -33,12 +33,12 @@ wave_posteriors <- function(fit, newdata, given) {
 }
 
 chain_results <- function(fit, frame, wanted) {
-  with_engine(engine_spec(fit$model, frame), fit$control, function(engine) {
+  with_fit_engine(fit, frame, function(engine) {
     if (is.null(fit$parameters$draws)) {
       return(subject_results(engine, fit$parameters, wanted))
     }
     lapply(stats::setNames(nm = wanted), function(name) {
-      at <- function(table) subject_results(engine, list(table = table, index = fit$parameters$index), name)[[name]]
+      at <- function(table) subject_results(engine, fit$parameters, name, table)[[name]]
       mean_over_draws(fit$parameters, at)
     })
   })
@@ -88,9 +88,9 @@ predict_wave_rows <- function(views, newdata, type) {
   rows <- unlist(table_rows(fit$model)[c(1, chain_number(fit$model) + 1)])
   shown <- if (is.null(newdata)) fit$data else newdata
   listed <- list(shown = shown, number = match(seq_len(nrow(shown)), units$own_row[own]))
-  with_engine(engine_spec(fit$model, frame), fit$control, function(engine) {
+  with_fit_engine(fit, frame, function(engine) {
     prior_of <- function(table) {
-      subject_results(engine, list(table = table, index = fit$parameters$index), "prior")$prior
+      subject_results(engine, fit$parameters, "prior", table)$prior
     }
     if (type == "prior") {
       found <- propagate(fit$parameters, function(table) prior_of(table)[own, ], rows)
@@ -165,11 +165,11 @@ with_trait_smoother <- function(fit, frame, action) {
   cells <- focused_cells(fit)
   unit <- class_units(fit$model, frame, fit$model$focus)
   subject <- chain_units(fit, frame)$subject
-  with_engine(engine_spec(fit$model, frame), fit$control, function(engine) {
+  with_fit_engine(fit, frame, function(engine) {
     action(function(table) {
       at_nodes <- lapply(nodes$values, function(node) {
         table[loadings, ] <- node * table[loadings, ]
-        found <- subject_results(engine, list(table = table, index = fit$parameters$index), c("posterior", "loglik"))
+        found <- subject_results(engine, fit$parameters, c("posterior", "loglik"), table)
         c(found, list(mean = mean_of(cells(table))))
       })
       logs <- Map(function(at, weight) at$loglik + log(weight), at_nodes, nodes$weights)

@@ -38,12 +38,12 @@ fit_on_grid <- function(fit_with, nodes) {
 nodes_needed <- function(fit, count) {
   frame <- fit_frame(fit)
   value <- function(count) {
-    spec <- engine_spec(with_nodes(fit$model, count), frame)
-    with_engine(spec, fit$control, function(engine) engine_evaluate(engine$pointer, fit$parameters, engine$threads))
+    fit$model <- with_nodes(fit$model, count)
+    with_fit_engine(fit, frame, function(engine) log_likelihood(engine, fit$parameters))
   }
-  coarse <- value(count)$loglik
+  coarse <- value(count)
   while (count <= max(grid_sizes)) {
-    fine <- value(2L * count - 1L)$loglik
+    fine <- value(2L * count - 1L)
     if (abs(fine - coarse) < grid_tolerance) break
     count <- 2L * count - 1L
     coarse <- fine

@@ -9,12 +9,10 @@ idle_parameters <- function(engine, parameters, model) {
   if (ncol(parameters$undetermined) == 0) {
     return(integer())
   }
-  loglik <- function(table) {
-    engine_evaluate(engine$pointer, list(table = table, index = parameters$index), engine$threads)$loglik
-  }
-  best <- loglik(parameters$table)
+  best <- log_likelihood(engine, parameters)
   is_harmless <- function(number, value) {
-    isTRUE(abs(loglik(replace(parameters$table, parameters$index == number, value)) - best) < idle_tolerance)
+    table <- replace(parameters$table, parameters$index == number, value)
+    isTRUE(abs(log_likelihood(engine, parameters, table) - best) < idle_tolerance)
   }
   is_idle <- function(number) {
     far <- (max(abs(parameters$table)) + 10) * if (parameters$table[parameters$index == number][1] > 0) -1 else 1

@@ -51,10 +51,7 @@ climb_from <- function(engine, parameters, tables, control) {
 
 # Starts that ended at one of the best maxima share its further climb. The others are dropped there.
 refine_runs <- function(engine, parameters, runs, control) {
-  evaluate <- function(table) {
-    engine_evaluate(engine$pointer, replace(parameters, "table", list(table)), control$threads)$loglik
-  }
-  loglik <- vapply(runs$tables, evaluate, 0)
+  loglik <- vapply(runs$tables, function(table) log_likelihood(engine, parameters, table), 0)
   leaders <- union(best_runs(replace(runs, "loglik", list(loglik)), 1), best_runs(runs, refined_maxima))
   refined <- climb_from(engine, parameters, runs$tables[leaders], control)
   leader <- rep(NA_integer_, length(runs$loglik))

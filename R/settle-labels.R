@@ -82,8 +82,7 @@ profile_distances <- function(items, others, table) {
 # Matches each batch of sets to the first and the latest sets before it. A relabelling that changes the
 # likelihood is another fit, and is left undone.
 align_sets <- function(engine, model, spec, parameters, sets, batch) {
-  value <- function(table) engine_evaluate(engine$pointer, replace(parameters, "table", list(table)), engine$threads)
-  before <- value(parameters$table)$loglik
+  before <- log_likelihood(engine, parameters)
   for (number in seq_len(max(batch))[-1]) {
     chosen <- which(batch == number)
     earlier <- union(1L, utils::tail(which(batch < number), 5))
@@ -91,7 +90,8 @@ align_sets <- function(engine, model, spec, parameters, sets, batch) {
     if (!is.unsorted(order)) next
     moved <- relabel_sets(model, spec, parameters$table, sets, chosen, order)
     moved[parameters$index == 0] <- parameters$table[parameters$index == 0]
-    if (isTRUE(abs(value(moved)$loglik - before) < 1e-6 + 1e-10 * abs(before))) parameters$table <- moved
+    change <- log_likelihood(engine, parameters, moved) - before
+    if (isTRUE(abs(change) < 1e-6 + 1e-10 * abs(before))) parameters$table <- moved
   }
   parameters
 }
