@@ -156,10 +156,8 @@ best_start <- function(model, data, control) {
   spec <- engine_spec(model, frame)
   control <- settle_control(control, max(class_counts(model)), FALSE, length(frame$ids))
   parameters <- search_parameters(model)
-  runs <- with_engine(spec, control, function(engine) {
-    with_search_engine(engine, spec, control, function(engine) {
-      search_model(engine, model, spec, parameters, list(), control)
-    })
+  runs <- with_engine(collapsed_spec(spec), control, function(engine) {
+    search_model(engine, model, spec, parameters, list(), control)
   })
   is_distinct <- runs$fate %in% c("converged", "not converged")
   best <- order(if (any(is_distinct)) !is_distinct else runs$rank, -runs$loglik)[1]

@@ -91,7 +91,7 @@ fold_task <- function(model, spec, subjects, plan) {
     training$weights <- c(tapply(trained, factor(plan$subject, seq_len(size)), sum, default = 0), use.names = FALSE)
     control <- settle_control(control, max(class_counts(model)), FALSE, size)
     find <- function(engine) find_maximum(engine, model, training, subjects, NULL, control)
-    best <- with_engine(training, control, function(engine) with_search_engine(engine, training, control, find))
+    best <- with_engine(collapsed_spec(training), control, find)
     list(loglik = subject_logliks(spec, best[c("table", "index")], control), converged = best$fate == "converged")
   }
 }

@@ -63,7 +63,7 @@ with_engine <- function(spec, control, action) {
 # Calls `action` with an engine that has the same likelihood as this one, and perhaps fewer subjects.
 with_search_engine <- function(engine, spec, control, action) {
   collapsed <- collapsed_spec(spec)
-  if (is.null(collapsed)) action(engine) else with_engine(collapsed, control, action)
+  if (length(collapsed$weights) == length(spec$weights)) action(engine) else with_engine(collapsed, control, action)
 }
 
 # The core's draws, with `values` for each of the model's blocks.

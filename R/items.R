@@ -120,18 +120,18 @@ unmerge_items <- function(values, spec) {
   append(values[-place], lapply(seq_len(ncol(answers)), function(j) drawn[answers[, j] >= 0, j]), place - 1)
 }
 
-# The spec with one subject for each pattern of answers and covariates, or NULL if that saves little.
+# The spec with one subject for each pattern of answers and covariates, unless that saves little.
 collapsed_spec <- function(spec) {
   answers <- spec$blocks[[1]]$answers
   waves <- if (is.null(spec$chain)) 1L else unique(diff(spec$chain$offsets))
   if (!may_collapse(spec, waves)) {
-    return(NULL)
+    return(spec)
   }
   values <- Filter(length, list(answers, spec$chain$x, spec$chain$gap, spec$structure$design))
   first <- first_alike(values, length(spec$weights))
   kept <- which(first == seq_along(first))
   if (length(kept) > 0.9 * length(first)) {
-    return(NULL)
+    return(spec)
   }
   spec$weights <- c(rowsum(spec$weights, first, reorder = FALSE))
   spec$structure$design <- spec$structure$design[kept, , drop = FALSE]

@@ -134,8 +134,7 @@ run_chains <- function(mode, spec, settings, control) {
   total <- settings$chains * (settings$warmup + as.double(settings$iterations) * settings$thin)
   report <- progress_reporter(control, "Sampling {cli::pb_bar} {cli::pb_percent}")
   settings$threads <- thread_count(control, FALSE)
-  collapsed <- collapsed_spec(spec)
-  drawn <- with_engine(if (is.null(collapsed)) spec else collapsed, control, function(engine) {
+  drawn <- with_engine(collapsed_spec(spec), control, function(engine) {
     engine_sample(engine$pointer, parameters, covariance, settings, function(done) report(done, total))
   })
   is_free <- parameters$index > 0

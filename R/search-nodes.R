@@ -36,8 +36,7 @@ coarse_spec <- function(spec) {
 # Supplied starts meet only the full quadrature, and every log-likelihood in the result is from that.
 search_with_fewer_nodes <- function(engine, model, spec, parameters, supplied, control) {
   coarse <- coarse_spec(spec)
-  collapsed <- collapsed_spec(coarse)
-  runs <- with_engine(if (is.null(collapsed)) coarse else collapsed, control, function(engine) {
+  runs <- with_engine(collapsed_spec(coarse), control, function(engine) {
     search_model(engine, model, coarse, parameters, list(), control)
   })
   runs <- refine_runs(engine, parameters, runs, control)

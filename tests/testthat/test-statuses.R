@@ -169,6 +169,7 @@ test_contract(
 
 test_that("mover types are ordered where the search collapses equal answers", {
   fit <- suppressWarnings(fit_statuses(status_panel(400, waves = 2), ng = 2, mover_types = 2))
-  expect_false(is.null(collapsed_spec(engine_spec(fit$model, fit_frame(fit)))))
+  spec <- engine_spec(fit$model, fit_frame(fit))
+  expect_lt(length(collapsed_spec(spec)$weights), length(spec$weights))
   expect_gte(mean(class_probs(fit)$type_prob1), 0.5)
 })
