@@ -55,7 +55,7 @@ with_nodes <- function(model, count) {
   model$blocks <- lapply(model$blocks, function(block) {
     if (is.null(block$nodes)) block else replace(block, "nodes", list(normal_nodes(count)))
   })
-  check_chain_size(model$blocks[[chain_number(model)]])
+  check_chain_size(last_block(model))
   model
 }
 

@@ -10,11 +10,15 @@ check_chain_fit <- function(fit) {
 }
 
 chain_block <- function(fit) {
-  fit$model$blocks[[chain_number(fit$model)]]
+  last_block(fit$model)
+}
+
+transition_rows <- function(model) {
+  table_rows(model)[[chain_number(model) + 1]]
 }
 
 chain_cells <- function(fit, table) {
-  table[table_rows(fit$model)[[chain_number(fit$model) + 1]], , drop = FALSE]
+  table[transition_rows(fit$model), , drop = FALSE]
 }
 
 chain_units <- function(fit, frame) {

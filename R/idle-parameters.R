@@ -27,12 +27,11 @@ idle_parameters <- function(engine, parameters, model) {
 # For each move with effects of its own, the numbers of its constant and then of those. If the move never
 # happens, they describe nobody.
 move_parameters <- function(model, index) {
-  chain <- chain_number(model)
-  if (chain == 0 || model$blocks[[chain]]$own == 1) {
+  block <- last_block(model)
+  if (!isTRUE(block[["own"]] > 1)) {
     return(list())
   }
-  block <- model$blocks[[chain]]
-  numbers <- matrix(index[table_rows(model)[[chain + 1]][chain_rows(block)$origin > 0], ], block$own)
+  numbers <- matrix(index[transition_rows(model)[chain_rows(block)$origin > 0], ], block$own)
   split(numbers, col(numbers))
 }
 
@@ -45,7 +44,7 @@ blanked_table <- function(parameters) {
 has_idle_origin <- function(fit, cells) {
   block <- chain_block(fit)
   rows <- chain_rows(block)
-  index <- fit$parameters$index[table_rows(fit$model)[[chain_number(fit$model) + 1]], , drop = FALSE]
+  index <- chain_cells(fit, fit$parameters$index)
   set <- if (!block$stationary) cells$interval
   agrees <- function(values, wanted) if (is.null(wanted)) values > 0 else values == wanted
   vapply(seq_len(nrow(cells)), function(i) {

@@ -6,7 +6,7 @@
 settle_labels <- function(engine, model, spec, subjects, parameters, is_supplied,
                           sets = item_sets(model, spec, subjects)) {
   has_sets <- !is.null(model$blocks[[1]]$by)
-  chain <- if (chain_number(model) > 0) model$blocks[[chain_number(model)]]
+  chain <- last_block(model)
   if (all(has_sets, model$ng > 1, !is_supplied)) {
     # Stationary transitions let a whole group be relabelled, but not one of its waves.
     for (batch in unique(list(sets$group, seq_along(sets$group)))) {
@@ -25,7 +25,7 @@ item_sets <- function(model, spec, subjects) {
   waves <- if (is.null(spec$chain)) rep(1L, nrow(subjects)) else diff(spec$chain$offsets)
   data <- as_frame(lapply(stats::setNames(nm = by), function(name) {
     is_group <- identical(name, model$group)
-    if (is_group) rep(subjects[[name]], waves) else model$blocks[[chain_number(model)]]$waves[sequence(waves)]
+    if (is_group) rep(subjects[[name]], waves) else last_block(model)$waves[sequence(waves)]
   }), sum(waves))
   keys <- rep_len(set_names(model$blocks[[1]], data), nrow(data))
   sorted <- if (is.null(by)) 1L else order_rows(data)
@@ -107,8 +107,8 @@ relabel_sets <- function(model, spec, table, sets, chosen, order) {
   rows <- table_rows(model)[[1]]
   table[rows, ] <- reorder_inside(table[rows, , drop = FALSE], spec$structure$design, is_inside[first_units], order)
   if (!is.null(spec$chain)) {
-    rows <- table_rows(model)[[chain_number(model) + 1]]
-    block <- model$blocks[[chain_number(model)]]
+    rows <- transition_rows(model)
+    block <- last_block(model)
     table[rows, ] <- relabel_transitions(block, spec$chain, table[rows, , drop = FALSE], is_inside, order)
   }
   table
@@ -154,11 +154,11 @@ with_positive_loadings <- function(table, sets) {
 
 # By decreasing share. The engine may have collapsed equal subjects, and then has weights of its own.
 order_movers <- function(engine, model, parameters) {
-  block <- model$blocks[[chain_number(model)]]
+  block <- last_block(model)
   components <- crossprod(engine$weights, subject_results(engine, parameters, "components")$components)
   shares <- colSums(matrix(components, ncol = chain_types(block)))[seq_len(block$movers)]
   type <- chain_rows(block)$type
-  rows <- table_rows(model)[[chain_number(model) + 1]]
+  rows <- transition_rows(model)
   of_types <- function(types) unlist(lapply(types, function(one) rows[type == one]))
   parameters$table[of_types(seq_along(shares)), ] <- parameters$table[of_types(order(-shares)), ]
   parameters$table

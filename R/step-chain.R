@@ -32,7 +32,7 @@ predict_chain <- function(classes, parts, data, settings) {
 
 # The fit's chain, with any new `transition`.
 declared_chain <- function(fit, data, settings) {
-  chain <- fit$model$blocks[[chain_number(fit$model)]]
+  chain <- last_block(fit$model)
   if (!is.null(chain$nodes) && settings$method %in% c("ml", "bch")) {
     abort("argument", "A random intercept links the errors of a subject's waves. Use `method = \"two_step\"`.")
   }
@@ -121,7 +121,7 @@ distal_units <- function(classes, subject, wave, time) {
   if (is.null(time)) {
     measured <- lapply(units, `[`, units$is_measured)
     last <- of_subjects(measured$time, measured, nrow(classes$ids))
-    time <- if (model$blocks[[chain_number(model)]]$continuous) last[subject] else max(last, na.rm = TRUE)
+    time <- if (last_block(model)$continuous) last[subject] else max(last, na.rm = TRUE)
   }
   unit <- wave_numbers(classes, subject, time)
   replace(unit, !units$is_measured[unit] %in% TRUE, NA)
@@ -205,7 +205,7 @@ status_pairs <- function(classes, is_used) {
   to <- which(!is_first | c(is_first[-1], TRUE))
   grid <- expand.grid(origin = seq_len(ng), destination = seq_len(ng), pair = seq_along(to))
   pairs <- c(grid[1:2], list(from = measured[to - !is_first[to]][grid$pair], to = measured[to][grid$pair]))
-  chain <- classes$fit$model$blocks[[chain_number(classes$fit$model)]]
+  chain <- last_block(classes$fit$model)
   allowed <- allowed_moves(chain) | diag(ng)
   within <- Reduce(`%*%`, rep(list(allowed), ng), diag(ng), accumulate = TRUE)
   moves <- pmin((pairs$to - pairs$from) * if (chain$continuous) ng else 1, ng)
