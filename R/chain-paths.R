@@ -40,7 +40,7 @@ status_path <- function(fit, newdata = NULL, ..., given = NULL) {
   frame <- fit_frame(fit, newdata)
   terms <- chain_terms(fit, frame)
   best <- likeliest_paths(terms)
-  listed <- listed_waves(fit, frame, newdata)
+  listed <- listed_units(fit, frame, newdata)
   probability <- pmin(exp(best$score - terms$loglik), 1)[terms$subject]
   by_unit <- list(class = class_column(fit, best$status), path_prob = probability)
   beside(listed$subjects, lapply(by_unit, `[`, listed$number))

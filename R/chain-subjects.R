@@ -2,7 +2,8 @@
 
 # The subject and time columns for every unit, with subjects in order of appearance, and the `number` of each
 # unit. The rows of new subjects who could not be used are listed too, under NA.
-listed_waves <- function(fit, frame, newdata) {
+#' @export
+listed_units.trajmix_chain <- function(fit, frame, newdata) {
   units <- chain_units(fit, frame)
   data <- take_columns(if (is.null(newdata)) fit$data else newdata, c(fit$model$subject, fit$model$time))
   key <- subject_keys(data[[1]], fit$model$subject)
@@ -54,21 +55,22 @@ posterior_table <- function(fit, found, numbers) {
   c(class_table(fit, found$posterior[numbers, , drop = FALSE]), of_types)
 }
 
-class_probs_by_wave <- function(fit, newdata, given) {
+#' @export
+unit_probs.trajmix_chain <- function(fit, newdata, given) {
   found <- wave_posteriors(fit, newdata, given)
-  listed <- listed_waves(fit, found$frame, newdata)
+  listed <- listed_units(fit, found$frame, newdata)
   beside(listed$subjects, posterior_table(fit, found, listed$number))
 }
 
-# As subject_probabilities().
-wave_probabilities <- function(fit, newdata, shown) {
+#' @export
+row_probs.trajmix_chain <- function(fit, newdata, shown) {
   note_absent_outcomes(fit, newdata)
   found <- wave_posteriors(fit, newdata, NULL)
   posterior_table(fit, found, match(seq_len(nrow(shown)), chain_units(fit, found$frame)$own_row))
 }
 
-# Of the measured waves: the `posterior` and the subjects' `weights`.
-measured_posteriors <- function(fit) {
+#' @export
+measured_posteriors.trajmix_chain <- function(fit) {
   found <- wave_posteriors(fit, NULL, NULL)
   units <- chain_units(fit, found$frame)
   list(
@@ -77,8 +79,12 @@ measured_posteriors <- function(fit) {
   )
 }
 
-# As predict_rows(), for the "prior" of each row's status, or the "population" mean over it.
-predict_wave_rows <- function(views, newdata, type) {
+# The "prior" of a row's status, and so the "population" mean over it, depend on the waves before.
+#' @export
+predict_rows.trajmix_chain <- function(views, newdata, type) {
+  if (!type %in% c("prior", "population")) {
+    return(NextMethod())
+  }
   fit <- restrict_fit(views[[1]], "outcomes", is_new = TRUE)
   frame <- fit_frame(fit, if (!is.null(newdata)) covariate_histories(fit, newdata))
   units <- chain_units(fit, frame)
@@ -89,9 +95,7 @@ predict_wave_rows <- function(views, newdata, type) {
   shown <- if (is.null(newdata)) fit$data else newdata
   listed <- list(shown = shown, number = match(seq_len(nrow(shown)), units$own_row[own]))
   with_fit_engine(fit, frame, function(engine) {
-    prior_of <- function(table) {
-      subject_results(engine, fit$parameters, "prior", table)$prior
-    }
+    prior_of <- function(table) subject_results(engine, fit$parameters, "prior", table)$prior
     if (type == "prior") {
       found <- propagate(fit$parameters, function(table) prior_of(table)[own, ], rows)
       return(list(c(found, listed, list(bounds = c(0, 1), by_class = TRUE))))

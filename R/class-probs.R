@@ -45,10 +45,13 @@ class_probs <- function(fit, newdata = NULL, ..., given = NULL, by_visit = FALSE
   if (check_flag(by_visit, "by_visit")) {
     return(class_probs_by_visit(fit, newdata, given))
   }
-  (if (has_chain(fit)) class_probs_by_wave else class_probs_by_subject)(fit, newdata, given)
+  unit_probs(fit, newdata, given)
 }
 
-class_probs_by_subject <- function(fit, newdata, given) {
+unit_probs <- function(fit, newdata, given) UseMethod("unit_probs", last_block(fit$model))
+
+#' @export
+unit_probs.default <- function(fit, newdata, given) {
   if (is.null(newdata) && is.null(given) && is.null(fit$parameters$draws)) {
     return(beside(take_rows(fitted_ids(fit), fit$subjects$first), class_table(fit, fit$subjects$posterior)))
   }
@@ -77,6 +80,20 @@ listed_subjects <- function(fit, frame, newdata) {
   newdata <- with_row_numbers(fit$model, newdata)
   data <- if (is.null(newdata)) fitted_ids(fit) else take_columns(newdata, fit$model$subject)
   list(subjects = take_rows(data, first), number = match(first, frame$first))
+}
+
+# The same for whatever has a class.
+listed_units <- function(fit, frame, newdata) UseMethod("listed_units", last_block(fit$model))
+
+#' @export
+listed_units.default <- listed_subjects
+
+# The `posterior` and `weights` of the fitted units that were measured.
+measured_posteriors <- function(fit) UseMethod("measured_posteriors", last_block(fit$model))
+
+#' @export
+measured_posteriors.default <- function(fit) {
+  fit$subjects
 }
 
 # By their first rows.

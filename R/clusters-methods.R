@@ -86,7 +86,7 @@ augment.trajmix_clusters <- function(x, data = NULL, newdata = NULL, ...) {
   check_data_frame(shown, if (is.null(newdata)) "data" else "newdata")
   # It refuses data whose subjects cannot be matched.
   if (is.null(newdata)) related_ids(list(ids = x$subjects$ids, clusters = x), shown)
-  by_row <- subject_probabilities(x, newdata, shown)
+  by_row <- row_probs(x, newdata, shown)
   beside(shown, stats::setNames(by_row, paste0(".", names(by_row))))
 }
 

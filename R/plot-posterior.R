@@ -27,7 +27,7 @@ plot_posterior <- function(fit, outcome) {
 
 # For each class and bin, the bin's middle `probability` and its `percent` of the class's subjects.
 posterior_histogram <- function(fit) {
-  units <- if (has_chain(fit)) measured_posteriors(fit) else fit$subjects
+  units <- measured_posteriors(fit)
   posterior <- by_class(fit$model, units$posterior)
   assigned <- max.col(posterior, "first")
   highest <- posterior[cbind(seq_along(assigned), assigned)]

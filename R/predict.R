@@ -104,10 +104,10 @@ check_conditioning <- function(type, history, given) {
   }
 }
 
-predict_rows <- function(views, newdata, type) {
-  if (has_chain(views[[1]]) && !type %in% c("mean", "latent")) {
-    return(predict_wave_rows(views, newdata, type))
-  }
+predict_rows <- function(views, newdata, type) UseMethod("predict_rows", last_block(views[[1]]$model))
+
+#' @export
+predict_rows.default <- function(views, newdata, type) {
   lapply(views, predict_distinct_rows, newdata, type)
 }
 
@@ -251,7 +251,7 @@ predict_population <- function(fit, data, rows) {
 predict_posterior <- function(fit, newdata, given) {
   fit <- restrict_fit(fit, given, is_new = !is.null(newdata))
   frame <- fit_frame(fit, newdata)
-  listed <- (if (has_chain(fit)) listed_waves else listed_subjects)(fit, frame, newdata)
+  listed <- listed_units(fit, frame, newdata)
   found <- with_posterior(fit, frame, function(at) {
     propagate(fit$parameters, function(table) by_class(fit$model, at(table)))
   })

@@ -93,7 +93,7 @@ augment.trajmix_fit <- function(x, data = NULL, newdata = NULL, ...) {
   check_no_dots(...)
   if (is.null(newdata)) check_has_data(x)
   shown <- if (!is.null(newdata)) newdata else if (is.null(data)) x$data else same_rows(x, data)
-  by_row <- (if (has_chain(x)) wave_probabilities else subject_probabilities)(x, newdata, shown)
+  by_row <- row_probs(x, newdata, shown)
   names(by_row) <- paste0(".", names(by_row))
   views <- curve_views(x)
   curves_of <- curve_reader(views, newdata)
@@ -107,7 +107,10 @@ augment.trajmix_fit <- function(x, data = NULL, newdata = NULL, ...) {
 }
 
 # The columns of class_probs() for each row that is `shown`.
-subject_probabilities <- function(fit, newdata, shown) {
+row_probs <- function(fit, newdata, shown) UseMethod("row_probs", last_block(fit$model))
+
+#' @export
+row_probs.default <- function(fit, newdata, shown) {
   probabilities <- class_probs(fit, newdata)
   keys <- function(frame) subject_keys(frame[[1]], fit$model$subject)
   ids <- comparable_ids(keys(with_row_numbers(fit$model, shown)[fit$model$subject]), keys(probabilities))
