@@ -82,7 +82,7 @@ bootstrap_task <- function(fit, search) {
   frame <- fit_frame(fit)
   spec <- engine_spec(fit$model, frame)
   original <- original_solution(fit, frame)
-  frame <- frame[c("weights", "counts", "cluster", if (has_items(fit$model)) "subjects")]
+  frame <- frame[c("weights", "counts", "cluster", "subjects")]
   fit <- NULL
   function(i, control) {
     weights <- resampled_weights(frame)

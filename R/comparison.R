@@ -78,7 +78,7 @@ new_comparison <- function(entries, criterion, references = NULL) {
 comparison_row <- function(entry) {
   fit <- entry$fit
   facts <- glance(fit)
-  variables <- Filter(Negate(is.null), list(fit$classes, fit$other_classes))
+  variables <- lapply(class_variables(fit), `[[`, "classes")
   averages <- unlist(lapply(variables, `[[`, "mean_posterior"))
   c(
     entry[c("model", "structure")], list(ng = facts$ng, second_ng = c(fit$model$other$ng, NA_integer_)[1]),
@@ -94,7 +94,7 @@ comparison_row <- function(entry) {
 }
 
 information_criteria <- function(fit) {
-  variables <- Filter(Negate(is.null), list(fit$classes, fit$other_classes))
+  variables <- lapply(class_variables(fit), `[[`, "classes")
   uncertainty <- vapply(variables, function(x) (1 - x$entropy) * sum(x$expected) * log(length(x$share)), 0)
   df <- nrow(fit$vcov)
   bic <- stats::BIC(fit)

@@ -167,7 +167,7 @@ plot_pooled_curves <- function(x, ..., outcome = NULL, by_category = FALSE, at =
 # The fits, of which the first gives the legend its shares.
 with_pooled_shares <- function(pool) {
   fits <- pool$fits
-  for (name in c("classes", if (!is.null(fits[[1]]$model$other)) "other_classes")) {
+  for (name in c("classes", "other_classes")[seq_along(class_variables(fits[[1]]))]) {
     fits[[1]][[name]]$share <- rowMeans(by_imputation(lapply(fits, `[[`, name), "share"))
   }
   fits

@@ -64,7 +64,7 @@ with_drawn_outcomes <- function(data, model, roles, drawn) {
     data <- with_outcome(data, role$column, rows, recorded(values, role))
     column[rows] <- drawn$class[class_units(model, frame, i)] + 1L
   }
-  variables <- c(list(model), if (!is.null(model$other)) list(model$other))
+  variables <- model_variables(model)
   data[true_columns[seq_along(variables)]] <- lapply(variables, function(variable) {
     class_values(variable, table_columns(model))[column]
   })

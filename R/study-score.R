@@ -39,7 +39,8 @@ fit_facts <- function(fit) {
 # fitted and true classes. The true `variable` is that of the same outcome.
 true_units <- function(fit, data, truth) {
   probabilities <- class_probs(fit)
-  rows <- if (has_chain(fit)) wave_rows(fit$model, probabilities, data) else fit$subjects$first
+  keys <- intersect(c(fit$model$subject, fit$model$time), names(probabilities))
+  rows <- match(row_keys(probabilities, keys), row_keys(with_row_numbers(fit$model, data), keys))
   models <- variable_models(fit)
   lapply(seq_along(models), function(i) {
     variable <- 1L + isTRUE(truth$model$blocks[[names(fit$model$blocks)[i]]]$step > 1)
@@ -51,11 +52,6 @@ true_units <- function(fit, data, truth) {
       shares = model_shares(models[[i]]), true_shares = model_shares(variable_models(truth)[[variable]])
     )
   })
-}
-
-wave_rows <- function(model, waves, data) {
-  key <- function(rows) paste(rows[[model$subject]], rows[[model$time]])
-  match(key(waves), key(data))
 }
 
 model_shares <- function(model) {
