@@ -64,7 +64,7 @@ wave_steps <- function(block, units, grid) {
 timed_steps <- function(block, units, grid) {
   elapsed <- elapsed_times(units)
   x <- step_design(block, take_units(units, sort(c(seq_along(elapsed), units$offsets[-1]))))
-  changes <- which((differs_from_last(units$subject) | differs_from_last(row_numbers(x))) & elapsed < max(grid))
+  changes <- which((differs_from_last(units$subject) | differs_from_last(row_ranks(x))) & elapsed < max(grid))
   subjects <- max(units$subject)
   subject <- c(units$subject[changes], rep(seq_len(subjects), each = length(grid) - 1))
   start <- c(elapsed[changes], rep(grid[-length(grid)], subjects))
@@ -84,8 +84,8 @@ merge_alike <- function(cohort) {
   steps <- cohort$steps
   position <- sequence(tabulate(steps$subject))
   courses <- matrix(0L, length(cohort$weights), max(position))
-  courses[cbind(steps$subject, position)] <- row_numbers(cbind(steps$x, steps$gap))
-  design <- row_numbers(cbind(match(cohort$group, cohort$group), cohort$design, courses))
+  courses[cbind(steps$subject, position)] <- row_ranks(cbind(steps$x, steps$gap))
+  design <- row_ranks(cbind(match(cohort$group, cohort$group), cohort$design, courses))
   weights <- c(rowsum(cohort$weights, design))[design]
   kept <- which(!duplicated(design) & weights > 0)
   steps <- lapply(steps, repeat_rows, which(steps$subject %in% kept))

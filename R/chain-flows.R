@@ -87,7 +87,7 @@ mean_stays <- function(block, matrices, gap) {
 # The sums of the flows in the cells `above`, for each combination of the columns `of` and `given`, over
 # those in the cells `below` for each of `given`. Returns those columns and what propagate() does.
 flow_ratios <- function(fit, flows, of, given, above, below = above) {
-  key <- function(columns) row_numbers(cbind(0L, as.matrix(flows$cells[columns])))
+  key <- function(columns) row_ranks(cbind(0L, as.matrix(flows$cells[columns])))
   numerator <- key(c(given, of))[above]
   denominator <- key(given)
   first <- which(above)[match(sort(unique(numerator)), numerator)]

@@ -87,10 +87,3 @@ find_fitted_waves <- function(fit, times, name) {
 unit_positions <- function(subject) {
   unname(split(seq_along(subject), sequence(tabulate(subject))))
 }
-
-# Equal rows get one number, from 1 up.
-row_numbers <- function(values) {
-  columns <- matrix_columns(values)
-  sorted <- do.call(order, c(columns, method = "radix"))
-  cumsum(Reduce(`|`, lapply(columns, function(column) differs_from_last(column[sorted]))))[order(sorted)]
-}

@@ -66,7 +66,7 @@ unit_probs.default <- function(fit, newdata, given) {
 class_table <- function(fit, posterior) {
   of_variable <- function(view, prefix) {
     own <- by_class(view$model, posterior)
-    columns <- c(list(class_column(view, max.col(own, "first"))), lapply(seq_len(ncol(own)), function(k) own[, k]))
+    columns <- c(list(class_column(view, max.col(own, "first"))), matrix_columns(own))
     stats::setNames(columns, paste0(prefix, c("class", paste0("prob", seq_len(ncol(own))))))
   }
   views <- class_variables(fit)

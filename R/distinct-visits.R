@@ -17,7 +17,7 @@ first_twins <- function(data) {
   if (length(data) == 0 || nrow(data) == 0) {
     return(rep(1L, nrow(data)))
   }
-  key <- row_numbers(do.call(cbind, lapply(data, function(column) match(unclass(column), unclass(column)))))
+  key <- row_ranks(do.call(cbind, lapply(data, function(column) match(unclass(column), unclass(column)))))
   match(key, key)
 }
 
