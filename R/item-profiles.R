@@ -120,7 +120,7 @@ describe_items <- function(model) {
     return(NULL)
   }
   kinds <- vapply(listed_items(model), item_kind, "")
-  by_kind <- split(names(kinds), factor(kinds, unique(kinds)))
+  by_kind <- split(names(kinds), in_first_order(kinds))
   lists <- vapply(by_kind, a_few, "", show = identity, most = 12)
   by <- model$blocks[[1]]$by
   c(

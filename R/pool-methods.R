@@ -97,7 +97,7 @@ print.trajmix_pool <- function(x, digits = 3, ...) {
 
 # For each row of tidy(), the title of its table.
 pooled_titles <- function(fit, table, as_ratios = TRUE) {
-  titles <- sub("^(.)", "\\U\\1", table$part, perl = TRUE)
+  titles <- capitalised(table$part)
   for (section in standard_sections()) titles[table$part %in% section$parts] <- sub(" [(].*| ratios", "", section$title)
   is_named <- which(table$outcome != table$part)
   titles[is_named] <- paste0(titles[is_named], ": ", table$outcome[is_named])
@@ -193,7 +193,7 @@ plot_pooled_estimates <- function(pool, ..., level = 0.95) {
   table <- tidy(pool, conf.level = level)
   titles <- pooled_titles(fit, table, as_ratios = FALSE)
   labels <- paste0(table$term, ifelse(is.na(table$class), "", paste(", class", table$class)))
-  table$part <- factor(titles, unique(titles))
+  table$part <- in_first_order(titles)
   table$row <- factor(seq_along(labels), rev(seq_along(labels)))
   values <- by_imputation(lapply(pool$fits, tidy), "estimate")
   each <- cbind(table[c("part", "row")], estimate = c(values), row.names = NULL)
