@@ -112,7 +112,7 @@ with_variances <- function(outcome, block, changes) {
 }
 
 polynomial_effects <- function(degree, time) {
-  constant <- stats::as.formula(call("~", if (degree < 0) quote(-1) else 1), baseenv())
+  constant <- one_sided(if (degree < 0) quote(-1) else 1)
   if (degree > 0) check_column_name(time, "time", optional = FALSE)
   with_powers(constant, time, degree)$formula
 }
