@@ -29,5 +29,22 @@ print.trajmix_result <- function(x, digits = 3, ...) {
 #' @export
 tidy.trajmix_result <- function(x, ...) {
   check_customary_dots(...)
-  as_frame(lapply(x, identity), nrow(x))
+  plain_result(x)
+}
+
+# A result that is a classed data frame, without its class or notes.
+plain_result <- function(x) {
+  as_frame(c(x), nrow(x))
+}
+
+print_result <- function(x, heading, digits, ...) {
+  cat(heading, "\n\n", sep = "")
+  table <- plain_result(x)
+  show_pieces(
+    table_piece(NULL, lapply(table, format, digits = digits), left = sum(cumprod(!vapply(table, is.numeric, NA)))),
+    print(table, digits = digits, row.names = FALSE, ...)
+  )
+  notes <- attr(x, "notes")
+  if (length(notes) > 0) cat("", strwrap(paste(notes, collapse = " ")), sep = "\n")
+  invisible(x)
 }
