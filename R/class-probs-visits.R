@@ -95,14 +95,24 @@ merged_visits <- function(visits, time) {
 }
 
 # The log density of each unit of a block given the earlier ones, in each column of the table.
-unit_densities <- function(fit, frame, number) {
+unit_densities <- function(fit, frame, number) UseMethod("unit_densities", fit$model$blocks[[number]])
+
+#' @export
+unit_densities.trajmix_mixed <- function(fit, frame, number) {
+  with_smoother(focus_on(fit, number), frame, function(at) at(fit$parameters$table, TRUE))$log_density
+}
+
+#' @export
+unit_densities.trajmix_integrated <- function(fit, frame, number) {
   leaders <- leader_numbers(fit$model)
-  if (!is.null(fit$model$blocks[[leaders[number]]]$quadrature)) {
-    return(prefix_densities(fit, frame, which(leaders == leaders[number]))[[number - leaders[number] + 1]])
-  }
-  if (inherits(fit$model$blocks[[number]], "trajmix_mixed")) {
-    return(with_smoother(focus_on(fit, number), frame, function(at) at(fit$parameters$table, TRUE))$log_density)
-  }
+  prefix_densities(fit, frame, which(leaders == leaders[number]))[[number - leaders[number] + 1]]
+}
+
+#' @export
+unit_densities.trajmix_thresholds <- unit_densities.trajmix_integrated
+
+#' @export
+unit_densities.default <- function(fit, frame, number) {
   spec <- part_spec(fit$model$blocks[[number]], frame$matrices[[number + 1]], frame$visits[[number]])
   units <- nrow(spec$x)
   if (units == 0) {
