@@ -85,8 +85,7 @@ staying_function <- function(trials, weight) {
   at_risk <- weight_until(trials$first, weight, trials$times) -
     weight_until(trials$last, weight * trials$left, trials$times, TRUE) -
     weight_until(trials$last, weight * !trials$left, trials$times)
-  # Otherwise a time at which a class has almost nobody could end its curve.
-  at_risk[at_risk < least_plotted_weight] <- Inf
+  at_risk <- enough_at_risk(at_risk)
   weight <- weight[trials$subject]
   function(leaving, at) {
     hazard <- diff(c(0, cumsum(weight * leaving)[trials$ends])) / at_risk
