@@ -33,3 +33,15 @@ kept_units <- function(units, is_kept) {
   kept <- which(is_kept)
   c(take_units(units, kept, length(units$offsets) - 1), list(data = take_rows(units$data, kept)))
 }
+
+subject_offsets <- function(subject, subjects) {
+  c(0L, cumsum(tabulate(subject, subjects)))
+}
+
+# Down each column, within subjects. Visit by visit, because a grand total would cost digits.
+running_sums <- function(values, subject) {
+  for (at in split(seq_along(subject), sequence(tabulate(subject)))[-1]) {
+    values[at, ] <- values[at, ] + values[at - 1L, ]
+  }
+  values
+}

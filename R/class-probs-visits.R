@@ -154,11 +154,3 @@ response_part <- function(response, subject, subjects) {
   kept <- lapply(Filter(length, response[c("x", "data", "offset")]), repeat_rows, units)
   replace(response, c(names(kept), "offsets"), c(kept, list(subject_offsets(subject[units], subjects))))
 }
-
-# Down each column, within subjects. Visit by visit, because a grand total would cost digits.
-running_sums <- function(values, subject) {
-  for (at in split(seq_along(subject), sequence(tabulate(subject)))[-1]) {
-    values[at, ] <- values[at, ] + values[at - 1L, ]
-  }
-  values
-}

@@ -161,10 +161,6 @@ block_visits <- function(reading, values, number) {
   c(visits, list(data = take_rows(values, visits$rows), offsets = subject_offsets(visits$subject, max(0, number))))
 }
 
-subject_offsets <- function(subject, subjects) {
-  c(0L, cumsum(tabulate(subject, subjects)))
-}
-
 # Data with the subject column that a model without ids implies.
 with_row_numbers <- function(model, data) {
   if (isTRUE(model$numbers_rows) && is.data.frame(data)) data[[model$subject]] <- seq_len(nrow(data))

@@ -16,10 +16,6 @@ plot_item_profiles <- function(fit, outcome, by_category, level) {
     plot_finish(fit, NULL, measures, caption) + profile_layout(points)
 }
 
-in_first_order <- function(values) {
-  factor(values, unique(values))
-}
-
 # The rows of item_profiles(), with their `set`, their `panel` and their `place` on its axis.
 profile_points <- function(fit, outcome, by_category, level) {
   profiles <- profile_table(fit, level, by_category)

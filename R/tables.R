@@ -81,3 +81,7 @@ distinct_rows <- function(frame) {
   sorted <- order_rows(frame)
   take_rows(frame, sorted[starts_run(frame, sorted)])
 }
+
+in_first_order <- function(values) {
+  factor(values, unique(values))
+}
