@@ -55,6 +55,12 @@ order_by_size <- function(fit) {
   permute_fit(fit, stats::ave(seq_along(share), kind, FUN = function(places) places[order(-share[places])]))
 }
 
+# For each status, at most how many subjects are expected to be in it at some wave.
+subjects_ever_in <- function(posterior, units) {
+  counts <- rowsum(units$counts, units$subject) / pmax(rowsum(1 * units$is_measured, units$subject), 1)
+  drop(crossprod(pmin(rowsum(posterior * units$is_measured, units$subject), 1), counts))
+}
+
 class_summary <- function(variable, model, posterior, units) {
   posterior <- by_class(variable, posterior)
   weights <- units$weights
@@ -68,6 +74,7 @@ class_summary <- function(variable, model, posterior, units) {
     share = drop(by_class(variable, t(model$structure$shares))),
     assigned = totals(units$counts), expected = drop(crossprod(posterior, units$counts)),
     of_waves = if (!is.null(units$time)) drop(crossprod(posterior, weights)) / sum(weights),
+    ever = if (!is.null(units$time)) subjects_ever_in(posterior, units),
     mean_posterior = totals(weights * highest) / totals(weights),
     events = if (!is.null(units$events)) crossprod(posterior, units$events * units$counts),
     entropy = if (ncol(posterior) > 1) 1 - uncertainty / (sum(weights) * log(ncol(posterior))) else NA_real_

@@ -76,7 +76,7 @@ estimate_cautions <- function(fit) {
 }
 
 size_caution <- function(fit) {
-  small <- which(fit$classes$expected < few_subjects)
+  small <- which((if (is.null(fit$classes$ever)) fit$classes$expected else fit$classes$ever) < few_subjects)
   if (fit$model$ng > 1 && length(small) > 0) {
     caution(
       "small_class", "Fewer than ", few_subjects, " subjects are in ", c(tolower(fit$model$noun), "class")[1], " ",

@@ -70,7 +70,7 @@ class_characteristics <- function(fit, variables, data = NULL, method = c("poste
     for (i in which(names(values) %in% settings$formed)) tables[[i]]$p.value <- NA_real_
   }
   cautions <- unlist(lapply(unname(found), `[[`, "cautions"))
-  cautions <- cautions[!duplicated(names(cautions))]
+  cautions <- c(sample$cautions, cautions[!duplicated(names(cautions))])
   raise_cautions(cautions)
   characteristics_table(classes, tables, found[[1]]$sizes, settings, sample$described, cautions)
 }

@@ -17,7 +17,7 @@ warned_inputs <- list(
   ),
   separation = input("x models !exit", data = in_half, warns = "separation", says = "run to infinity"),
   `a class of three subjects` = input(
-    "models !wave", data = set_apart(function(person) person <= 3), call = writing(x = 1, group = 1),
+    "models", data = set_apart(function(person) person <= 3), call = writing(x = 1, group = 1),
     warns = c("small_class", "not_distinct"), says = "(Fewer than 5|too few) subjects"
   ),
   `a class without events` = input(
@@ -32,7 +32,7 @@ warned_inputs <- list(
     "learns normal", data = setting(y = pmin(., stats::quantile(., 0.8))), warns = "piled", says = "`y` .* ceiling"
   ),
   `labels that differ in case or spaces` = input(
-    "learns group|state !keeps", warns = "twin_labels", says = "differ only in case",
+    "learns group|state", warns = "twin_labels", says = "differ only in case",
     data = setting(group = ifelse(person > 30, sub("a", "A ", .), .), state = ifelse(person > 30, sub("h", "H", .), .))
   ),
   `answers that differ in case` = input(
