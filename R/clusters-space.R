@@ -29,7 +29,7 @@ settle_sample_size <- function(space, sample) {
 check_distance_memory <- function(size, remedy, copies = 1) {
   needed <- 4 * copies * size * (size - 1) / 2^30
   limit <- getOption("trajmix.distance_gb", 4)
-  if (!identical(limit, Inf)) check_above_zero(limit, "options(trajmix.distance_gb)")
+  if (!identical(limit, Inf)) check_positive(limit, "options(trajmix.distance_gb)")
   if (needed > limit) {
     abort(
       "limit", "The distances between ", counted(size, "subject"), " would need ", significant(needed, 3),
