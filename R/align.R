@@ -27,11 +27,9 @@ match_classes <- function(first, second, weights, kinds = rep(1, ncol(first))) {
 # Classes of one kind have the same constraints, and so can change places.
 class_kinds <- function(model) {
   is_held <- initial_parameters(model)$index[, class_columns(model), drop = FALSE] == 0
-  chain <- chain_number(model)
-  if (chain > 0) is_held[table_rows(model)[[chain + 1]], ] <- FALSE
-  kinds <- apply(is_held, 2, function(held) toString(which(held)))
-  kinds[observed_classes(model)] <- paste("observed", observed_classes(model))
-  if (chain > 0) paste(kinds, status_kinds(model$blocks[[chain]])) else kinds
+  kinds_of <- function(part, rows) part_kinds(part, is_held[rows, , drop = FALSE])
+  kinds <- do.call(paste, c(Map(kinds_of, unname(model_parts(model)), table_rows(model)), sep = ";"))
+  replace(kinds, observed_classes(model), paste("observed", observed_classes(model)))
 }
 
 # The rows and columns of the table that put the classes in an `order`.

@@ -162,9 +162,10 @@ linked_statuses <- function(block) {
 }
 
 # For each status, the first with which it can change places without changing the allowed moves.
-status_kinds <- function(block) {
-  allowed <- allowed_moves(block)
-  statuses <- seq_len(block$ng)
+#' @export
+part_kinds.trajmix_chain <- function(part, is_held) {
+  allowed <- allowed_moves(part)
+  statuses <- seq_len(part$ng)
   vapply(statuses, function(k) {
     Position(function(l) {
       order <- replace(statuses, c(k, l), c(l, k))
@@ -182,7 +183,7 @@ part_rows.trajmix_chain <- function(part) {
   is_free[rows$set == 0, ] <- rep(can_leave(part), each = sum(rows$set == 0))
   is_constant <- rows$column == 1 | rows$set == 0 & part$stayers & rows$type <= part$movers
   list(
-    sharing = rep("class", nrow(is_free)), cells = col(is_free) * is_free,
+    sharing = rep("class", nrow(is_free)), cells = col(is_free) * is_free, of_moves = which(rows$column == 1),
     guess = is_constant * ifelse(is_free, -2 * (rows$origin != col(is_free) & rows$set > 0), never)
   )
 }
@@ -209,6 +210,13 @@ redundant_cells.trajmix_chain <- function(part, table) {
 permuted_rows.trajmix_chain <- function(part, order) {
   rows <- chain_rows(part)
   seq_along(rows$origin) + part$own * (c(0L, order)[rows$origin + 1] - rows$origin)
+}
+
+#' @export
+inherited_rows.trajmix_chain <- function(part, old, sources) {
+  rows <- chain_rows(part)
+  rows$origin <- c(0L, sources)[rows$origin + 1]
+  match(do.call(paste, rows), do.call(paste, chain_rows(old)))
 }
 
 #' @export

@@ -91,7 +91,8 @@ part_spec.trajmix_item <- function(part, matrices, units) {
 #' @export
 part_rows.trajmix_item <- function(part) {
   sharing <- rep(c(rep("class", length(part$family$levels) - 1), if (!is.null(part$nodes)) "common"), length(part$sets))
-  list(guess = part$guess, sharing = sharing, in_mean = seq_along(sharing))
+  rows <- seq_along(sharing)
+  list(guess = part$guess, sharing = sharing, in_mean = rows, of_answers = rows, loadings = which(sharing == "common"))
 }
 
 # A row for each category and a column for each class, from one question's cells.

@@ -159,9 +159,7 @@ with_classed_visits.trajmix_chain <- function(model, frame) {
 # the loadings, and each status's mean is averaged over the trait's posterior given that status.
 with_trait_smoother <- function(fit, frame, action) {
   nodes <- chain_block(fit)$nodes
-  loadings <- unlist(Map(function(part, rows) {
-    if (inherits(part, "trajmix_item")) rows[part_rows(part)$sharing == "common"]
-  }, model_parts(fit$model), table_rows(fit$model)))
+  loadings <- marked_rows(fit$model, "loadings")
   for (i in which(!vapply(fit$model$blocks, function(block) is.null(block$nodes), NA))) {
     fit$model$blocks[[i]]$nodes <- list(values = 1, weights = 1)
   }

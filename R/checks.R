@@ -59,7 +59,7 @@ hold_one_scale <- function(model, parameters) {
 }
 
 covariance_rows <- function(model) {
-  unlist(Map(function(block, rows) rows[part_rows(block)$of_covariance], model$blocks, table_rows(model)[-1]))
+  marked_rows(model, "of_covariance")
 }
 
 data_cautions <- function(model, frame) {

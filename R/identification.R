@@ -79,9 +79,8 @@ jacobian_rank <- function(fit, frame) {
 # Far from any boundary, and with no relation between its cells.
 arbitrary_table <- function(model, index) {
   table <- initial_parameters(model)$table
-  rows <- table_rows(model)
-  table[row(table) %in% unlist(rows[vapply(model_parts(model), inherits, NA, "trajmix_item")]) & index > 0] <- 0
-  reach <- replace(rep(1.5, nrow(table)), c(rows[[1]], covariance_rows(model)), 0.2)
+  table[row(table) %in% marked_rows(model, "of_answers") & index > 0] <- 0
+  reach <- replace(rep(1.5, nrow(table)), c(table_rows(model)[[1]], covariance_rows(model)), 0.2)
   table + reach * sin(index^2)
 }
 

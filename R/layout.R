@@ -6,6 +6,11 @@ table_rows <- function(model) {
   consecutive(vapply(model_parts(model), function(part) length(part_rows(part)$sharing), 0L, USE.NAMES = FALSE))
 }
 
+# The rows that the parts' part_rows() number under the name `mark`.
+marked_rows <- function(model, mark) {
+  unlist(Map(function(part, rows) rows[part_rows(part)[[mark]]], model_parts(model), table_rows(model)))
+}
+
 # As 1:2, 3:5 for `sizes` 2, 3.
 consecutive <- function(sizes) {
   Map(function(end, size) end - size + seq_len(size), cumsum(sizes), sizes)

@@ -76,7 +76,8 @@ part_spec <- function(part, matrices, units) UseMethod("part_spec")
 # Its rows of the parameter table: a list with a rough `guess` for each, and its `sharing`, which is
 # "class", "common" or "held". Where classes differ in their constraints, `guess` has a column for
 # each, and `cells` is a matrix like it: 0 where held, and otherwise a number that tied cells share.
-# An outcome also numbers the rows that are `in_mean`, and those `of_covariance`.
+# It may number rows that are `in_mean`, `of_covariance`, `of_answers` to a categorical item, the `loadings` of a
+# random intercept, or the constants `of_moves` into a class: see marked_rows().
 part_rows <- function(part) UseMethod("part_rows")
 
 # A logical matrix like its `table`: cells that only fix an arbitrary origin or scale, such as the
@@ -94,6 +95,23 @@ permuted_rows <- function(part, order) UseMethod("permuted_rows")
 #' @export
 permuted_rows.default <- function(part, order) {
   TRUE
+}
+
+# A label for each class. Those with one label have the same constraints in this part, in which `is_held` marks cells.
+part_kinds <- function(part, is_held) UseMethod("part_kinds")
+
+#' @export
+part_kinds.default <- function(part, is_held) {
+  apply(is_held, 2, function(held) toString(which(held)))
+}
+
+# For each of its rows, that of the `old` part of a smaller model, or NA. Its classes copy those in `sources`.
+inherited_rows <- function(part, old, sources) UseMethod("inherited_rows")
+
+#' @export
+inherited_rows.default <- function(part, old, sources) {
+  rows <- seq_along(part_rows(part)$sharing)
+  if (length(rows) == length(part_rows(old)$sharing)) rows else NA_integer_ * rows
 }
 
 # What it reports: a list made by parameter_group().

@@ -64,19 +64,10 @@ inherited_cells <- function(cells, parent, model, growth, copied) {
   sources <- lapply(c(class_counts(model), 1L)[1:2], seq_len)
   sources[[growth$variable]] <- replace(cumsum(!growth$is_added), growth$is_added, copied)
   columns <- c(outer(sources[[1]], parent$model$ng * (sources[[2]] - 1L), `+`))
-  rows <- Map(function(part, old, rows, new_rows) {
-    if (inherits(part, "trajmix_chain")) {
-      return(rows[inherited_moves(part, old, sources[[1]])])
-    }
-    if (length(rows) == length(new_rows)) rows else NA_integer_ * new_rows
-  }, model_parts(model), model_parts(parent$model), table_rows(parent$model), table_rows(model))
+  rows <- Map(function(part, old, rows) {
+    rows[inherited_rows(part, old, sources[[1]])]
+  }, model_parts(model), model_parts(parent$model), table_rows(parent$model))
   cells[unlist(rows), columns, drop = FALSE]
-}
-
-inherited_moves <- function(chain, old, sources) {
-  rows <- chain_rows(chain)
-  rows$origin <- c(0L, sources)[rows$origin + 1]
-  match(do.call(paste, rows), do.call(paste, chain_rows(old)))
 }
 
 # What the parent lacks, or either holds fixed, starts from the usual guess.
@@ -121,13 +112,10 @@ split_table <- function(copied, growth, parent, model, spec) {
 
 # Adds a `change` for each column to the log odds of being in its class and, in a chain, of moving there.
 with_log_odds <- function(table, model, spec, change) {
-  rows <- table_rows(model)
+  rows <- table_rows(model)[[1]]
   constant <- colMeans(counted_rows(spec$structure$design, spec$weights > 0))
-  table[rows[[1]], ] <- table[rows[[1]], ] + outer(constant, change)
-  chain <- chain_number(model)
-  if (chain > 0) {
-    moves <- rows[[chain + 1]][chain_rows(model$blocks[[chain]])$column == 1]
-    table[moves, ] <- table[moves, ] + rep(change, each = length(moves))
-  }
+  table[rows, ] <- table[rows, ] + outer(constant, change)
+  moves <- marked_rows(model, "of_moves")
+  table[moves, ] <- table[moves, ] + rep(change, each = length(moves))
   table
 }
