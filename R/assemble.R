@@ -9,9 +9,7 @@ assemble_fit <- function(engine, model, frame, spec, maximum) {
   found <- subject_results(engine, parameters, c("posterior", if (robust) "scores"))
   if (maximum$converged) parameters$zero_weights <- zero_weights(engine, model, parameters)
   if (robust) parameters <- with_sandwich(parameters, found$scores, frame, prior_scores(model, parameters))
-  design <- spec$structure$design
-  prior <- prior_probabilities(design, parameters$table[seq_len(ncol(design)), , drop = FALSE])
-  model$structure <- with_shares(model$structure, design, prior, frame$weights)
+  model$structure <- with_shares(model$structure, spec$structure$design, parameters$table, frame$weights)
   units <- frame$units
   for (name in c("weights", "counts")) units[[name]] <- frame[[name]][units$subject] * units$is_measured
   units$events <- frame$events

@@ -68,9 +68,7 @@ share_function <- function(spec, weights = spec$weights) {
     design <- design[1, , drop = FALSE]
     weights <- 1
   }
-  function(table) {
-    drop(crossprod(prior_probabilities(design, table[seq_len(ncol(design)), , drop = FALSE]), weights)) / sum(weights)
-  }
+  function(table) drop(crossprod(prior_probabilities(design, table), weights)) / sum(weights)
 }
 
 quantile_limits <- function(values, level) {

@@ -16,8 +16,7 @@ with_truth <- function(fit, parameters, shares, subjects) {
   if (!is.null(shares)) {
     table[rows, ] <- with_mean_priors(table[rows, , drop = FALSE], design, check_shares(shares, model))
   }
-  prior <- prior_probabilities(design, table[rows, , drop = FALSE])
-  model$structure <- with_shares(model$structure, design, prior, rep(1, nrow(design)))
+  model$structure <- with_shares(model$structure, design, table, rep(1, nrow(design)))
   labels <- parameter_labels(model, table)
   check_as_given(labels, given)
   # Rounding error goes, from what was given and from correlations and probabilities.

@@ -126,8 +126,7 @@ step_start <- function(classes, model) {
 
 # The last step as much of a fit as the reports of parameters need. `weights` are those of the design's rows.
 as_step_fit <- function(classes, model, step, weights) {
-  prior <- prior_probabilities(model$design, step$parameters$table[seq_len(ncol(model$design)), , drop = FALSE])
-  model$structure <- with_shares(model$structure, model$design, prior, weights)
+  model$structure <- with_shares(model$structure, model$design, step$parameters$table, weights)
   parameters <- with_sandwich(step$parameters, step$scores, classes, step$of_prior)
   report_fit(list(model = model, parameters = parameters, converged = step$converged))
 }

@@ -78,13 +78,15 @@ shares_near <- function(part, table, changed) {
   part$shares + drop(matrix(part$share_slopes, ncol(table)) %*% c(t(changed - table)))
 }
 
+# The structure's rows come first in the `table`.
 prior_probabilities <- function(design, table) {
-  normalise_logs(design %*% table)
+  normalise_logs(design %*% table[seq_len(ncol(design)), , drop = FALSE])
 }
 
 # Shares are prior probabilities averaged over the subjects. Their derivatives, by class, class and
 # column, are kept with them so that their standard errors need no data.
-with_shares <- function(part, design, prior, weights) {
+with_shares <- function(part, design, table, weights) {
+  prior <- prior_probabilities(design, table)
   classes <- ncol(prior)
   part$shares <- drop(crossprod(prior, weights)) / sum(weights)
   slopes <- lapply(seq_len(ncol(design)), function(j) {
