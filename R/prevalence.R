@@ -44,7 +44,10 @@
 #' @examples
 #' pbc <- transform(survival::pbcseq, year = day / 365.25)
 #' set.seed(1)
-#' fit <- fit_lta(c("ascites", "hepato", "spiders"), pbc, "id", "year", ng = 2, continuous = TRUE, transition = ~age)
+#' fit <- fit_lta(
+#'   c("ascites", "hepato", "spiders"), pbc, "id", "year", ng = 2, continuous = TRUE,
+#'   transition = ~age
+#' )
 #' prevalence(fit, times = c(0, 5, 10))
 #' xtabs(estimate ~ from + to + age, transition_probs(fit, gap = 5, at = list(age = c(40, 60))))
 #' sojourn_times(fit)

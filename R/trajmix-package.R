@@ -1,5 +1,6 @@
 #' @details
 #' Start with `vignette("trajmix")`. `vignette("methods")` has the likelihoods and conventions.
+#' [trajmix_tools] says which functions take which models.
 #'
 #' # Functions by task
 #'

@@ -118,7 +118,9 @@ is singular, the variance and covariances of the last effect are at that boundar
 \examples{
 pbc <- transform(survival::pbcseq, year = day / 365.25)
 set.seed(1)
-fit <- fit_gbtm(hepato ~ 1, pbc, "id", "year", ng = 3, order = 1, family = binomial(), classmb = ~sex)
+fit <- fit_gbtm(
+  hepato ~ 1, pbc, "id", "year", ng = 3, order = 1, family = binomial(), classmb = ~sex
+)
 summary(fit)
 predict(fit, data.frame(year = c(0, 5)))
 }

@@ -44,7 +44,9 @@ set.seed(1)
 # Random draws stand in for proper imputations.
 fits <- lapply(1:3, function(i) {
   pbc$chol[is.na(pbc$chol)] <- sample(na.omit(pbc$chol), sum(is.na(pbc$chol)))
-  fit_lcmm(log(bili) ~ year + log(chol), pbc, "id", "year", ng = 2, random = ~year, mixture = ~year)
+  fit_lcmm(
+    log(bili) ~ year + log(chol), pbc, "id", "year", ng = 2, random = ~year, mixture = ~year
+  )
 })
 pooled <- pool_fits(fits)
 pooled

@@ -10,6 +10,7 @@ Finds and reports latent classes in longitudinal data: growth mixtures, group-ba
 }
 \details{
 Start with \code{vignette("trajmix")}. \code{vignette("methods")} has the likelihoods and conventions.
+\link{trajmix_tools} says which functions take which models.
 }
 \section{Functions by task}{
 \tabular{ll}{
