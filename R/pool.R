@@ -115,7 +115,7 @@ learnt_facts <- function(model) {
   of_designs <- lapply(model_designs(model), function(design) {
     variables <- variables_of(design$terms)
     frozen <- as.list(attr(design$terms, "predvars"))[-1]
-    labels <- vapply(variables, function(variable) deparse1(variable, backtick = !is.symbol(variable)), "")
+    labels <- variable_names(variables)
     facts <- lapply(seq_along(frozen), function(i) {
       list(deparse1(frozen[[i]], control = "digits17"), design$levels[[labels[i]]], design$contrasts[[labels[i]]])
     })
