@@ -163,7 +163,8 @@ shared_memberships <- function(first, fit, number) {
   tables <- lapply(list(first, fit), class_probs)
   ids <- lapply(tables, function(table) subject_keys(table[[1]], first$model$subject))
   ids <- comparable_ids(ids[[1]], ids[[2]])
-  keys <- Map(function(id, table) paste(match(id, ids[[1]]), if (has_chain(first)) table[[2]]), ids, tables)
+  key_of <- function(id, table) do.call(paste, c(list(match(id, ids[[1]])), unname(columns_before(table, "class")[-1])))
+  keys <- Map(key_of, ids, tables)
   rows <- match(keys[[1]], keys[[2]])
   shared <- which(!is.na(rows))
   if (length(shared) < max(lengths(keys)) / 2) {
