@@ -101,7 +101,7 @@ check_same_model <- function(first, fit, number) {
 declared_facts <- function(model) {
   of_blocks <- function(...) lapply(model$blocks, function(block) unname(unclass(block)[c(...)]))
   list(
-    kind = model$class, `the number of classes` = c(model$ng, model$other$ng),
+    kind = model$class, `the number of classes` = class_counts(model),
     formulas = lapply(model_designs(model), function(design) deparse1(design$terms[[2]])),
     `class-specific terms` = of_blocks("specific_terms"),
     family = lapply(model$blocks, function(b) if (is_link(b$family)) class(b$family) else b$family$title),
