@@ -82,8 +82,8 @@ tool_calls <- alist(
   refits(2, simulate_study(population, nrow(data), replicates = 2, checkpoint = folder, control = one)),
   read_study(folder),
   refits(20, find_sample_size(population, "class2:time", range = c(50, 100), replicates = 5, control = one)),
-  some = other_program(utils::head(fit, 24000)),
-  old = other_program(lcmm::hlme(Y. ~ T., subject = "id", data = some, verbose = FALSE)), from_lcmm(old, some),
+  long = from_wide(data, "y", "age", subject = "id"), some = other_program(utils::head(long, 12000)),
+  old = other_program(lcmm::hlme(y ~ time, subject = "id", data = some, verbose = FALSE)), from_lcmm(old, some),
   list(
     beta_link(), linear_link(), beta_response(), censored_normal(), neg_binomial(), nominal_logit(), ordinal_logit(),
     ordinal_probit(), zi_neg_binomial(), prior_dirichlet(1), prior_half_normal(1), prior_lkj(1), prior_lognormal(1, 1)

@@ -44,8 +44,9 @@ width_spells <- function(subjects) {
 }
 
 width_wide <- function(subjects) {
-  data <- growth_data(subjects, 43, visits = 12)
-  data.frame(id = seq_len(subjects), Y = t(matrix(data$y, 12)), T = t(matrix(data$time, 12)))
+  data <- growth_data(subjects, 43, c(60, 40), visits = 6)
+  wide <- data.frame(seq_len(subjects), t(matrix(data$y, 6)), t(matrix(data$time, 6)))
+  stats::setNames(wide, c("id", paste0("y", 1:6), paste0("age", 1:6)))
 }
 
 width_cases <- function() {
@@ -90,6 +91,8 @@ width_cases <- function() {
       data = width_spells, calls = c(sequence_calls, cluster_calls),
       fit = quote(cluster_sequences(state_sequences(data, "id", "state", "from", "to"), control = one))
     ),
-    tools = list(data = width_wide, fit = quote(from_wide(data, "Y.", "T.", subject = "id")), calls = tool_calls)
+    tools = list(data = width_wide, calls = tool_calls, fit = quote(
+      fit_lcmm(y ~ time, from_wide(data, "y", "age", subject = "id"), "id", ng = 2, control = one)
+    ))
   )
 }

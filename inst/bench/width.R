@@ -69,6 +69,7 @@ time_case <- function(case, size, seen) {
   scope <- list2env(list(data = data, first = data[!duplicated(data$id), ], one = threads(1), folder = tempfile()))
   calls <- c(fit = case$fit, if (is.null(case$calls)) model_calls else case$calls, case$also[[size]])
   rows <- time_calls(calls, scope, seen)
+  if (is.null(scope$fit)) stop("The fit was refused: ", deparse1(case$fit), call. = FALSE)
   rows$kind[1] <- "fit"
   cbind(subjects, rows, fits = round(rows$seconds / rows$seconds[1], 2))[rows$kind != "other", ]
 }
@@ -114,6 +115,7 @@ report_width <- function(names) {
   show_worst("Slowest plots", found$rows[found$rows$kind == "plot", ], "seconds", 10)
   show_worst("Slowest on small data", found$rows[found$rows$size == "small", ], "seconds", 10)
   if (identical(names, names(width_cases()))) show_untimed(found)
+  invisible(found)
 }
 
 studies$width <- function() report_width(names(width_cases()))
