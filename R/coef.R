@@ -118,7 +118,13 @@ subject_scores <- function(fit) {
   jacobian <- propagate_groups(parameters, groups)
   slopes <- jacobian$loadings[estimates$free, , drop = FALSE]
   size <- sqrt(rowSums(slopes^2))
-  result <- scores %*% solve(slopes / size + diag(1e-300, length(size)), tol = 0)
+  # A probability that has rounded to 1 has no slope, so it takes a direction that the others leave.
+  is_flat <- size == 0
+  size[is_flat] <- 1
+  slopes <- slopes / size
+  others <- qr.Q(qr(t(slopes[!is_flat, , drop = FALSE]), LAPACK = TRUE), complete = TRUE)
+  slopes[is_flat, ] <- t(others[, sum(!is_flat) + seq_len(sum(is_flat))])
+  result <- scores %*% solve(slopes + diag(1e-300, length(size)), tol = 0)
   result <- sweep(result, 2, size, "/")
   result[, lacks_score(estimates)[estimates$free]] <- NA
   colnames(result) <- estimates$name[estimates$free]

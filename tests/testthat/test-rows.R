@@ -36,3 +36,15 @@ test_that("rows with the same covariates are predicted as they would be alone", 
   expect_equal(predict(fit, rows)[-3, ], alone, ignore_attr = TRUE)
   expect_error(predict(fit, transform(rows, age = c(0, 1, 1, 1, 1, 0))), "rows 1.* 6", class = "trajmix_error")
 })
+
+test_that("a probability that has rounded to 1 leaves the other parameters their scores", {
+  set.seed(3)
+  class <- rep(0:1, 150)
+  answers <- data.frame(sure = pmax(class, rbinom(300, 1, 0.1)), replicate(4, rbinom(300, 1, 0.1 + 0.8 * class)))
+  answers$sure[rowSums(answers[-1]) >= 2] <- 1
+  fit <- suppressWarnings(fit_lca(names(answers), answers, 2, control = trajmix_control(threads = 1)))
+  rounded <- fit
+  rounded$parameters$table[which.max(fit$parameters$table)] <- 1000
+  expect_equal(subject_scores(rounded), subject_scores(fit), tolerance = 1e-5)
+  expect_equal(sum(is.na(subject_scores(rounded)[1, ])), 1)
+})
