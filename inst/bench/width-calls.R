@@ -47,16 +47,16 @@ refits <- function(count, call) call
 other_program <- identity
 
 refit_calls <- alist(
-  update(fit), refits(4, bootstrap_fit(fit, 4)), refits(2, test_classes(fit, "lmr")),
+  refits(1, update(fit)), refits(4, bootstrap_fit(fit, 4)), refits(2, test_classes(fit, "lmr")),
   refits(3, test_classes(fit, replicates = 1)),
   models = refits(2, enumerate_classes(fit, 1:2)), pick_fit(models), refits(2, cross_validate(fit, 2)),
-  refits(4, contrast_sensitivity(fit, analyses = c("subsample", "influence"), samples = 2, top = 2))
+  refits(4, contrast_sensitivity(fit, analyses = c("subsample", "influence"), subsamples = 2, top = 2))
 )
 
 # These cost many fits.
 costly_calls <- alist(
   refits(10, select_shapes(fit_gbtm(y ~ 1, data, "id", "time", 2, control = one), max_order = 2)),
-  refits(8, assess_credibility(fit, replicates = 4, analyses = "subsample", samples = 4)),
+  refits(8, assess_credibility(fit, replicates = 4, analyses = "subsample", subsamples = 4)),
   draws = refits(20, sample_posterior(fit, chains = 2, iterations = 50, warmup = 100)),
   refits(20, predictive_check(draws, replicates = 20)), refits(20, subject_loglik(draws)), priors_used(draws)
 )
@@ -84,10 +84,8 @@ tool_calls <- alist(
   refits(20, find_sample_size(population, "class2:time", range = c(50, 100), replicates = 5, control = one)),
   long = from_wide(data, "y", "age", subject = "id"), some = other_program(utils::head(long, 12000)),
   old = other_program(lcmm::hlme(y ~ time, subject = "id", data = some, verbose = FALSE)), from_lcmm(old, some),
-  list(
-    beta_link(), linear_link(), beta_response(), censored_normal(), neg_binomial(), nominal_logit(), ordinal_logit(),
-    ordinal_probit(), zi_neg_binomial(), prior_dirichlet(1), prior_half_normal(1), prior_lkj(1), prior_lognormal(1, 1)
-  ),
+  beta_link(), linear_link(), beta_response(), censored_normal(0), neg_binomial(), nominal_logit(), ordinal_logit(),
+  ordinal_probit(), zi_neg_binomial(), prior_dirichlet(1), prior_half_normal(1), prior_lkj(1), prior_lognormal(1, 1),
   zi_poisson(), lcmm_outcome(y ~ time), gbtm_outcome(y ~ 1), specify_model(fit_lcmm, y ~ time), prior_normal(0, 1),
   trajmix_prior(), trajmix_control()
 )

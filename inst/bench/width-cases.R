@@ -73,7 +73,8 @@ width_cases <- function() {
       random = ~time, survival = Surv(exit, status) ~ x, clock = "time", control = one
     ))),
     association = list(data = width_joint, large = 2000, fit = quote(fit_joint(y ~ time, data, "id", "time", 2,
-      survival = Surv(exit, status) ~ x, clock = "time", association = "value", control = one
+      survival = Surv(exit, status) ~ x, clock = "time", association = "value", association_by_class = TRUE,
+      control = one
     ))),
     lca = list(
       data = function(subjects) with_related(state_data(subjects, 37, 4, 10, 1)), also = on_small,
@@ -82,6 +83,10 @@ width_cases <- function() {
     lta = list(
       data = function(subjects) with_related(state_data(subjects, 39, 3, 6, 4)), also = on_small,
       fit = quote(fit_lta(item_names(data), data, "id", "time", 3, control = one))
+    ),
+    continuous = list(
+      data = function(subjects) with_related(state_data(subjects, 40, 2, 3, 5)), large = 10000,
+      fit = quote(fit_lta(item_names(data), data, "id", "time", 2, continuous = TRUE, stayers = TRUE, control = one))
     ),
     clusters = list(
       data = function(subjects) with_related(growth_data(subjects, 47, c(45, 30, 15, 10), visits = 7)),

@@ -3,14 +3,28 @@
 
 width_sizes <- c(small = 300, large = 20000)
 
-# The seconds and the `value` of a call, or NULL if it is refused or needs a package that is not installed.
-time_call <- function(call, scope) {
+# The seconds and the `value` of one run of a call, or NULL if it is refused or needs a package that is not installed.
+run_call <- function(call, scope) {
   set.seed(1)
   before <- proc.time()
   tryCatch(trajmix_error = function(error) NULL, packageNotFoundError = function(error) NULL, {
     utils::capture.output(value <- suppressMessages(suppressWarnings(eval(call, scope))))
     list(seconds = sum((proc.time() - before)[1:2]), value = value)
   })
+}
+
+# A full collection of R's garbage takes tenths of a second, and falls on any call. So the fit runs twice, as does a
+# tool that misses its target, and the lesser time counts.
+time_call <- function(call, scope) {
+  run <- run_call(call, scope)
+  if (is.null(run) || kind_of(call) != "tool" || run$seconds <= get0("fit_seconds", scope, ifnotfound = 0)) {
+    return(run)
+  }
+  replace(run, "seconds", min(run$seconds, run_call(call, scope)$seconds))
+}
+
+kind_of <- function(call) {
+  switch(deparse1(call[[1]]), draw = "plot", refits = "refit", other_program = "other", "tool")
 }
 
 # The registered methods of other packages' generics: their `generic` and `class`, and the `caller`.
@@ -43,6 +57,7 @@ time_calls <- function(calls, scope, seen) {
       return(NULL)
     }
     if (nzchar(name)) scope[[name]] <- run$value
+    if (name == "fit") scope$fit_seconds <- max(run$seconds, 0.2)
     count <- if (identical(call[[1]], quote(refits))) call[[2]] else 1
     rbind(timing_row(call, run$seconds / count), time_methods(run$value, name == "fit", scope, seen))
   }, calls, methods::allNames(calls)))
@@ -54,12 +69,12 @@ time_methods <- function(value, is_fit, scope, seen) {
   name <- if (is_fit) "fit" else class(value)[1]
   do.call(rbind, lapply(method_calls(seen$methods[own, ], name), function(call) {
     run <- time_call(call, list2env(stats::setNames(list(value), name), parent = scope))
-    if (!is.null(run)) timing_row(call, run$seconds)
+    if (!is.null(run)) rbind(timing_row(call, run$seconds), time_methods(run$value, FALSE, scope, seen))
   }))
 }
 
 timing_row <- function(call, seconds) {
-  kind <- switch(deparse1(call[[1]]), draw = "plot", refits = "refit", other_program = "other", "tool")
+  kind <- kind_of(call)
   data.frame(call = deparse1(if (kind == "tool") call else call[[length(call)]]), kind, seconds)
 }
 
