@@ -73,6 +73,11 @@ with_dropout <- function(outcomes, dropout, data, ng) {
   c(outcomes, list(structure(block, class = "trajmix_dropout")))
 }
 
+# NA if the model has none. Its name is no guide, since an outcome may have it too.
+dropout_number <- function(model) {
+  Position(function(block) inherits(block, "trajmix_dropout"), model$blocks)
+}
+
 check_shared_visits <- function(outcomes, lags) {
   if (any(lags > 0)) abort("argument", "Several outcomes have no one last response, so `lags` must be 0 or -1.")
   if (length(unique(unlist(lapply(outcomes, `[[`, "time")))) > 1) {

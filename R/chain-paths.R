@@ -94,7 +94,7 @@ visit_posteriors.trajmix_chain <- function(fit, frame) {
   terms <- chain_terms(fit, frame)
   statuses <- seq_len(terms$ng)
   survived <- matrix(0, length(terms$subject), terms$ng)
-  number <- Position(function(block) inherits(block, "trajmix_dropout"), fit$model$blocks)
+  number <- dropout_number(fit$model)
   if (!is.na(number)) survived[class_units(fit$model, frame, number), ] <- unit_densities(fit, frame, number)
   status <- survived
   type <- matrix(0, length(terms$subject), max(terms$type))

@@ -53,7 +53,8 @@ draw_plan <- function(fit) {
   if (any(vapply(fit$model$blocks, is_event, NA))) {
     return(plan_events(plan, fit, frame))
   }
-  if (!is.null(fit$model$blocks$dropout)) plan_dropout(plan, fit$model$blocks$dropout) else plan
+  number <- dropout_number(fit$model)
+  if (is.na(number)) plan else plan_dropout(plan, fit$model$blocks[[number]])
 }
 
 # The same, without `follow_up`.
@@ -122,5 +123,6 @@ draw_data <- function(plan, fit, control) {
   }
   # Dropout may depend on the new outcomes. The same seed gives the same classes again.
   frame <- drawn_frame(fit$model, data)
-  cut_at_dropout(plan, data, frame$visits$dropout, simulate_on(frame)$values[[match("dropout", names(frame$visits))]])
+  number <- dropout_number(fit$model)
+  cut_at_dropout(plan, data, frame$visits[[number]], simulate_on(frame)$values[[number]])
 }

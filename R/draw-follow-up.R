@@ -36,7 +36,7 @@ plan_dropout <- function(plan, block) {
   censored <- plan$columns[["censored"]]
   plan$visits[[censored]] <- if (is.null(block$censored)) FALSE else plan$visits[[block$censored]]
   frame <- drawn_frame(plan$model, plan["visits"])
-  trials <- frame$visits$dropout
+  trials <- frame$visits[[dropout_number(plan$model)]]
   measured <- take_rows(plan$visits, which(rowSums(!is.na(plan$visits[unlist(plan$outcomes)])) > 0))
   plan$follow_up <- list(
     clock = block$time, origin = numeric(length(frame$ids)),

@@ -40,7 +40,7 @@ dropout_times <- function(visits) {
 # `is_last`, and the `log_odds` of that as a function of the table's `rows`. `ends` are the last trials
 # at each of the distinct `times`. For each subject: their `first` and `last` time, and whether they `left`.
 dropout_trials <- function(fit, frame) {
-  number <- Position(function(block) inherits(block, "trajmix_dropout"), fit$model$blocks)
+  number <- dropout_number(fit$model)
   block <- fit$model$blocks[[number]]
   units <- frame$visits[[number]]
   by_time <- order(units$data[[block$time]])

@@ -39,7 +39,7 @@ draw_population <- function(population, n, control) {
   data <- with_drawn_outcomes(data, truth$model, roles, drawn)
   if (!is.null(roles$event)) data <- until_events(data, truth, roles, drawn, planned$end)
   # Dropout may depend on the new outcomes. The same seed gives the same classes again.
-  if (!is.null(truth$model$blocks$dropout)) data <- until_dropout(data, truth$model, simulate_on(data))
+  if (!is.na(dropout_number(truth$model))) data <- until_dropout(data, truth$model, simulate_on(data))
   data <- with_values_lost(data, design, roles)
   if (is.null(design$alter)) data else altered_sample(data, design$alter, roles)
 }
@@ -91,15 +91,16 @@ until_events <- function(data, truth, roles, drawn, end) {
 }
 
 until_dropout <- function(data, model, drawn) {
-  trials <- drawn$frame$visits$dropout
+  number <- dropout_number(model)
+  trials <- drawn$frame$visits[[number]]
   if (any(trials$is_last)) {
     abort(
       "design", "Every subject's last planned visit must reach the `end` of `dropout_model()`, or be `admin_censored`."
     )
   }
-  leaves <- replace(logical(nrow(data)), trials$rows, drawn$values[[match("dropout", names(model$blocks))]] == 1)
+  leaves <- replace(logical(nrow(data)), trials$rows, drawn$values[[number]] == 1)
   subject <- data[[model$subject]]
-  for (name in model$blocks$dropout$censored) data[[name]][subject %in% subject[leaves]] <- FALSE
+  for (name in model$blocks[[number]]$censored) data[[name]][subject %in% subject[leaves]] <- FALSE
   take_rows(data, which(!follows_any(leaves, subject)))
 }
 

@@ -77,8 +77,7 @@ counted_moments <- function(values, counts) {
 
 # What the likelihood takes for granted.
 missingness_assumption <- function(fit) {
-  dropout <- Find(function(block) inherits(block, "trajmix_dropout"), fit$model$blocks)
-  ends <- c(if (!is.null(dropout)) "dropout", if (length(cause_blocks(fit)) > 0) "the event")
+  ends <- c(if (!is.na(dropout_number(fit$model))) "dropout", if (length(cause_blocks(fit)) > 0) "the event")
   at_random <- "taken to be missing at random, given the observed outcomes and the covariates in the model."
   if (length(ends) == 0) {
     return(paste("Missing outcomes were", at_random))

@@ -23,6 +23,13 @@ leaving_data <- function() {
   data[ave(leaves, data$id, FUN = function(x) cumsum(x) - x) == 0, ]
 }
 
+test_that("an outcome that is called dropout is drawn like any other", {
+  data <- transform(growth_data(n = 60), dropout = y)
+  sets <- lapply(list(y ~ time, dropout ~ time), function(fixed) draw_sets(fit_growth(data, fixed), 1)[[1]])
+  expect_equal(sets[[2]]$visits$.y1, sets[[1]]$visits$.y1)
+  expect_length(sets[[2]]$visits$.y1, nrow(data))
+})
+
 test_that("outcomes of every kind are drawn from the model", {
   data <- transform(growth_data(n = 200), high = y > 15, some = pmin(pmax(round(y / 5), 0), 6), third = cut(y, 3))
   fits <- list(
