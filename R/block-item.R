@@ -49,7 +49,7 @@ freeze_part.trajmix_item <- function(part, units, counts) {
   has_choice <- length(found$levels) > length(part$observed$marks) + 1
   if (!is.null(part$nodes) && has_choice) check_has_order(values, found, part$name)
   part$family <- c(found, list(
-    name = if (is_binary) "bernoulli" else "categorical", has_mean = is_binary,
+    name = if (is_binary) "bernoulli" else "categorical", title = "categorical", has_mean = is_binary,
     nests = c("ordinal_logit", "ordinal_probit")
   ))
   part

@@ -140,7 +140,7 @@ item_kind <- function(block) {
   if (inherits(block, "trajmix_item")) {
     return(counted(length(categories), "category", "categories"))
   }
-  title <- if (inherits(block, "trajmix_mixed")) "normal" else block$family$title
+  title <- c(block$family$title, "normal")[1]
   paste0(title, if (block$residual == "class" && block$ng > 1) ", a spread for each class")
 }
 

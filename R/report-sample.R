@@ -155,7 +155,7 @@ assumed_distribution <- function(block) {
   if (is_link(block$family)) {
     return(paste("normal after a", block$family$title))
   }
-  c(block$family$title, if (inherits(block, "trajmix_mixed")) "normal" else "categorical")[1]
+  c(block$family$title, "normal")[1]
 }
 
 moment_table <- function(outcomes, heading) {
