@@ -26,23 +26,23 @@ column_design <- function(columns, label = columns) {
   list(terms = structure(terms, predvars = attr(terms, "variables")), columns = columns, scope = list(), label = label)
 }
 
-# A fitted model, made to read the data of a `plan`. Events are always in start-stop form.
+# A fitted model, made to read the data of a `plan`.
 drawn_model <- function(model, plan) {
-  model$blocks <- Map(function(block, i) {
-    if (is_outcome(block)) {
-      block$designs$response <- column_design(plan$outcomes[[i]], block$designs$response$label)
-    } else if (is_event(block)) {
-      roles <- c("entry", "exit", if (is.null(block$designs$right)) "status" else "right")
-      block$designs <- c(lapply(plan$columns[roles], column_design), hazard_designs(block))
-      block$coding[c("causes", "censored")] <- list(seq_along(block$coding$causes), 0)
-      block[c("start_stop", "after_event", "clock", "subject_level")] <- list(TRUE, "keep", NULL, NULL)
-    } else if (inherits(block, "trajmix_dropout")) {
-      block$subject_level <- c(setdiff(block$subject_level, block$censored), plan$columns[["censored"]])
-      block$censored <- plan$columns[["censored"]]
-    }
-    block
-  }, model$blocks, seq_along(model$blocks))
+  model$blocks <- Map(drawn_block, model$blocks, seq_along(model$blocks), list(plan))
   without_sampling(model)
+}
+
+drawn_block <- function(part, number, plan) UseMethod("drawn_block")
+
+#' @export
+drawn_block.default <- function(part, number, plan) {
+  part
+}
+
+#' @export
+drawn_block.trajmix_outcome <- function(part, number, plan) {
+  part$designs$response <- column_design(plan$outcomes[[number]], part$designs$response$label)
+  part
 }
 
 # What draw_data() needs: the fitted `visits`, with subjects numbered as in the frame, the columns of the

@@ -153,3 +153,20 @@ cut_at_dropout <- function(plan, data, trials, leaves) {
   data$visits[[plan$columns[["censored"]]]] <- is.na(last)
   list(visits = take_rows(data$visits, which(is.na(last) | data$visits[[clock]] <= last)))
 }
+
+# Drawn events are always in start-stop form.
+#' @export
+drawn_block.trajmix_event <- function(part, number, plan) {
+  roles <- c("entry", "exit", if (is.null(part$designs$right)) "status" else "right")
+  part$designs <- c(lapply(plan$columns[roles], column_design), hazard_designs(part))
+  part$coding[c("causes", "censored")] <- list(seq_along(part$coding$causes), 0)
+  part[c("start_stop", "after_event", "clock", "subject_level")] <- list(TRUE, "keep", NULL, NULL)
+  part
+}
+
+#' @export
+drawn_block.trajmix_dropout <- function(part, number, plan) {
+  part$subject_level <- c(setdiff(part$subject_level, part$censored), plan$columns[["censored"]])
+  part$censored <- plan$columns[["censored"]]
+  part
+}
