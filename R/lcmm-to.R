@@ -197,10 +197,10 @@ hazards_for_lcmm <- function(causes) {
 #' @export
 print.trajmix_to_lcmm <- function(x, ...) {
   check_customary_dots(...)
-  writeLines(c(
-    paste0("With this list's `data` and `B`, lcmm gives a log-likelihood of ", decimals(x$logLik, 6), " for"), "",
-    paste0("  ", deparse(x$call, 70)), "", "Run it as `with(x, eval(call))`."
-  ))
+  writeLines(paste0("With this list's `data` and `B`, lcmm gives a log-likelihood of ", decimals(x$logLik, 6), " for"))
+  code <- deparse(x$call, 70)
+  show_pieces(code_piece(code, "r"), writeLines(c("", paste0("  ", code), "")))
+  writeLines("Run it as `with(x, eval(call))`.")
   print_table("B", list(Parameter = names(x$B), Value = significant(x$B, 7)), left = 1)
   invisible(x)
 }

@@ -37,7 +37,7 @@ threshold_steps <- function(views, steps) {
 link_axis <- function(views, steps) {
   breaks <- function(limits) {
     own <- steps$value[steps$value >= limits[1] & steps$value <= limits[2]]
-    if (length(own) > 0) own else pretty(limits)
+    if (length(own) > 0) own else pretty(limits, if (length(views) > 2) 3 else 5)
   }
   labels <- function(at) {
     if (any(at %in% steps$value)) steps$label[match(at, steps$value)] else format(at, trim = TRUE)

@@ -21,6 +21,11 @@ test_that("other results become tables too, and print() gets its arguments", {
   expect_match(knitr::knit_print(summary(fit), digits = 6), significant(slope, 6), fixed = TRUE)
 })
 
+test_that("the call for lcmm is knitted as code, so that its quotes stay straight", {
+  handed <- to_lcmm(fit_lcmm(distance ~ age, nlme::Orthodont, "Subject"))
+  expect_match(knitr::knit_print(handed), "```r\nlcmm::hlme(", fixed = TRUE)
+})
+
 test_that("documents that are not Markdown keep the console's text", {
   latex <- knitr::knit(text = c("<<echo=FALSE>>=", "fit", "@"), envir = environment(), quiet = TRUE)
   expect_match(latex, "## Classes (entropy", fixed = TRUE)
