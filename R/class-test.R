@@ -155,6 +155,8 @@ best_start <- function(model, data, control) {
   frame <- drawn_frame(model, data)
   spec <- engine_spec(model, frame)
   control <- settle_control(control, max(class_counts(model)), FALSE, length(frame$ids))
+  # A class too many always has crowded maxima. Missing the best by a little, in few replicates, moves no p-value.
+  control$crowded_starts <- control$starts
   parameters <- search_parameters(model)
   runs <- with_engine(collapsed_spec(spec), control, function(engine) {
     search_model(engine, model, spec, parameters, list(), control)

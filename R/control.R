@@ -11,7 +11,7 @@
 #' classes of the best solution, or until it has made six times `starts`.
 #'
 #' By default the effort follows the difficulty. The search makes at least `10 * ng` starts; `40 * ng`
-#' if another maximum lies within 2 of the best log-likelihood, which is where better ones hide; and
+#' if another solution lies within 5 of the best log-likelihood, which is where better ones hide; and
 #' only 16 if every other solution is more than 10 below.
 #'
 #' A fit has converged when the observed information has no direction of upward curvature and a

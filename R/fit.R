@@ -100,7 +100,8 @@ check_sample <- function(model, frame) {
   if (ng > subjects) {
     abort("too_many_classes", "`ng` is ", ng, ", but there are only ", counted(subjects, "subject"), ".")
   }
-  for (name in names(Filter(function(visits) !any(frame$weights[visits$subject] > 0), frame$visits))) {
+  is_counted <- frame$weights > 0
+  for (name in names(Filter(function(visits) !any(is_counted[visits$subject]), frame$visits))) {
     if (has_items(model)) abort("no_data", "Nobody who can be used has answered `", name, "`. Take it out of `items`.")
     abort("no_data", "There is no usable record of `", name, "`: ", toString(describe_left_out(frame$left_out)), ".")
   }

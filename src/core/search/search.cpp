@@ -20,7 +20,7 @@ constexpr int kReplications = 3;
 constexpr int kMostWidening = 6;
 // A better maximum hides where others lie close below the best, and hardly ever where none does.
 constexpr double kClearLead = 10;
-constexpr double kCrowdedLead = 2;
+constexpr double kCrowdedLead = 5;
 
 constexpr const char* kSeeded = "seeded";
 constexpr const char* kSplit = "split";
@@ -217,21 +217,23 @@ class Search {
     }
   }
 
-  // Whether a start with this fate or a better one ended elsewhere, less than `lead` below the
-  // best.
-  bool has_rival(double lead, Fate worst) const {
+  // How far the best solution is above any other.
+  double lead() const {
     const double top = best_of(runs_).log_likelihood;
-    return std::any_of(runs_.begin(), runs_.end(), [=](const Run& run) {
+    double least = HUGE_VAL;
+    for (const Run& run : runs_) {
       const double shortfall = top - run.log_likelihood;
-      return run.fate <= worst && std::abs(shortfall) > kSameMaximum && shortfall < lead;
-    });
+      if (run.fate < Fate::kDegenerate && std::abs(shortfall) > kSameMaximum) {
+        least = std::min(least, shortfall);
+      }
+    }
+    return least;
   }
 
   int least_starts(int rounds_of_moves) const {
     if (best_of(runs_).fate != Fate::kConverged) return options_.starts;
-    if (has_rival(kCrowdedLead, Fate::kConverged)) return options_.crowded_starts;
-    const bool is_clear = rounds_of_moves > 0 && !has_rival(kClearLead, Fate::kFailed);
-    return is_clear ? options_.clear_starts : options_.starts;
+    if (lead() < kCrowdedLead) return options_.crowded_starts;
+    return rounds_of_moves > 0 && lead() > kClearLead ? options_.clear_starts : options_.starts;
   }
 
   bool goes_on(bool improved, int rounds_of_moves) const {
