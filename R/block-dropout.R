@@ -125,7 +125,7 @@ read_follow_up.trajmix_dropout <- function(part, table, outcomes) {
   is_trial <- time < marks$end - 1e-12 * abs(marks$end) & !(marks$is_last & is_censored)
   if (part$given == "history") is_trial <- is_trial & duplicated(subject, fromLast = TRUE)
   for (name in part$subject_level) lacking[is.na(table$subjects[[name]])] <- paste0("no value of `", name, "`")
-  gap <- visit_gaps(part$designs, table$values, NULL)[rows]
+  gap <- visit_gaps(part$designs, table$values)[rows]
   used <- which(is_trial & is.na(gap))
   lost <- which(is_trial & !is.na(gap))
   list(

@@ -10,9 +10,9 @@ event_numbers <- function(model) {
   which(vapply(model$blocks, is_event, NA))
 }
 
-check_joint_fit <- function(fit, name = "fit") {
-  check_fit(fit, name)
-  if (!inherits(fit, "trajmix_joint")) abort_model(fit, "fit_joint", name)
+check_joint_fit <- function(fit) {
+  check_fit(fit, "fit")
+  if (!inherits(fit, "trajmix_joint")) abort_model(fit, "fit_joint", "fit")
 }
 
 # For each cause, its rows of the table.

@@ -11,7 +11,7 @@ event_records <- function(block, table) {
   if (!is.null(records$status)) records$status <- cause_numbers(block$coding, records$status, timing$status$label)
   if (block$start_stop) records <- distinct_spells(records, table$values[block$designs$covariates$columns])
   if (!is.null(records$right)) records <- with_intervals(records)
-  gap <- visit_gaps(hazard_designs(block), take_rows(table$values, records$rows), NULL)
+  gap <- visit_gaps(hazard_designs(block), take_rows(table$values, records$rows))
   for (role in rev(setdiff(names(timing), "right"))) {
     gap[is.na(records[[role]])] <- paste0("missing `", timing[[role]]$label, "`")
   }

@@ -110,8 +110,8 @@ incomplete_rows <- function(designs, values, time) {
 }
 
 # For each row, that reason or NA.
-visit_gaps <- function(designs, values, time) {
-  incomplete <- incomplete_rows(designs, values, time)
+visit_gaps <- function(designs, values) {
+  incomplete <- incomplete_rows(designs, values, NULL)
   replace(rep(NA_character_, nrow(values)), incomplete$rows, incomplete$reason)
 }
 
@@ -120,7 +120,7 @@ check_not_typed_once <- function(block, values, groups) {
   covariates <- setdiff(part_columns(block), block$designs$response$columns)
   for (name in names(Filter(anyNA, values[covariates]))) {
     known <- !is.na(values[[name]][groups$rows])
-    lost <- !is.na(visit_gaps(covariate_designs(block), values, NULL))
+    lost <- !is.na(visit_gaps(covariate_designs(block), values))
     has_value <- groups$subject %in% groups$subject[known]
     if (any(known) && !anyDuplicated(groups$subject[known]) && mean(lost[groups$rows[has_value]]) > 0.4) {
       abort(

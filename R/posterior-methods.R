@@ -100,8 +100,8 @@ as_draws.trajmix_posterior <- function(x, ...) {
   posterior::as_draws_array(array(values, size, list(NULL, NULL, colnames(values))))
 }
 
-check_posterior <- function(x, name = "x") {
-  check_result(x, name, "trajmix_posterior", "sample_posterior")
+check_posterior <- function(x) {
+  check_result(x, "x", "trajmix_posterior", "sample_posterior")
   check_has_data(x$fit)
 }
 

@@ -50,7 +50,7 @@ check_same_answers <- function(fit, data) {
 
 # For each record, why the designs cannot use it, or NA.
 lacking_values <- function(designs, related) {
-  sub("^missing", "no value of", visit_gaps(designs, related$table$subjects, NULL))
+  sub("^missing", "no value of", visit_gaps(designs, related$table$subjects))
 }
 
 # `reason` says why each record cannot be used, or is NA. Returns the `records` that can, in the fit's order of
