@@ -3,26 +3,25 @@
 # Curves take their limits from at most so many draws.
 most_plotted_draws <- 1000
 
-# The fit's plots whose estimates and intervals come from a tool that takes draws and pools.
-tabled_plots <- c("profiles", "link", "links", "prevalence", "transitions")
-
-drawn_plots <- function() {
-  c("trajectories", tabled_plots, names(event_curve_bounds))
+# The fit's plots of estimates with intervals, which draws and pools have too.
+interval_plots <- function() {
+  c("trajectories", "profiles", "link", "links", "prevalence", "transitions", names(event_curve_bounds))
 }
 
-# Draws or a pool `x` have their `own` plots, and those of the fit that are `shared`.
-check_interval_plot <- function(x, type, own, shared) {
+# Draws or a pool `x` also have plots of their `own`.
+check_interval_plot <- function(x, type, own) {
+  shared <- interval_plots()
   of_fit <- names(fit_plots(answering_fit(x)))
   if (is_string(type) && type %in% setdiff(of_fit, c(own, shared))) refuse_derived(x)
-  check_plot_type(type, c(intersect(of_fit, shared), own))
+  check_plot_type(type, union(intersect(of_fit, shared), own))
 }
 
 #' @rdname summary.trajmix_posterior
 #' @export
 plot.trajmix_posterior <- function(x, type = NULL, ..., parameters = NULL) {
-  if (is.null(type)) type <- intersect(names(fit_plots(x$fit)), drawn_plots())[1]
+  if (is.null(type)) type <- intersect(names(fit_plots(x$fit)), interval_plots())[1]
   own <- c("trace", "density")
-  if (check_interval_plot(x, type, own, drawn_plots()) %in% own) {
+  if (check_interval_plot(x, type, own) %in% own) {
     check_no_dots(...)
     return(plot_chains(x, type, parameters))
   }
@@ -32,7 +31,7 @@ plot.trajmix_posterior <- function(x, type = NULL, ..., parameters = NULL) {
 
 #' @export
 plot.trajmix_bootstrap <- function(x, type = "overlap", ...) {
-  if (check_interval_plot(x, type, "overlap", drawn_plots()) != "overlap") {
+  if (check_interval_plot(x, type, "overlap") != "overlap") {
     return(autoplot.trajmix_fit(fit_with_plotted_draws(x), type, ...))
   }
   check_no_dots(...)

@@ -41,7 +41,9 @@ event_titles <- function(fit, type) {
 event_panels <- function(fit, type, frame, at, from, span, level) {
   profile <- event_profile(fit, frame, at)
   times <- event_grid(fit, type, from, span)
-  curves <- event_predictions(fit, type, list(data = profile, rows = 1L), 1L, from, times, FALSE, level)
+  curves <- pooled_table(fit, level, bounds = event_curve_bounds[[type]], function(fit, level) {
+    event_predictions(fit, type, list(data = profile, rows = 1L), 1L, from, times, FALSE, level)
+  })
   class <- as.integer(curves$class)
   curves$class <- class_factor(fit, class)
   last <- if (is.null(span) && !is.null(frame)) last_at_risk(fit, frame) else rep(Inf, fit$model$ng)

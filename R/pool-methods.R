@@ -14,7 +14,7 @@
 #' @param type String. For `predict()`, any of the fit's types but `"subject"`. For `plot()`, `"trajectories"`
 #'   draws the pooled class curves over those of each imputation, and `"estimates"`, the default where there is
 #'   no time, does so for the parameters. `"profiles"`, `"link"`, `"links"`, `"prevalence"` and `"transitions"` are
-#'   the fit's plots of pooled results.
+#'   the fit's plots of pooled results, and the types of an event's curves draw those alone.
 #' @inheritParams predict.trajmix_fit
 #' @param ... For `predict()` and `plot()`, further arguments of the fit's method, such as `times`. Otherwise not used.
 #' @return As for a fit. `tidy()` and `predict()` add the degrees of freedom, `df`, and the fraction of missing
@@ -143,8 +143,18 @@ summary.trajmix_pool <- function(object, ...) {
 plot.trajmix_pool <- function(x, type = NULL, ...) {
   fit <- answering_fit(x)
   own <- c(if (!has_items(fit$model)) list(trajectories = plot_pooled_curves), list(estimates = plot_pooled_estimates))
-  type <- check_interval_plot(x, if (is.null(type)) names(own)[1] else type, names(own), tabled_plots)
+  type <- check_interval_plot(x, if (is.null(type)) names(own)[1] else type, names(own))
+  if (type %in% names(event_curve_bounds)) {
+    return(plot_pooled_event(fit, type, ...))
+  }
   if (type %in% names(own)) own[[type]](x, ...) else autoplot.trajmix_fit(fit, type, ...)
+}
+
+plot_pooled_event <- function(fit, type, ..., at = NULL, from = NULL, level = 0.95) {
+  check_no_dots(...)
+  check_at_names(at)
+  frame <- if (!is.null(fit$data)) own_frame(fit)
+  draw_curve_panels(event_panels(fit, type, frame, at, starting_time(fit, from), NULL, check_fraction(level, "level")))
 }
 
 plot_pooled_curves <- function(x, ..., outcome = NULL, by_category = FALSE, at = NULL, times = NULL, level = 0.95) {

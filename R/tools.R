@@ -45,7 +45,7 @@
 #' - `summary()`, `tidy()`, `coef()`, `fixef()`, `vcov()`, `confint()`, `predict()` and [emmeans][trajmix-emmeans];
 #' - [contrast_classes()], [link_values()], [class_links()], [item_profiles()] and [dynamic_risk()];
 #' - [prevalence()], [transition_probs()], [sojourn_times()], [type_shares()] and [forecast_status()];
-#' - the plots trajectories, profiles, link, links, prevalence and transitions, and for draws the curves of an event.
+#' - the plots trajectories, profiles, link, links, prevalence and transitions, and the curves of an event.
 #'
 #' [class_probs()] averages over them, and [strip_data()] takes them too. A pool has `anova()`, and a posterior sample
 #' [predictive_check()], [subject_loglik()] and [priors_used()]. The other tools are about one fit and its data: give

@@ -52,7 +52,7 @@ estimates. So they go wherever the fit gives estimates with intervals:
 \item \code{summary()}, \code{tidy()}, \code{coef()}, \code{fixef()}, \code{vcov()}, \code{confint()}, \code{predict()} and \link[=trajmix-emmeans]{emmeans};
 \item \code{\link[=contrast_classes]{contrast_classes()}}, \code{\link[=link_values]{link_values()}}, \code{\link[=class_links]{class_links()}}, \code{\link[=item_profiles]{item_profiles()}} and \code{\link[=dynamic_risk]{dynamic_risk()}};
 \item \code{\link[=prevalence]{prevalence()}}, \code{\link[=transition_probs]{transition_probs()}}, \code{\link[=sojourn_times]{sojourn_times()}}, \code{\link[=type_shares]{type_shares()}} and \code{\link[=forecast_status]{forecast_status()}};
-\item the plots trajectories, profiles, link, links, prevalence and transitions, and for draws the curves of an event.
+\item the plots trajectories, profiles, link, links, prevalence and transitions, and the curves of an event.
 }
 
 \code{\link[=class_probs]{class_probs()}} averages over them, and \code{\link[=strip_data]{strip_data()}} takes them too. A pool has \code{anova()}, and a posterior sample

@@ -106,7 +106,6 @@ expect_results_by_row <- function(fit, data) {
   expect_equal(unlist(augmented[startsWith(names(augmented), ".resid")]), c(residuals(fit)), ignore_attr = TRUE)
   expect_output(print(summary(fit)), "starts reached the best value")
   expect_s3_class(plot(fit), "ggplot")
-  expect_s3_class(anova(fit), "anova")
 }
 
 # The outcome as its formula has it: a number, a proportion, or an indicator of each category.

@@ -55,7 +55,7 @@ grid_fits <- alist(
     survival = Surv(entry, exit, status) ~ x, baseline = "proportional", clock = "time"
   ),
   associated = fit_joint(y ~ time, data, "id", "time", 2,
-    survival = Surv(exit, dead) ~ x, baseline = "common", association = "value", clock = "time"
+    survival = Surv(exit, dead) ~ 1, baseline = "common", association = "value", clock = "time"
   ),
   lca = fit_lca(paste0("b", 1:4), data, 2, subject = "id"),
   profiles = fit_lca(c("later", "y", "count"), data, 2, family = gaussian(), classmb = ~z, subject = "id"),

@@ -51,6 +51,7 @@ grid_refusals <- function() {
     grid_rule("one class|two or more", c(of_curves, of_classes), "one_class"),
     grid_rule("no prior", "priors_used", but("mode")),
     grid_rule("not at the maximum", "test_classes: vlmr", "mode"),
+    grid_rule("the search reaches", "test_classes", "converted"),
     grid_rule("sampling weights", c("test_classes", "sample_posterior"), "weighted"),
     grid_rule("lack", "to_lcmm", but(
       "lcmm", "one_class", "serial", "link", "thresholds", "gbtm", "joint", "competing", "mode", "converted"
@@ -67,9 +68,9 @@ grid_kinds <- function() {
     "print", "summary", "tidy", "coef", "vcov", "confint", "nobs", "formula", "fixef", "emmeans", "plot",
     setdiff(tools_like("predict(:|$)"), "predict: subject"), tools_like("class_probs", "contrast_classes"),
     tools_like("plot: (trajectories|profiles|link|prevalence|transitions)"), "strip_data", "link_values", "class_links",
-    "item_profiles", "prevalence", "transition_probs", "sojourn_times", "type_shares", "forecast_status", "dynamic_risk"
+    "item_profiles", "prevalence", "transition_probs", "sojourn_times", "type_shares", "forecast_status",
+    "dynamic_risk", paste("plot:", event_types)
   )
-  of_draws <- c(of_estimates, paste("plot:", event_types))
   of_clusters <- c(
     "print", "summary", "tidy", "glance", "nobs", "predict", "plot", "class_probs", "class_probs: new", "left_out",
     "relabel_classes", "class_characteristics", "cross_classes", "class_predictors", "distal_outcome", "update",
@@ -79,14 +80,14 @@ grid_kinds <- function() {
   list(
     relabelled = list(takes = names(grid_tools)),
     stripped = list(reason = "`strip_data\\(\\)` removed", takes = c(
-      setdiff(of_draws, c("emmeans", "class_probs", "class_probs: by visit")), "glance", "logLik", "AIC", "BIC",
+      setdiff(of_estimates, c("emmeans", "class_probs", "class_probs: by visit")), "glance", "logLik", "AIC", "BIC",
       "anova", "predict: subject", "plot: starts", "plot: flows", "starts", "relabel_classes", "compare_models",
       "priors_used", "risk_accuracy", "specify_population"
     )),
     pooled = list(reason = "each imputation|Rubin", takes = c(of_estimates, "anova")),
-    bootstrap = list(reason = "[Dd]raws", takes = of_draws),
+    bootstrap = list(reason = "[Dd]raws", takes = of_estimates),
     posterior = list(
-      reason = "[Dd]raws", takes = of_draws, besides = c("priors_used", "subject_loglik", "predictive_check")
+      reason = "[Dd]raws", takes = of_estimates, besides = c("priors_used", "subject_loglik", "predictive_check")
     ),
     subject_clusters = list(
       reason = no_model, besides = c(of_clusters, "augment", "plot: trajectories", "plot: individuals")

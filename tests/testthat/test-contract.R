@@ -1,4 +1,5 @@
-# A new model joins by calling test_contract(), here or in its own test file.
+# A new model joins by calling test_contract(), here or in its own test file, and by a row in
+# helper-grid-models.R.
 
 data <- growth_data(n = 90, shares = c(5, 3, 2), visits = 6)[-c(2, 9, 10), ]
 models <- list(

@@ -89,6 +89,12 @@ test_that("pooled contrasts follow Rubin's rules, and their band excludes zero w
   expect_equal(tidy(contrast_classes(pools$lcmm, crossing))$estimate, 0, tolerance = 1e-6)
 })
 
+test_that("a pool's plot of an event draws its pooled predictions", {
+  drawn <- plot(pools$joint, "survival")$data[c(10, 30), ]
+  expected <- predict(pools$joint, cohort[1, ], "survival", times = drawn$time)
+  expect_equal(drawn$estimate, expected$estimate[expected$class == 1], tolerance = 1e-6)
+})
+
 test_that("pooled class probabilities are the mean over the imputations", {
   tables <- lapply(pools$dual$fits, class_probs)
   pooled <- class_probs(pools$dual)

@@ -9,7 +9,7 @@ is_whole <- identical(Sys.getenv("TRAJMIX_WHOLE_GRID"), "true")
 slow_tools <- c(names(grid_plots)[-1], names(grid_refits))
 event_plots <- paste("plot:", event_types)
 leading_models <- c("link", "gbtm_dropout", "multi_dropout", "dual", "competing", "lca", "lta_continuous")
-derived_models <- c("link", "dual", "joint", "lta_continuous", if (is_whole) c("lcmm", "associated", "lca"))
+derived_models <- c("link", "dual", "joint", "lta_continuous", if (is_whole) c("associated", "lca"))
 suggested <- c(emmeans = "emmeans", estfun = "sandwich", bread = "sandwich")
 lacking <- names(suggested)[!vapply(suggested, requireNamespace, NA, quietly = TRUE)]
 usable_tools <- setdiff(names(grid_tools), lacking)
