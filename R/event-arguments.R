@@ -44,7 +44,7 @@ for_causes <- function(values, name, causes, choices = NULL) {
 
 check_knots <- function(knots) {
   if (length(knots) <= 1) {
-    return(if (!is.null(knots)) check_count(knots, "knots", least = 0, most = 40))
+    return(if (!is.null(knots)) check_count(knots, "knots", least = 2, most = 42))
   }
   are_times <- is.numeric(knots) && all(is.finite(knots) & knots >= 0)
   if (!are_times || length(knots) > 42 || is.unsorted(knots, strictly = TRUE)) {

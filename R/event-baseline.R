@@ -15,14 +15,14 @@ new_baseline <- function(block, spells) {
   }
   order <- spline_orders[[block$hazard]]
   span <- c(min(spells$entry[differs_from_last(spells$subject)]), max(spells$stop))
-  knots <- place_knots(if (is.null(block$knots)) c(3, 1)[1 + (order > 1)] else block$knots, times, span)
+  knots <- place_knots(if (is.null(block$knots)) c(5, 3)[1 + (order > 1)] else block$knots, times, span)
   extras <- rep(1, length(knots) + order - 2)
   list(knots = knots, order = order, rate = sum(ended) / at_risk(identity), origin = 0, extras = extras)
 }
 
 place_knots <- function(knots, times, span) {
   if (length(knots) == 1) {
-    inner <- stats::quantile(times, seq_len(knots) / (knots + 1), names = FALSE)
+    inner <- stats::quantile(times, seq_len(knots - 2) / (knots - 1), names = FALSE)
     return(unique(c(span[1], inner, span[2])))
   }
   if (knots[1] > span[1] || knots[length(knots)] < span[2]) {

@@ -79,8 +79,8 @@
 #' @param hazard String, or one for each cause: the form of the baseline hazard.
 #' @param baseline String, or one for each cause: each `"class"` has its own baseline, or they are
 #'   `"proportional"`, or one is `"common"` to all.
-#' @param knots Whole number of interior knots, at quantiles of the event times: by default 3 for
-#'   `"piecewise"` and 1 for `"splines"`. Or a numeric vector of all knots, with both ends. Or a list of
+#' @param knots Whole number of knots, counting both ends, at quantiles of the event times: by default 5 for
+#'   `"piecewise"` and 3 for `"splines"`. Or a numeric vector of all knots, with both ends. Or a list of
 #'   these, one for each cause.
 #' @param association String, or one for each cause: within a class, the hazard depends on `"none"` of the marker,
 #'   on its random `"effects"`, or on its current `"value"`.

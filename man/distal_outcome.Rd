@@ -56,8 +56,8 @@ that the measurements end by the landmark. Sequences built from dates count in d
 \item{baseline}{String: the classes' hazards are \code{"proportional"}, or each \code{"class"} has its own, and then there
 are no hazard ratios between them.}
 
-\item{knots}{Whole number of interior knots, at quantiles of the event times: by default 3 for
-\code{"piecewise"} and 1 for \code{"splines"}. Or a numeric vector of all knots, with both ends. Or a list of
+\item{knots}{Whole number of knots, counting both ends, at quantiles of the event times: by default 5 for
+\code{"piecewise"} and 3 for \code{"splines"}. Or a numeric vector of all knots, with both ends. Or a list of
 these, one for each cause.}
 
 \item{censored}{Vector: the values of \code{status} that mean no event, or \code{NA} if there are none.}

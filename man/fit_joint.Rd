@@ -54,8 +54,8 @@ model varies within subjects.}
 \item{baseline}{String, or one for each cause: each \code{"class"} has its own baseline, or they are
 \code{"proportional"}, or one is \code{"common"} to all.}
 
-\item{knots}{Whole number of interior knots, at quantiles of the event times: by default 3 for
-\code{"piecewise"} and 1 for \code{"splines"}. Or a numeric vector of all knots, with both ends. Or a list of
+\item{knots}{Whole number of knots, counting both ends, at quantiles of the event times: by default 5 for
+\code{"piecewise"} and 3 for \code{"splines"}. Or a numeric vector of all knots, with both ends. Or a list of
 these, one for each cause.}
 
 \item{association}{String, or one for each cause: within a class, the hazard depends on \code{"none"} of the marker,

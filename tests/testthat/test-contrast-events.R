@@ -47,7 +47,7 @@ test_that("proportional hazards give the reported ratio, and a common hazard non
 
   estimand <- contrast_plan(proportional, c(1, 7), type = "risk_difference")$estimand
   cut <- transform(cohort[cohort$time < 4, ], status = status * (exit < 4), exit = pmin(exit, 4))
-  short <- fit_risk(cut, Surv(exit, status == 1) ~ x, hazard = "piecewise", knots = 1)
+  short <- fit_risk(cut, Surv(exit, status == 1) ~ x, hazard = "piecewise", knots = 3)
   expect_equal(is.na(estimand_function(short, estimand)(short$parameters$table)), c(FALSE, TRUE))
 })
 

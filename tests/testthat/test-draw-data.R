@@ -75,7 +75,7 @@ test_that("events, censoring and visits are drawn again", {
   joint <- function(...) fit_joint(y ~ time + x, data, "id", "time", 2, random = ~time, ..., control = seeded())
   fits <- list(
     joint(survival = Surv(entry, exit, status) ~ x, clock = "now", baseline = "proportional"),
-    joint(survival = Surv(entry, exit, status > 0) ~ 1, clock = "now", hazard = "piecewise", knots = 1)
+    joint(survival = Surv(entry, exit, status > 0) ~ 1, clock = "now", hazard = "piecewise", knots = 3)
   )
   for (fit in fits) {
     sets <- draw_sets(fit, 15)

@@ -73,7 +73,7 @@ test_that("the test of hazards is the likelihood ratio test against a common one
   }
   expect_ratio(fit_risk(data, Surv(exit, status) ~ mixture(x)), 1, baseline = "common", survival = . ~ x)
   for (baseline in c("class", "proportional")) {
-    fit <- fit_risk(data, hazard = "piecewise", knots = 1, baseline = baseline, weights = "w")
+    fit <- fit_risk(data, hazard = "piecewise", knots = 3, baseline = baseline, weights = "w")
     expect_ratio(fit, 2, baseline = c("common", baseline))
     expect_ratio(fit, 3, baseline = c(baseline, "common"))
   }

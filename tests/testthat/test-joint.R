@@ -6,7 +6,7 @@ models <- list(
   `joint` = function() fit_cohort(data, classmb = ~z, clock = "time"),
   `joint, with causes and delayed entry` = function() {
     fit_cohort(data, Surv(entry, exit, status) ~ x,
-      hazard = c("piecewise", "weibull"), knots = 1, baseline = "proportional"
+      hazard = c("piecewise", "weibull"), knots = 3, baseline = "proportional"
     )
   },
   `joint, with groups` = function() {

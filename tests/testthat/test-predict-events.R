@@ -68,7 +68,7 @@ test_that("piecewise and spline hazards are integrated across their knots, and e
     }, found$class, as.integer(found$cause), found$time)
     expect_equal(found$estimate, wanted, tolerance = 1e-6)
   }
-  basis <- fit_risk(late, Surv(entry, exit, status > 0) ~ 1, hazard = "piecewise", knots = 1)
+  basis <- fit_risk(late, Surv(entry, exit, status > 0) ~ 1, hazard = "piecewise", knots = 3)
   expect_error(predict(basis, type = "survival", from = 0), "first knot", class = "trajmix_error_argument")
 })
 
