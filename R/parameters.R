@@ -47,8 +47,8 @@ with_reads <- function(groups, reads) {
 model_groups <- function(model, table) {
   by_part <- Map(function(part, rows) {
     columns <- class_columns(part)
-    reference <- if (part$step == model$step) model$reference else model$other$reference
-    if (part$ng > model$ng && part$step == 1) reference <- c(model$reference, model$other$reference)
+    is_own <- function(variable) variable$step == part$step || part$ng == table_columns(model)
+    reference <- unlist(lapply(Filter(is_own, model_variables(model)), `[[`, "reference"))
     groups <- parameter_groups(part, table[rows, columns, drop = FALSE], reference)
     lapply(Filter(Negate(is.null), groups), function(group) {
       outcome <- c(group$outcome, part$name, NA_character_)[1]

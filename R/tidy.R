@@ -64,13 +64,11 @@ is_log_ratio <- function(estimates) {
 
 # The estimates of a second class variable go by its labels.
 estimate_classes <- function(fit, estimates) {
-  if (is.null(fit$model$other)) {
-    return(class_column(fit, estimates$class))
-  }
-  both <- stack_columns(lapply(list(fit, swap_variables(fit)), function(view) {
+  by_variable <- stack_columns(lapply(class_variables(fit), function(view) {
     list(class_column(view, replace(estimates$class, estimates$class > view$model$ng, 0)))
   }))[[1]]
-  both[seq_len(nrow(estimates)) + nrow(estimates) * (estimates$outcome %in% names(fit$model$blocks)[2])]
+  of_second <- names(Filter(function(block) block$step != fit$model$step, fit$model$blocks))
+  by_variable[seq_len(nrow(estimates)) + nrow(estimates) * (estimates$outcome %in% of_second)]
 }
 
 #' @rdname tidy.trajmix_fit
