@@ -74,19 +74,16 @@ read_records <- function(model, data) {
     data <- from_wide(data, model$wide$outcome, model$wide$time, subject = model$subject)
   }
   used <- data[unique(c(model$time, model$design$columns, model$weights))]
-  codes <- if (is.null(model$codes)) column_codes(used, model$time) else model$codes
-  check_column_kinds(used, codes)
-  values <- plain_columns(used, codes)
-  for (name in model$time) check_numeric(values[[name]], name, "The time")
-  for (name in model$weights) check_numeric(values[[name]], name, "The weight")
-  for (name in setdiff(model$cluster, names(values))) values[[name]] <- subject_keys(data[[name]], name)
+  if (is.null(model$codes)) model$codes <- column_codes(used, model$time)
+  check_column_kinds(used, model$codes)
+  values <- read_columns(model, data, model$design$columns)
   key <- subject_keys(data[[model$subject]], model$subject)
   if (model$numbers_rows && model$is_timeless) key <- order(order_rows(values))
   groups <- group_rows(key, values, model$time, model$subject)
   ids <- take_rows(data[model$subject], groups$first)
   source <- function(rows) as.integer(ceiling(rows / c(model$wide$waves, 1)[1]))
   records <- list(
-    codes = codes, ids = ids, first = source(groups$first),
+    codes = model$codes, ids = ids, first = source(groups$first),
     empty = unique(source(setdiff(seq_along(key), groups$rows))),
     sampling = subject_columns(values, c(model$weights, model$cluster), groups, ids[[1]]),
     labels = lapply(data[model$design$columns], attr, "labels", exact = TRUE)

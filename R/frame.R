@@ -85,13 +85,17 @@ read_outcome <- function(block, table, keep_unmeasured) {
 
 read_values <- function(model, data) {
   of_parts <- unlist(lapply(model_parts(model), function(part) c(part_columns(part), part$subject_level)))
-  values <- plain_columns(data[unique(c(time_columns(model), of_parts, model$weights, model$freq))], model$codes)
-  for (name in setdiff(model$cluster, names(values))) {
-    values[[name]] <- subject_keys(data[[name]], name)
-  }
+  values <- read_columns(model, data, of_parts)
+  for (part in model_parts(model)) check_values(part, values)
+  values
+}
+
+# The plain values of some `columns`, and of the model's times, weights and clusters.
+read_columns <- function(model, data, columns) {
+  values <- plain_columns(data[unique(c(time_columns(model), columns, model$weights, model$freq))], model$codes)
+  for (name in setdiff(model$cluster, names(values))) values[[name]] <- subject_keys(data[[name]], name)
   for (name in time_columns(model)) check_numeric(values[[name]], name, "The time")
   for (name in c(model$weights, model$freq)) check_numeric(values[[name]], name, "The weight")
-  for (part in c(list(model$structure), model$blocks)) check_values(part, values)
   values
 }
 

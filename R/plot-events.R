@@ -94,7 +94,7 @@ event_grid <- function(fit, type, from, span) {
 
 # Posterior probabilities times sampling weights, in the frame's order.
 subject_class_weights <- function(fit, frame) {
-  fitted_posterior(fit)[match(frame$first, fit$subjects$first), , drop = FALSE] * frame$weights
+  frame_posterior(fit, frame) * frame$weights
 }
 
 # For each class, the time after which it has less than half a subject.

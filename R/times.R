@@ -26,13 +26,13 @@ as_given_times <- function(fit, times) {
 }
 
 # Of lengths of time; NULL for plain numbers.
-time_unit <- function(fit) {
-  if (fit$model$codes$kinds[[fit$model$time]] == "dates") "days" else fit$model$codes$units[[fit$model$time]]
+time_unit <- function(fit, column = fit$model$time) {
+  if (fit$model$codes$kinds[[column]] == "dates") "days" else fit$model$codes$units[[column]]
 }
 
 # As in "per day" and "per unit of age".
 time_unit_name <- function(view) {
   time <- focused_block(view)$time
-  unit <- if (view$model$codes$kinds[[time]] == "dates") "days" else view$model$codes$units[[time]]
+  unit <- time_unit(view, time)
   if (is.null(unit)) paste("unit of", time) else sub("s$", "", unit)
 }
