@@ -4,15 +4,9 @@
 #' weights are refused.
 #'
 #' @section The table:
-#' For \eqn{p} parameters (`df`), \eqn{n} subjects and deviance \eqn{D = -2 \log L}, smaller is better in:
-#'
-#' | Column | Definition |
-#' |---|---|
-#' | `AIC` | \eqn{D + 2 p} |
-#' | `BIC` | \eqn{D + p \log n} |
-#' | `SABIC` | \eqn{D + p \log((n + 2) / 24)}, the sample-size-adjusted BIC |
-#' | `CAIC` | \eqn{D + p (\log n + 1)} |
-#' | `ICL` | BIC plus twice the entropy of the posterior probabilities, summed over any waves or class variables |
+#' Smaller is better in `AIC`, `BIC`, the sample-size-adjusted `SABIC`, the consistent `CAIC`, and `ICL`, which adds
+#' to BIC a penalty for uncertain classes. Their sample size is the number of subjects, and `df` counts the
+#' parameters. `vignette("methods")` gives the formulas.
 #'
 #' `BIC_change` is from the model `versus`: the count below, or in `compare_models()` the fit before. Its
 #' `evidence` is weak up to 2, positive up to 6, strong up to 10 and then very strong, for or against the model.

@@ -12,8 +12,8 @@
 #' | `spline_link()` | Quadratic I-splines | The `rise` of each | `"splines"`, `"5-equi-splines"`, `"5-quant-splines"` |
 #' | `ordinal_probit()` | Steps | A threshold for each | `"thresholds"` |
 #'
-#' The beta link is `scale * ((1 / a + 1 / b) * pbeta(x, a, b) - 1 / a)`, where `x` runs from 0 to 1 over the
-#' range and its margins. It tends to a logarithm as the first shape goes to zero, which is a boundary.
+#' `vignette("methods")` gives their formulas. The beta link tends to a logarithm as its first shape goes to zero,
+#' which is a boundary.
 #'
 #' With the others, the latent process is 0 at the lower end of the range. Its unit is the standard deviation of the
 #' error (in the reference class, if they differ). lcmm has the same unit, and so the same slopes and variances.

@@ -5,12 +5,12 @@
 #'
 #' @details
 #' # The hazard
-#' For cause \eqn{c} in class \eqn{k} it is \eqn{h_{ck}(t) \exp(x'b_c + w'd_{ck})}, where \eqn{w} are the
-#' terms inside `mixture()`. Every cause has its own baseline and its own effects.
+#' Hazards are proportional in the covariates, and terms inside `mixture()` have an effect in each class. Every cause
+#' has its own baseline and its own effects. `vignette("methods")` gives the likelihood.
 #'
 #' | `hazard` | Baseline | Reported as |
 #' |---|---|---|
-#' | `"weibull"` | Survival `exp(-(t / scale)^shape)` | `shape` and `scale`, as in [stats::dweibull()] |
+#' | `"weibull"` | A power of time | `shape` and `scale`, as in [stats::dweibull()] |
 #' | `"piecewise"` | Constant between knots | The `rate` in each interval, per unit of time |
 #' | `"splines"` | Cubic M-splines | A `weight` for each, rescaled to be a rate near its peak |
 #'
@@ -64,10 +64,10 @@
 #' that lacks a value. Before the first spell, its covariates are taken to hold.
 #'
 #' # Delayed entry
-#' Each subject's likelihood is divided by the probability, mixed over classes, of being event-free at
-#' entry. The membership model and its shares then describe the origin of time. The summary also gives
-#' the shares among those who entered, by which classes are numbered. Without a `clock`, new data for
-#' [class_probs()] need the entry time, since having lived to enter says something about the class.
+#' The fit allows for subjects' having been event-free at entry, so the membership model and its shares describe the
+#' origin of time. The summary also gives the shares among those who entered, by which classes are numbered. Without a
+#' `clock`, new data for [class_probs()] need the entry time, since having lived to enter says something about the
+#' class.
 #'
 #' @inheritParams fit_lcmm
 #' @inheritSection fit_lcmm Data

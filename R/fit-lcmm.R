@@ -6,15 +6,10 @@
 #'
 #' @details
 #' # The model
-#' For subject \eqn{i} in class \eqn{k},
-#' \deqn{y_i = X_i b_k + Z_i u_{ik} + w_{ik}(t) + e_i,}
-#' with normal random effects \eqn{u}, a Gaussian process \eqn{w} and independent normal errors
-#' \eqn{e}. Class membership is a multinomial logit. Classes are numbered by decreasing size, and
-#' class 1 is the reference.
-#'
-#' The AR(1) process is stationary in continuous time, with covariance
-#' `var(ar1) * exp(-decay(ar1) * abs(t - s))`. Brownian motion has covariance
-#' `var(brownian) * min(t, s)`.
+#' Within a class, the outcome is the sum of the fixed effects, normal random effects, any Gaussian process (`cor`)
+#' and independent normal errors. Class membership is a multinomial logit. Classes are numbered by decreasing size,
+#' and class 1 is the reference. The AR(1) process is stationary in continuous time, and is reported as `var(ar1)` and
+#' `decay(ar1)`, a rate per unit of time. `vignette("methods")` gives the likelihood and each covariance.
 #'
 #' The options combine freely. The scenarios of Lennon, Sperrin and Renehan (2017) are:
 #'
@@ -30,26 +25,25 @@
 #'
 #' # Outcomes that are not Gaussian
 #' With a continuous `link`, an estimated function of the outcome follows the model above. With another
-#' `family`, the linear predictor is \eqn{X_i b_k + Z_i u_{ik}}, with up to six random effects and no process,
-#' and the coefficients are those of a subject with given random effects. With `nominal_logit()`, the log odds
-#' of each category have their own.
+#' `family`, the linear predictor has the fixed effects and up to six random effects, and no process. The
+#' coefficients are those of a subject with given random effects. With `nominal_logit()`, the log odds of each
+#' category have their own.
 #'
 #' Adaptive Gauss-Hermite quadrature integrates them out. The search uses three nodes for each effect, or
 #' with three or more effects Laplace's approximation. Its best solutions are then refitted with as many as the
 #' accuracy in `vignette("methods")` needs.
 #'
 #' # Several markers of one process
-#' With `markers(A, B, log(C))` on the left of `fixed`, each marker \eqn{m} measures the same latent process
-#' \eqn{\Lambda_i = X_i b_k + Z_i u_{ik} + w_{ik}(t)} through a link of its own, as in `lcmm::multlcmm()`:
-#' \deqn{o_m + H_m(y_{im}) = \Lambda_i + C_i g_m + a_{im} + e_{im}.}
+#' With `markers(A, B, log(C))` on the left of `fixed`, each marker measures the same latent process through a link of
+#' its own, as in `lcmm::multlcmm()`. The process has the fixed and random effects and any `cor`. Each marker adds:
 #'
 #' | Part | How to ask for it | Reported as |
 #' |---|---|---|
-#' | Links \eqn{H_m} | `link`: one for all or one for each; by default `"linear"` | As in [spline_link()] |
-#' | Origins \eqn{o_m} | Always; the first is 0 | `origin` |
-#' | Errors \eqn{e_{im}} | Always | Each marker's `var(residual)` |
-#' | Contrasts \eqn{g_m}, which sum to 0 | `contrast(sex)`, which includes the mean effect | `contrast(sex, A)` |
-#' | Random intercepts \eqn{a_{im}} | `marker_intercepts = TRUE` | Each marker's `var(Intercept)` |
+#' | A link | `link`: one for all or one for each; by default `"linear"` | As in [spline_link()] |
+#' | An origin | Always; the first is 0 | `origin` |
+#' | An error | Always | Each marker's `var(residual)` |
+#' | Contrasts, which sum to 0 | `contrast(sex)`, which includes the mean effect | `contrast(sex, A)` |
+#' | A random intercept | `marker_intercepts = TRUE` | Each marker's `var(Intercept)` |
 #'
 #' The unit is lcmm's: the first random effect has a standard deviation of 1 (in the reference class, if they
 #' differ). Without random effects, or where that one is within two standard errors of zero, the first marker's
@@ -73,10 +67,10 @@
 #' `visit > as.Date("2020-03-01")` must be computed as a column first.
 #'
 #' # Standard errors
-#' They come from the observed information. With `weights` or `cluster` they are sandwich errors,
-#' with the factor \eqn{G / (G - 1)} for \eqn{G} clusters. An estimate at a boundary, such as a zero
-#' variance, is marked and has none; the other estimates keep theirs. If the covariance of the random effects
-#' is singular, the variance and covariances of the last effect are at that boundary.
+#' They come from the observed information, or with `weights` or `cluster` from the sandwich: see
+#' `vignette("methods")`. An estimate at a boundary, such as a zero variance, is marked and has none; the other
+#' estimates keep theirs. If the covariance of the random effects is singular, the variance and covariances of the
+#' last effect are at that boundary.
 #'
 #' @param fixed Two-sided formula: the outcome and all fixed effects. It may have an `offset()`, or
 #'   `markers()` and `contrast()` for several markers of one latent process.

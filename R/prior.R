@@ -52,11 +52,9 @@
 #' must the priors of a latent process behind a link, whose unit is about the standard deviation of that process.
 #'
 #' # The posterior mode
-#' With a `prior`, a fitting function maximises the log-likelihood plus the log prior density of the coefficients,
-#' the logits of probabilities and the logs of positive parameters. `prior_lkj(a)` adds `a` times the log determinant
-#' of the correlations. No estimate is then infinite or at a boundary: `prior_dirichlet(a)` adds `a` subjects to each
-#' category. Standard errors come from the curvature of that sum. With weights or clusters, the sandwich adds the
-#' prior's curvature to the variance of the subjects' scores.
+#' With a `prior`, a fitting function maximises the log-likelihood plus the log prior density, and standard errors
+#' come from the curvature of that sum: `vignette("methods")` says on which scales. No estimate is then infinite or at
+#' a boundary: `prior_dirichlet(a)` adds `a` subjects to each category.
 #'
 #' [logLik()] is the plain log-likelihood at the mode, and so a little below its maximum. `AIC()` and `BIC()` use
 #' it, and count every parameter in full. Likelihood ratios have no chi-squared distribution, so `anova()` of two

@@ -44,10 +44,9 @@ distinct classes, has failed: it is counted, and is in no interval.
 
 \section{Aligning the classes}{
 Each refit classifies all the fitted subjects. Its classes are matched to the fit's by the assignment with
-the most overlap, where the overlap of two classes is the sum over subjects of the lesser of their two
-probabilities, over that of the greater. A replicate is \emph{ambiguous} if some class overlaps more with
-another than with its match. Such replicates stay in the intervals, since leaving them out would hide the
-uncertainty that they show.
+the most overlap, which runs from 0 for no common member to 1 for the same probabilities: see
+\code{vignette("methods")}. A replicate is \emph{ambiguous} if some class overlaps more with another than with its match.
+Such replicates stay in the intervals, since leaving them out would hide the uncertainty that they show.
 
 A class's \emph{stability} is its mean overlap with its match: 1 if it always has the same members. It has
 \emph{dissolved} in a replicate where the overlap is below 0.5 (Hennig 2007).

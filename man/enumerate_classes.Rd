@@ -64,15 +64,9 @@ stop at the slope or, with a nominal outcome, at the intercept.
 
 \section{The table}{
 
-For \eqn{p} parameters (\code{df}), \eqn{n} subjects and deviance \eqn{D = -2 \log L}, smaller is better in:\tabular{ll}{
-   Column \tab Definition \cr
-   \code{AIC} \tab \eqn{D + 2 p} \cr
-   \code{BIC} \tab \eqn{D + p \log n} \cr
-   \code{SABIC} \tab \eqn{D + p \log((n + 2) / 24)}, the sample-size-adjusted BIC \cr
-   \code{CAIC} \tab \eqn{D + p (\log n + 1)} \cr
-   \code{ICL} \tab BIC plus twice the entropy of the posterior probabilities, summed over any waves or class variables \cr
-}
-
+Smaller is better in \code{AIC}, \code{BIC}, the sample-size-adjusted \code{SABIC}, the consistent \code{CAIC}, and \code{ICL}, which adds
+to BIC a penalty for uncertain classes. Their sample size is the number of subjects, and \code{df} counts the
+parameters. \code{vignette("methods")} gives the formulas.
 
 \code{BIC_change} is from the model \code{versus}: the count below, or in \code{compare_models()} the fit before. Its
 \code{evidence} is weak up to 2, positive up to 6, strong up to 10 and then very strong, for or against the model.

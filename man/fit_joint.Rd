@@ -101,10 +101,10 @@ Finds classes that differ both in their trajectory and in their risk of an event
 the measurements and the event time are independent given the covariates, unless you give an \code{association}.
 }
 \section{The hazard}{
-For cause \eqn{c} in class \eqn{k} it is \eqn{h_{ck}(t) \exp(x'b_c + w'd_{ck})}, where \eqn{w} are the
-terms inside \code{mixture()}. Every cause has its own baseline and its own effects.\tabular{lll}{
+Hazards are proportional in the covariates, and terms inside \code{mixture()} have an effect in each class. Every cause
+has its own baseline and its own effects. \code{vignette("methods")} gives the likelihood.\tabular{lll}{
    \code{hazard} \tab Baseline \tab Reported as \cr
-   \code{"weibull"} \tab Survival \code{exp(-(t / scale)^shape)} \tab \code{shape} and \code{scale}, as in \code{\link[stats:Weibull]{stats::dweibull()}} \cr
+   \code{"weibull"} \tab A power of time \tab \code{shape} and \code{scale}, as in \code{\link[stats:Weibull]{stats::dweibull()}} \cr
    \code{"piecewise"} \tab Constant between knots \tab The \code{rate} in each interval, per unit of time \cr
    \code{"splines"} \tab Cubic M-splines \tab A \code{weight} for each, rescaled to be a rate near its peak \cr
 }
@@ -165,10 +165,10 @@ that lacks a value. Before the first spell, its covariates are taken to hold.
 }
 
 \section{Delayed entry}{
-Each subject's likelihood is divided by the probability, mixed over classes, of being event-free at
-entry. The membership model and its shares then describe the origin of time. The summary also gives
-the shares among those who entered, by which classes are numbered. Without a \code{clock}, new data for
-\code{\link[=class_probs]{class_probs()}} need the entry time, since having lived to enter says something about the class.
+The fit allows for subjects' having been event-free at entry, so the membership model and its shares describe the
+origin of time. The summary also gives the shares among those who entered, by which classes are numbered. Without a
+\code{clock}, new data for \code{\link[=class_probs]{class_probs()}} need the entry time, since having lived to enter says something about the
+class.
 }
 
 \section{Data}{

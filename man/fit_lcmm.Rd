@@ -100,15 +100,10 @@ trajectory, and vary around it. The call searches for the best maximum of the li
 itself, so it needs no starting values and no grid search.
 }
 \section{The model}{
-For subject \eqn{i} in class \eqn{k},
-\deqn{y_i = X_i b_k + Z_i u_{ik} + w_{ik}(t) + e_i,}
-with normal random effects \eqn{u}, a Gaussian process \eqn{w} and independent normal errors
-\eqn{e}. Class membership is a multinomial logit. Classes are numbered by decreasing size, and
-class 1 is the reference.
-
-The AR(1) process is stationary in continuous time, with covariance
-\code{var(ar1) * exp(-decay(ar1) * abs(t - s))}. Brownian motion has covariance
-\code{var(brownian) * min(t, s)}.
+Within a class, the outcome is the sum of the fixed effects, normal random effects, any Gaussian process (\code{cor})
+and independent normal errors. Class membership is a multinomial logit. Classes are numbered by decreasing size,
+and class 1 is the reference. The AR(1) process is stationary in continuous time, and is reported as \code{var(ar1)} and
+\code{decay(ar1)}, a rate per unit of time. \code{vignette("methods")} gives the likelihood and each covariance.
 
 The options combine freely. The scenarios of Lennon, Sperrin and Renehan (2017) are:\tabular{lll}{
    Scenario \tab \code{random} \tab Other arguments \cr
@@ -124,9 +119,9 @@ The options combine freely. The scenarios of Lennon, Sperrin and Renehan (2017) 
 
 \section{Outcomes that are not Gaussian}{
 With a continuous \code{link}, an estimated function of the outcome follows the model above. With another
-\code{family}, the linear predictor is \eqn{X_i b_k + Z_i u_{ik}}, with up to six random effects and no process,
-and the coefficients are those of a subject with given random effects. With \code{nominal_logit()}, the log odds
-of each category have their own.
+\code{family}, the linear predictor has the fixed effects and up to six random effects, and no process. The
+coefficients are those of a subject with given random effects. With \code{nominal_logit()}, the log odds of each
+category have their own.
 
 Adaptive Gauss-Hermite quadrature integrates them out. The search uses three nodes for each effect, or
 with three or more effects Laplace's approximation. Its best solutions are then refitted with as many as the
@@ -134,15 +129,14 @@ accuracy in \code{vignette("methods")} needs.
 }
 
 \section{Several markers of one process}{
-With \code{markers(A, B, log(C))} on the left of \code{fixed}, each marker \eqn{m} measures the same latent process
-\eqn{\Lambda_i = X_i b_k + Z_i u_{ik} + w_{ik}(t)} through a link of its own, as in \code{lcmm::multlcmm()}:
-\deqn{o_m + H_m(y_{im}) = \Lambda_i + C_i g_m + a_{im} + e_{im}.}\tabular{lll}{
+With \code{markers(A, B, log(C))} on the left of \code{fixed}, each marker measures the same latent process through a link of
+its own, as in \code{lcmm::multlcmm()}. The process has the fixed and random effects and any \code{cor}. Each marker adds:\tabular{lll}{
    Part \tab How to ask for it \tab Reported as \cr
-   Links \eqn{H_m} \tab \code{link}: one for all or one for each; by default \code{"linear"} \tab As in \code{\link[=spline_link]{spline_link()}} \cr
-   Origins \eqn{o_m} \tab Always; the first is 0 \tab \code{origin} \cr
-   Errors \eqn{e_{im}} \tab Always \tab Each marker's \code{var(residual)} \cr
-   Contrasts \eqn{g_m}, which sum to 0 \tab \code{contrast(sex)}, which includes the mean effect \tab \code{contrast(sex, A)} \cr
-   Random intercepts \eqn{a_{im}} \tab \code{marker_intercepts = TRUE} \tab Each marker's \code{var(Intercept)} \cr
+   A link \tab \code{link}: one for all or one for each; by default \code{"linear"} \tab As in \code{\link[=spline_link]{spline_link()}} \cr
+   An origin \tab Always; the first is 0 \tab \code{origin} \cr
+   An error \tab Always \tab Each marker's \code{var(residual)} \cr
+   Contrasts, which sum to 0 \tab \code{contrast(sex)}, which includes the mean effect \tab \code{contrast(sex, A)} \cr
+   A random intercept \tab \code{marker_intercepts = TRUE} \tab Each marker's \code{var(Intercept)} \cr
 }
 
 
@@ -170,10 +164,10 @@ that lacks its lower-order terms. Formulas see dates as those numbers of days, s
 }
 
 \section{Standard errors}{
-They come from the observed information. With \code{weights} or \code{cluster} they are sandwich errors,
-with the factor \eqn{G / (G - 1)} for \eqn{G} clusters. An estimate at a boundary, such as a zero
-variance, is marked and has none; the other estimates keep theirs. If the covariance of the random effects
-is singular, the variance and covariances of the last effect are at that boundary.
+They come from the observed information, or with \code{weights} or \code{cluster} from the sandwich: see
+\code{vignette("methods")}. An estimate at a boundary, such as a zero variance, is marked and has none; the other
+estimates keep theirs. If the covariance of the random effects is singular, the variance and covariances of the
+last effect are at that boundary.
 }
 
 \examples{

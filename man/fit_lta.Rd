@@ -197,10 +197,10 @@ and the class is inferred. \code{ng} counts observed classes too, and \code{\lin
 }
 
 \section{Standard errors}{
-They come from the observed information. With \code{weights} or \code{cluster} they are sandwich errors,
-with the factor \eqn{G / (G - 1)} for \eqn{G} clusters. An estimate at a boundary, such as a zero
-variance, is marked and has none; the other estimates keep theirs. If the covariance of the random effects
-is singular, the variance and covariances of the last effect are at that boundary.
+They come from the observed information, or with \code{weights} or \code{cluster} from the sandwich: see
+\code{vignette("methods")}. An estimate at a boundary, such as a zero variance, is marked and has none; the other
+estimates keep theirs. If the covariance of the random effects is singular, the variance and covariances of the
+last effect are at that boundary.
 }
 
 \examples{

@@ -42,8 +42,8 @@ the model, and \eqn{H(y)} follows the linear mixed model. Give one as the \code{
 }
 
 
-The beta link is \code{scale * ((1 / a + 1 / b) * pbeta(x, a, b) - 1 / a)}, where \code{x} runs from 0 to 1 over the
-range and its margins. It tends to a logarithm as the first shape goes to zero, which is a boundary.
+\code{vignette("methods")} gives their formulas. The beta link tends to a logarithm as its first shape goes to zero,
+which is a boundary.
 
 With the others, the latent process is 0 at the lower end of the range. Its unit is the standard deviation of the
 error (in the reference class, if they differ). lcmm has the same unit, and so the same slopes and variances.
