@@ -34,7 +34,7 @@ plan_events <- function(plan, fit, frame) {
 
 plan_dropout <- function(plan, block) {
   censored <- plan$columns[["censored"]]
-  plan$visits[[censored]] <- if (is.null(block$censored)) FALSE else plan$visits[[block$censored]]
+  plan$visits[[censored]] <- if (is.null(block$admin_censored)) FALSE else plan$visits[[block$admin_censored]]
   frame <- drawn_frame(plan$model, plan["visits"])
   trials <- frame$visits[[dropout_number(plan$model)]]
   measured <- take_rows(plan$visits, which(rowSums(!is.na(plan$visits[unlist(plan$outcomes)])) > 0))
@@ -166,7 +166,7 @@ drawn_block.trajmix_event <- function(part, number, plan) {
 
 #' @export
 drawn_block.trajmix_dropout <- function(part, number, plan) {
-  part$subject_level <- c(setdiff(part$subject_level, part$censored), plan$columns[["censored"]])
-  part$censored <- plan$columns[["censored"]]
+  part$subject_level <- c(setdiff(part$subject_level, part$admin_censored), plan$columns[["censored"]])
+  part$admin_censored <- plan$columns[["censored"]]
   part
 }

@@ -100,7 +100,7 @@ until_dropout <- function(data, model, drawn) {
   }
   leaves <- replace(logical(nrow(data)), trials$rows, drawn$values[[number]] == 1)
   subject <- data[[model$subject]]
-  for (name in model$blocks[[number]]$censored) data[[name]][subject %in% subject[leaves]] <- FALSE
+  for (name in model$blocks[[number]]$admin_censored) data[[name]][subject %in% subject[leaves]] <- FALSE
   take_rows(data, which(!follows_any(leaves, subject)))
 }
 

@@ -110,7 +110,9 @@ data_for_update <- function(fit, arguments, caller) {
   known <- c(names(fit$data), names(fit$event_data), names(arguments$data), names(arguments$event_data))
   map_formulas(fit$recipe$arguments, function(formula) known <<- c(known, names(attr(formula, "scope"))))
   settings <- c(list(arguments$dropout), arguments$outcomes, if (is.list(arguments$fixed)) arguments$fixed)
-  of_settings <- lapply(Filter(is.list, settings), function(x) Filter(is.character, x[c("time", "censored", "end")]))
+  of_settings <- lapply(Filter(is.list, settings), function(x) {
+    Filter(is.character, x[c("time", "admin_censored", "end")])
+  })
   others <- setdiff(c(named, unlist(of_settings)), known)
   if (length(others) == 0) {
     return(fit[wanted])

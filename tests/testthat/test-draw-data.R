@@ -59,6 +59,13 @@ test_that("dropout is drawn again, over the whole schedule", {
   expect_equal(visits$age - visits$time, data$age[data$time == 0][visits$id])
 })
 
+test_that("an early end that is no dropout is none in drawn data either", {
+  data <- transform(leaving_data(), late = id %% 2 == 0)
+  data <- data[!data$late | data$time < 3, ]
+  fit <- fit_growth(data, y ~ time, dropout = dropout_model(by_class = FALSE, admin_censored = "late"))
+  expect_drawn_from(fit, draw_sets(fit, 10))
+})
+
 # Two classes with constant hazards, who enter at ages from 0 to 3 and are censored 2 to 6 years later.
 entrant_data <- function() {
   data <- growth_data(n = 500, visits = 7)
