@@ -156,8 +156,7 @@ with_sequence_weights <- function(x, weights) {
     abort_argument("weights", paste("one number for each of the", counted(nrow(x$ids), "subject")), weights)
   }
   x$recipe$weights <- "weights"
-  x$weights <- read_sequence_sampling(x$recipe, list(weights = weights), x$ids)$weights
-  x
+  with_sequence_sampling(x, list(weights = weights))
 }
 
 #' @rdname cluster_sequences

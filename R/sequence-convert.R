@@ -37,10 +37,9 @@ matrix_sequences <- function(x, name) {
 # Where rows have no `names`, an `id` in other data could be meant to match their numbers, and so must agree with them.
 row_sequences <- function(codes, names, recipe, weights = NULL) {
   ids <- row_ids(names, nrow(codes[[1]]))
-  sampling <- read_sequence_sampling(recipe, list(weights = weights), ids)
-  x <- new_sequences(codes, ids, recipe, position_axis(ncol(codes[[1]])), sampling)
+  x <- new_sequences(codes, ids, recipe, position_axis(ncol(codes[[1]])))
   x$numbered_rows <- if (is.null(names)) as_frame(list(id = ids[[1]]))
-  x
+  with_sequence_sampling(x, list(weights = weights))
 }
 
 row_ids <- function(names, count) {

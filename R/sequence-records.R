@@ -34,7 +34,7 @@ read_state_records <- function(data, recipe) {
   list(
     recipe = recipe, codes = codes, ids = table$ids, axis = period_axis(recipe, clock),
     is_followed = followed_periods(follow_up, clock, recipe$periods),
-    sampling = read_sequence_sampling(recipe, table$subjects, table$ids),
+    sampling = table$subjects,
     left_out = left_out_records(records, table$ids, recipe),
     ends = sequence_ends(take_rows(records, used), recipe, follow_up, clock)
   )

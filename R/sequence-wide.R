@@ -28,7 +28,7 @@ read_wide_states <- function(data, recipe) {
     recipe = coded$recipe, codes = lapply(coded$codes, matrix, length(rows)), ids = ids, is_followed = TRUE,
     axis = if (is_numbered) list(values = waves, title = "Period") else position_axis(periods),
     numbered_rows = if (is.null(recipe$subject)) values,
-    sampling = read_sequence_sampling(recipe, sampling_columns(values, recipe), ids)
+    sampling = sampling_columns(values, recipe)
   )
 }
 
@@ -71,18 +71,25 @@ sampling_columns <- function(columns, recipe) {
   c(plain_columns(columns[recipe$weights], NULL), Map(subject_keys, columns[recipe$cluster], recipe$cluster))
 }
 
-# The `weights` and `cluster` that `recipe` names. `columns` has one value for each of the `ids`.
-read_sequence_sampling <- function(recipe, columns, ids) {
+# The `columns` that `recipe` names as weight and cluster have one value for each subject of `x`. Those who lack one
+# are left out.
+with_sequence_sampling <- function(x, columns) {
+  recipe <- x$recipe
   if (!is.null(recipe$weights)) check_numeric(columns[[recipe$weights]], recipe$weights, "The weight")
-  for (name in c(recipe$weights, recipe$cluster)) {
-    unknown <- is.na(columns[[name]]) | is.infinite(columns[[name]])
-    if (any(unknown)) {
-      abort(
-        "weights", "`", name, "` is missing or infinite for ", naming("subject", ids[[1]][unknown]),
-        ". Fill it in, or remove those rows."
-      )
-    }
+  reason <- rep(NA_character_, nrow(x$ids))
+  for (name in c(recipe$cluster, recipe$weights)) {
+    infinite <- x$ids[[1]][is.infinite(columns[[name]])]
+    if (length(infinite) > 0) abort("weights", "`", name, "` is infinite for ", naming("subject", infinite), ".")
+    reason[is.na(columns[[name]])] <- paste0("no value of `", name, "`")
   }
-  design <- sampling_design(recipe, list(ids = ids[[1]], subjects = columns))
-  list(weights = if (!is.null(recipe$weights)) design$weights, cluster = design$cluster)
+  kept <- which(is.na(reason))
+  if (length(kept) < length(reason)) {
+    lost <- unused_records(x$ids, which(!is.na(reason)), "subject", reason[!is.na(reason)])
+    if (length(kept) == 0) abort("no_data", "No subject can be used: ", toString(describe_left_out(lost)), ".")
+    x$left_out <- rbind(lost, take_rows(x$left_out, which(!x$left_out[[1]] %in% lost[[1]])))
+    x <- take_sequences(x, kept)
+  }
+  design <- sampling_design(recipe, list(ids = x$ids[[1]], subjects = lapply(columns, `[`, kept)))
+  x[c("weights", "cluster")] <- list(if (!is.null(recipe$weights)) design$weights, design$cluster)
+  x
 }

@@ -59,6 +59,7 @@
 #' @param missing_start,missing_middle,missing_end Strings: see "Periods with no state".
 #' @param weights String: a column of sampling weights, which costs, clusters and plots then follow.
 #' @param cluster String: a column of sampling units, such as the clinic, for the standard errors of later analyses.
+#'   A subject with no weight or cluster is left out, and [left_out()] lists them.
 #' @return A list of class `trajmix_sequences`, with subjects in order of first appearance. It has `print()`,
 #'   [plot()][plot.trajmix_sequences] and `as.matrix()` methods. The matrix has `"(missing)"` for the missing state
 #'   and `NA` after the end of a sequence, and joins channels with `+`. `tidy()` has the same in long form: the
@@ -124,22 +125,22 @@ build_sequences <- function(data, recipe) {
     absorbed
   }, read$codes, recipe$states, recipe$fill, recipe$absorbing)
   raise_cautions(c(unlist(unname(lapply(channels, `[[`, "caution"))), twin_label_cautions(recipe$states)))
-  x <- new_sequences(lapply(channels, `[[`, "codes"), read$ids, recipe, read$axis, read$sampling, read$left_out)
+  x <- new_sequences(lapply(channels, `[[`, "codes"), read$ids, recipe, read$axis, read$left_out)
   x[c("ends", "numbered_rows")] <- list(read$ends, read$numbered_rows)
-  x
+  with_sequence_sampling(x, read$sampling)
 }
 
 # `codes` has a matrix for each channel, with NA for no state. The result's has such a list for each imputation, in
 # which states count from 1, the missing state comes last, and 0 follows the end. The `axis` has a `title` and the
 # `values` at which periods start. Callers may add each subject's `ends`, from sequence_ends(), and, where the ids are
 # only row numbers, the `numbered_rows`: columns that other data must match before they are joined by position.
-new_sequences <- function(codes, ids, recipe, axis, sampling = NULL, left_out = NULL) {
+new_sequences <- function(codes, ids, recipe, axis, left_out = NULL) {
   settled <- settle_missing_states(codes, lengths(recipe$states), recipe$missing)
   if (settled$is_shifted) axis <- position_axis(ncol(codes[[1]]), "Position in the sequence")
   if (is.null(left_out)) left_out <- unused_records(ids, integer(), "subject", character())
   structure(class = "trajmix_sequences", list(
-    ids = ids, codes = list(settled$codes), recipe = recipe, axis = axis, weights = sampling$weights,
-    cluster = sampling$cluster, changed = settled$changed, left_out = left_out
+    ids = ids, codes = list(settled$codes), recipe = recipe, axis = axis, weights = NULL, cluster = NULL,
+    changed = settled$changed, left_out = left_out
   ))
 }
 

@@ -70,7 +70,8 @@ Their spells need no \code{stop}.}
 
 \item{weights}{String: a column of sampling weights, which costs, clusters and plots then follow.}
 
-\item{cluster}{String: a column of sampling units, such as the clinic, for the standard errors of later analyses.}
+\item{cluster}{String: a column of sampling units, such as the clinic, for the standard errors of later analyses.
+A subject with no weight or cluster is left out, and \code{\link[=left_out]{left_out()}} lists them.}
 }
 \value{
 A list of class \code{trajmix_sequences}, with subjects in order of first appearance. It has \code{print()},

@@ -172,7 +172,7 @@ reported_inputs <- list(
     "y exit", data = blanking("y", person == 7), is_new = TRUE, loses = "measurement", says = "without measurements"
   ),
   `a subject without a covariate` = losing_subject("x", blanking("x", person == 7), is_unanswered = TRUE),
-  `a subject without a weight` = losing_subject("w !state", blanking("w", person == 7)),
+  `a subject without a weight` = losing_subject("w", blanking("w", person == 7)),
   `blank text for a label` = losing_subject(
     "group", setting(group = factor(ifelse(person == 7, c("", " "), .))), is_unanswered = TRUE
   ),

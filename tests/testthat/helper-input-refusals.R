@@ -109,9 +109,6 @@ refused_inputs <- list(
   `an event time that varies` = refusal(
     "visits exit", setting(exit = replace(., then, 9)), "varies_within_subject", "`exit`.*subject 7"
   ),
-  `a sequence without a weight` = refusal(
-    "w state", blanking("w", person == 7), "weights", "`w` is missing.*subject 7"
-  ),
   `a negative weight` = refusal(
     "w", setting(w = replace(., person == 7, -1)), "weights", "`w` is negative for subject 7"
   ),
