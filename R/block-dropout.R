@@ -1,16 +1,19 @@
 #' Dropout that is not at random
 #'
-#' Adds to [fit_gbtm()], [fit_lcmm()], [fit_multi()] or [fit_lta()] a logistic model of leaving the study, with
-#' coefficients for each class. Who left, and when, then says something about the class, and the classes' shares are
-#' those at the start of the study (Haviland, Jones and Nagin 2011).
+#' Adds to [fit_gbtm()], [fit_lcmm()], [fit_multi()], [fit_dual()] or [fit_lta()] a logistic model of leaving the study,
+#' with coefficients for each class. Who left, and when, then says something about the class, and the classes' shares
+#' are those at the start of the study (Haviland, Jones and Nagin 2011).
 #'
 #' @details
 #' Each measurement before the `end` of follow-up is a trial of whether it is the subject's last. A
 #' missed visit that is followed by another measurement is missing at random, and is no trial. `lag1`
 #' is the outcome at the trial's own visit, the last before the possible dropout. `lag2` is the
 #' measurement before that or, at a subject's first visit, the same one. Covariates are taken at the
-#' trial's visit too. A structural-zero group (`order = -1`) gets no lags. With several outcomes, a visit is a row
-#' that has any of them, and there are no lags.
+#' trial's visit too. A structural-zero group (`order = -1`) gets no lags.
+#'
+#' With several outcomes or markers, a visit is a row that has any of them. The lags are the latest measurements of the
+#' first outcome, so put first the one that drives dropout. A trial before its first measurement has no lags, and
+#' [left_out()] lists it. In [fit_dual()], dropout depends on the class of the first outcome.
 #'
 #' A fit with dropout has a likelihood for more data, so it cannot be compared with one without.
 #' [simulate()] keeps each subject's visits, and draws no dropout.
@@ -62,7 +65,7 @@ with_dropout <- function(outcomes, dropout, data, ng) {
   }
   check_result(dropout, "dropout", "trajmix_dropout_model", "dropout_model")
   lags <- check_orders(dropout$lags, "lags", most = 2, ng)
-  if (length(outcomes) > 1) check_shared_visits(outcomes, lags)
+  if (length(outcomes) > 1) check_shared_visits(outcomes)
   # The responses of a class that is always at the floor can explain nothing.
   if (dropout$by_class) lags <- ifelse(active_classes(outcomes[[1]], ng), lags, pmin(lags, 0L))
   block <- c(dropout[c("end", "admin_censored", "by_class")], list(
@@ -78,8 +81,7 @@ dropout_number <- function(model) {
   Position(function(block) inherits(block, "trajmix_dropout"), model$blocks)
 }
 
-check_shared_visits <- function(outcomes, lags) {
-  if (any(lags > 0)) abort("argument", "Several outcomes have no one last response, so `lags` must be 0 or -1.")
+check_shared_visits <- function(outcomes) {
   if (length(unique(unlist(lapply(outcomes, `[[`, "time")))) > 1) {
     abort("time", "Dropout follows a subject's last visit, so the outcomes must share one column of times.")
   }
@@ -101,8 +103,7 @@ restrict_block.trajmix_dropout <- function(part, given) {
   part
 }
 
-# The marks are each trial's `position` among the subject's visits, that of the `previous`
-# measurement, whether it `is_last`, and the `end` of follow-up.
+# The marks are those of lag_positions(), whether each trial `is_last`, and the `end` of follow-up.
 #' @export
 read_follow_up.trajmix_dropout <- function(part, table, outcomes) {
   lacking <- rep(NA_character_, length(table$ids))
@@ -114,24 +115,34 @@ read_follow_up.trajmix_dropout <- function(part, table, outcomes) {
   rows <- visits$rows[measured]
   subject <- visits$subject[measured]
   time <- table$values[[part$time]][rows]
-  position <- sequence(tabulate(visits$subject))[measured]
-  is_first <- differs_from_last(subject)
-  marks <- list(
-    position = position, previous = ifelse(is_first, position, c(0L, position)[seq_along(position)]),
-    is_last = c(is_first[-1], TRUE)[seq_along(rows)] & time >= last_seen(part, table, outcomes)[subject],
+  marks <- c(lag_positions(outcomes[[1]], rows, subject), list(
+    is_last = !duplicated(subject, fromLast = TRUE) & time >= last_seen(part, table, outcomes)[subject],
     end = follow_up_end(part, table, time, subject)
-  )
+  ))
   is_censored <- if (is.null(part$admin_censored)) FALSE else table$values[[part$admin_censored]][rows] == 1
   is_trial <- time < marks$end - 1e-12 * abs(marks$end) & !(marks$is_last & is_censored)
   if (part$given == "history") is_trial <- is_trial & duplicated(subject, fromLast = TRUE)
   for (name in part$subject_level) lacking[is.na(table$subjects[[name]])] <- paste0("no value of `", name, "`")
   gap <- visit_gaps(part$designs, table$values)[rows]
+  gap[is.na(marks$position) & max(part$lags) > 0] <- paste0("no `", names(outcomes)[1], "` yet")
   used <- which(is_trial & is.na(gap))
   lost <- which(is_trial & !is.na(gap))
   list(
     rows = rows[used], subject = subject[used], marks = lapply(marks, `[`, used), informs = FALSE, lacking = lacking,
     lost = list(unit = "dropout record", rows = rows[lost], reason = gap[lost])
   )
+}
+
+# For each of the `rows`, the `position` of the `outcome`'s latest measurement among the `subject`'s visits of it, and
+# that of the `previous` one. They are NA before the first.
+lag_positions <- function(outcome, rows, subject) {
+  measured <- measured_units(c(outcome["rows"], outcome$marks))
+  position <- sequence(tabulate(outcome$subject))[measured]
+  owner <- outcome$subject[measured]
+  previous <- position[seq_along(position) - !differs_from_last(owner)]
+  latest <- cummax(match(rows, outcome$rows[measured], 0L))
+  latest[c(0L, owner)[latest + 1] != subject] <- NA
+  list(position = position[latest], previous = previous[latest])
 }
 
 # The time of each subject's last outcome. One that is unusable for want of a covariate still shows

@@ -18,6 +18,7 @@
 #' @param outcomes List of two results of [gbtm_outcome()] or [lcmm_outcome()].
 #' @param ng Whole numbers from 2 to 10: the classes of each outcome, or one number for both.
 #' @param classmb,classmb2 One-sided formulas: subject-level covariates of the first and second class.
+#' @param dropout The result of [dropout_model()]: leaving the study, which depends on the class of the first outcome.
 #' @return A list of class `trajmix_dual` and `trajmix_fit`, with the methods that [fit_lcmm()] lists.
 #' @examples
 #' pbc <- transform(survival::pbcseq, year = day / 365.25)
@@ -30,7 +31,8 @@
 #' class_links(fit)
 #' @export
 fit_dual <- function(outcomes, data, subject, time = NULL, ng = 2, ..., classmb = ~1, classmb2 = ~1,
-                     weights = NULL, cluster = NULL, prior = NULL, start = NULL, control = trajmix_control()) {
+                     dropout = NULL, weights = NULL, cluster = NULL, prior = NULL, start = NULL,
+                     control = trajmix_control()) {
   check_no_dots(...)
   check_data_frame(data, "data")
   outcomes <- check_outcomes(outcomes, "outcomes", count = 2)
@@ -46,11 +48,13 @@ fit_dual <- function(outcomes, data, subject, time = NULL, ng = 2, ..., classmb 
   model <- c(settings, list(
     title = "Dual trajectory model", class = "trajmix_dual", ng = ng[1],
     other = list(ng = ng[2], step = ng[1], labels = NULL, reference = 1L),
-    structure = new_linked(formulas, ng, data), blocks = blocks, is_proc_traj = are_group_based(outcomes)
+    structure = new_linked(formulas, ng, data), blocks = with_dropout(blocks, dropout, data, ng[1]),
+    is_proc_traj = are_group_based(outcomes)
   ))
   model$time <- first_time(settings, outcomes)
   fit <- fit_model(model, data, start, check_control(control))
-  with_recipe(fit, "fit_dual", match.call(), c(list(outcomes = outcomes, ng = ng), settings, formulas))
+  arguments <- c(list(outcomes = outcomes, ng = ng), settings, formulas, list(dropout = dropout))
+  with_recipe(fit, "fit_dual", match.call(), arguments)
 }
 
 #' How two class variables are linked

@@ -133,7 +133,11 @@ resized_recipe <- function(recipe, counts, before) {
   if (length(counts) == 1) {
     recipe$arguments <- resized_settings(recipe$arguments, counts, before)
   } else {
-    recipe$arguments$outcomes <- Map(resized_settings, recipe$arguments$outcomes, counts, before)
+    outcomes <- recipe$arguments$outcomes
+    # Dropout goes with the classes of the first outcome.
+    first <- resized_settings(list(outcomes[[1]], recipe$arguments$dropout), counts[1], before[1])
+    recipe$arguments$outcomes[] <- list(first[[1]], resized_settings(outcomes[[2]], counts[2], before[2]))
+    recipe$arguments["dropout"] <- first[2]
   }
   recipe$arguments[c("ng", names(rules))] <- c(list(counts), lapply(rules, function(rule) rule(counts)))
   recipe

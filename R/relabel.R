@@ -92,7 +92,8 @@ permute_recipe <- function(recipe, order, blocks, is_only_variable) {
   if (is_only_variable) {
     recipe$arguments <- permute_orders(recipe$arguments, order)
   } else {
-    recipe$arguments$outcomes[blocks] <- permute_orders(recipe$arguments$outcomes[blocks], order)
+    recipe$arguments$outcomes[blocks[1]] <- permute_orders(recipe$arguments$outcomes[blocks[1]], order)
+    if (blocks[1] == 1) recipe$arguments["dropout"] <- permute_orders(recipe$arguments["dropout"], order)
   }
   recipe
 }

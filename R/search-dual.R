@@ -28,5 +28,6 @@ independent_table <- function(model, first, second) {
   first <- first[, class_values(model, table_columns(model)), drop = FALSE]
   second <- second[, class_values(model$other, table_columns(model)), drop = FALSE]
   effects <- matrix(0, length(table_rows(model)[[1]]) - 1, ncol(first))
-  rbind(first[1, ] + second[1, ], effects, first[-1, , drop = FALSE], second[-1, , drop = FALSE])
+  of_dropout <- initial_parameters(model)$table[unlist(table_rows(model)[-(1:3)]), , drop = FALSE]
+  rbind(first[1, ] + second[1, ], effects, first[-1, , drop = FALSE], second[-1, , drop = FALSE], of_dropout)
 }

@@ -51,7 +51,7 @@ redundant_cells.trajmix_linked <- function(part, table) {
 #' @export
 describe_part.trajmix_linked <- function(part) {
   formulas <- vapply(part$designs, function(design) deparse1(design$terms[[2]]), "")
-  shown <- paste0(part$outcomes, " ~ ", formulas)[formulas != "1"]
+  shown <- paste0(part$outcomes[1:2], " ~ ", formulas)[formulas != "1"]
   if (length(shown) > 0) c(Membership = paste(shown, collapse = "; "))
 }
 

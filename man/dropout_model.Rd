@@ -34,17 +34,20 @@ dropout, such as those who were recruited late.}
 A list of class \code{trajmix_dropout_model}.
 }
 \description{
-Adds to \code{\link[=fit_gbtm]{fit_gbtm()}}, \code{\link[=fit_lcmm]{fit_lcmm()}}, \code{\link[=fit_multi]{fit_multi()}} or \code{\link[=fit_lta]{fit_lta()}} a logistic model of leaving the study, with
-coefficients for each class. Who left, and when, then says something about the class, and the classes' shares are
-those at the start of the study (Haviland, Jones and Nagin 2011).
+Adds to \code{\link[=fit_gbtm]{fit_gbtm()}}, \code{\link[=fit_lcmm]{fit_lcmm()}}, \code{\link[=fit_multi]{fit_multi()}}, \code{\link[=fit_dual]{fit_dual()}} or \code{\link[=fit_lta]{fit_lta()}} a logistic model of leaving the study,
+with coefficients for each class. Who left, and when, then says something about the class, and the classes' shares
+are those at the start of the study (Haviland, Jones and Nagin 2011).
 }
 \details{
 Each measurement before the \code{end} of follow-up is a trial of whether it is the subject's last. A
 missed visit that is followed by another measurement is missing at random, and is no trial. \code{lag1}
 is the outcome at the trial's own visit, the last before the possible dropout. \code{lag2} is the
 measurement before that or, at a subject's first visit, the same one. Covariates are taken at the
-trial's visit too. A structural-zero group (\code{order = -1}) gets no lags. With several outcomes, a visit is a row
-that has any of them, and there are no lags.
+trial's visit too. A structural-zero group (\code{order = -1}) gets no lags.
+
+With several outcomes or markers, a visit is a row that has any of them. The lags are the latest measurements of the
+first outcome, so put first the one that drives dropout. A trial before its first measurement has no lags, and
+\code{\link[=left_out]{left_out()}} lists it. In \code{\link[=fit_dual]{fit_dual()}}, dropout depends on the class of the first outcome.
 
 A fit with dropout has a likelihood for more data, so it cannot be compared with one without.
 \code{\link[=simulate]{simulate()}} keeps each subject's visits, and draws no dropout.

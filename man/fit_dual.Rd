@@ -13,6 +13,7 @@ fit_dual(
   ...,
   classmb = ~1,
   classmb2 = ~1,
+  dropout = NULL,
   weights = NULL,
   cluster = NULL,
   prior = NULL,
@@ -34,6 +35,8 @@ fit_dual(
 \item{...}{Not used: later arguments need their full names.}
 
 \item{classmb, classmb2}{One-sided formulas: subject-level covariates of the first and second class.}
+
+\item{dropout}{The result of \code{\link[=dropout_model]{dropout_model()}}: leaving the study, which depends on the class of the first outcome.}
 
 \item{weights}{String: a column of subjects' sampling weights, which are rescaled to sum to the
 number of subjects. A subject of weight zero is classified but not counted.}

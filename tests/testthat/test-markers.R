@@ -156,7 +156,6 @@ test_that("what cannot be meant is refused", {
   refused(fit_markers(a ~ contrast(x), link = "beta"), "for several markers")
   refused(fit_markers(markers(a, b, c) ~ time * contrast(x)), "a term of its own")
   refused(fit_markers(link = NULL, family = poisson()), "needs a continuous link")
-  refused(fit_markers(dropout = dropout_model(1)), "no one last response")
   refused(fit_markers(markers(a, g) ~ time, link = c("linear", "thresholds"), cor = "ar1"), "no `cor`")
   turned <- graded$parameters
   strength <- focused_rows(graded)[mixed_rows(focused_block(graded))$residual[2]]
