@@ -13,7 +13,11 @@
 #' With rare answers, or only a few hundred subjects, it rejects too often. With clusters it needs many more of
 #' them than degrees of freedom. There is no test for a pair whose table the model must fit exactly.
 #'
-#' @param fit A fit from [fit_lca()].
+#' In a latent transition analysis a pair is two items at the same wave. Tables and residuals are summed over the waves,
+#' given the status and any random intercept, and the test allows for a subject's several waves. It does not look for
+#' dependence between waves.
+#'
+#' @param fit A fit from [fit_lca()] or [fit_lta()].
 #' @param x The result of `bivariate_residuals()`.
 #' @param max_pairs Whole number: the most pairs to print.
 #' @param ... Not used.
@@ -29,15 +33,14 @@
 #' plot(pairs)
 #' @export
 bivariate_residuals <- function(fit) {
-  frame <- lca_frame(fit)
+  frame <- items_frame(fit)
   names <- names(listed_items(fit$model))
   if (length(names) < 2) abort("argument", "Bivariate residuals need at least two items.")
-  found <- fit_results(fit, frame, c("posterior", "scores"))
-  answers <- answer_codes(frame)
-  items <- lapply(outcome_views(fit)[names], function(view) {
-    item_residuals(view, frame$subjects, answers[, view$model$focus], found$posterior)
-  })
-  basis <- score_basis(found$scores %*% fit$parameters$information_root, frame$weights)
+  states <- trait_states(fit, frame)
+  answers <- answer_codes(fit$model, frame)
+  items <- lapply(match(names, names(fit$model$blocks)), item_residuals, states, frame, answers)
+  basis <- score_basis(free_scores(fit, frame) %*% fit$parameters$information_root, frame$weights)
+  frame$units <- classed_units(fit$model, frame)
   frame$leverage <- rowSums(basis^2) * frame$weights / pmax(frame$counts, 1)
   pairs <- utils::combn(length(names), 2)
   rows <- apply(pairs, 2, function(pair) pair_dependence(items[[pair[1]]], items[[pair[2]]], basis, frame))
@@ -49,17 +52,20 @@ bivariate_residuals <- function(fit) {
   table <- take_rows(table, order(log_p))
   notes <- paste0(
     sum(table$adj.p.value < 0.05, na.rm = TRUE), " of ", counted(nrow(table), "pair"),
-    " depend on each other within classes, at an adjusted level of 5%."
+    " depend on each other within ", tolower(class_noun(fit)), "es, at an adjusted level of 5%."
   )
   structure(new_result(table, "trajmix_bivariate", "Local dependence between items", notes), items = names)
 }
 
-# Matrices with a row for each subject, which is 0 where the answer is missing. `observed` has a column
-# for each category, or one of values. `expected` and `residuals` are like it for each class, times the
+# Matrices with a row for each unit, which is 0 where the answer to item `number` is missing. `observed` has a column
+# for each category, or one of values. `expected` and `residuals` are like it for each class of the `states`, times the
 # root of the class's posterior probability, so that their products are averages over classes.
-item_residuals <- function(fit, subjects, answers, posterior) {
-  known <- which(!is.na(answers))
-  means <- category_means(fit, take_rows(subjects, known))
+item_residuals <- function(number, states, frame, answers) {
+  answers <- answers[, number]
+  posterior <- states$posterior
+  known <- class_units(states$fits[[1]]$model, frame, number)
+  by_node <- lapply(states$fits, function(fit) category_means(focus_on(fit, number), frame$visits[[number]]$data))
+  means <- do.call(Map, c(list(cbind), by_node))
   padded <- function(values) replace(numeric(length(answers)), known, values)
   values <- if (length(means) == 1) list(answers[known]) else lapply(seq_along(means), `==`, answers[known])
   observed <- do.call(cbind, lapply(values, padded))
@@ -86,7 +92,8 @@ score_basis <- function(scores, weights) {
 
 pair_dependence <- function(first, second, basis, frame) {
   both <- first$is_known & second$is_known
-  weights <- frame$weights * both
+  subject <- frame$units$subject
+  weights <- frame$weights[subject] * both
   over_classes <- function(of, ...) Reduce(`+`, Map(of, ...))
   cells <- expand.grid(seq_len(ncol(first$residuals[[1]])), seq_len(ncol(second$residuals[[1]])))
   product <- function(a, b) a[, cells[[1]], drop = FALSE] * b[, cells[[2]], drop = FALSE]
@@ -96,10 +103,10 @@ pair_dependence <- function(first, second, basis, frame) {
   expected <- over_classes(function(a, b) crossprod(a * weights, b), first$expected, second$expected)
   has_table <- min(dim(observed)) > 1 && sum(weights) > 0
   c(
-    subjects = sum(frame$counts[both]),
+    subjects = sum(frame$counts[unique(subject[both])]),
     bvr = if (has_table) sum(((observed - expected)^2 / expected)[expected > 0]) / nrow(cells) else NA,
     correlation = if (nrow(cells) == 1) sum(weights * products) / (spread(first) * spread(second)) else NA,
-    score_test(products, basis, frame)
+    score_test(rowsum(products, subject), basis, frame)
   )
 }
 
@@ -152,4 +159,3 @@ plot.trajmix_bivariate <- function(x, ...) {
     plot_theme() +
     ggplot2::theme(panel.grid.major = ggplot2::element_blank())
 }
-

@@ -38,7 +38,7 @@ fit_on_grid <- function(fit_with, nodes) {
 nodes_needed <- function(fit, count) {
   frame <- fit_frame(fit)
   value <- function(count) {
-    fit$model <- with_nodes(fit$model, count)
+    fit$model <- with_grid(fit$model, normal_nodes(count))
     with_fit_engine(fit, frame, function(engine) log_likelihood(engine, fit$parameters))
   }
   coarse <- value(count)
@@ -51,12 +51,28 @@ nodes_needed <- function(fit, count) {
   count
 }
 
-with_nodes <- function(model, count) {
+with_grid <- function(model, nodes) {
   model$blocks <- lapply(model$blocks, function(block) {
-    if (is.null(block$nodes)) block else replace(block, "nodes", list(normal_nodes(count)))
+    if (is.null(block$nodes)) block else replace(block, "nodes", list(nodes))
   })
   check_chain_size(last_block(model))
   model
+}
+
+# The `fits` that hold any random intercept at each of its nodes, and each unit's joint `posterior` of class and node.
+trait_states <- function(fit, frame) {
+  nodes <- last_block(fit$model)$nodes
+  if (is.null(nodes)) {
+    return(list(fits = list(fit), posterior = fit_results(fit, frame, "posterior")$posterior))
+  }
+  fits <- lapply(nodes$values, function(node) {
+    replace(fit, "model", list(with_grid(fit$model, list(values = node, weights = 1))))
+  })
+  found <- lapply(fits, fit_results, frame, c("posterior", "loglik"))
+  trait <- normalise_logs(do.call(cbind, Map(function(at, weight) at$loglik + log(weight), found, nodes$weights)))
+  subject <- chain_units(fit, frame)$subject
+  joint <- lapply(seq_along(found), function(j) found[[j]]$posterior * trait[subject, j])
+  list(fits = fits, posterior = do.call(cbind, joint))
 }
 
 # The mean of each subject's random intercept given their data, in standard deviations.

@@ -5,12 +5,12 @@ characteristics_table <- function(classes, tables, sizes, settings, left_out, ca
   count <- function(n, class) {
     ifelse(is_whole_count | class == 0 & is_whole(round(n, 6)), decimals(n, 0), decimals(n, 1))
   }
-  sizes <- c(sum(classes$weights), sizes)
+  sizes <- c(sum(classes$weights[!is.na(classes$unit)]), sizes)
   top <- c("Subjects", "n (%)", paste0(count(sizes, seq_along(sizes) - 1), " (", percent(sizes / sizes[1]), ")"), "")
   cells <- do.call(rbind, c(list(top), lapply(tables, variable_cells, length(sizes), count, settings)))
-  headings <- class_names(classes)
+  headings <- classes$names
   is_modal <- settings$method == "modal" && is.null(classes$clusters)
-  if (is_modal) headings <- paste("Assigned to", sub("^Class ", "class ", headings))
+  if (is_modal) headings <- paste("Assigned to", sub("^(Class|Status) ", "\\L\\1 ", headings, perl = TRUE))
   columns <- split(cells, col(cells))
   names(columns) <- make.unique(c("Characteristic", "Measure", "All", headings, "p"))
   estimates <- do.call(rbind, tables)
@@ -19,9 +19,18 @@ characteristics_table <- function(classes, tables, sizes, settings, left_out, ca
   structure(
     as_frame(columns),
     class = c("trajmix_characteristics", "data.frame"), estimates = estimates,
-    title = paste("Characteristics by", if (is_modal) "assigned class" else group_noun(classes)),
+    title = paste0("Characteristics by ", if (is_modal) "assigned ", tolower(classes$noun), describe_wave(classes)),
     notes = c(characteristics_notes(classes, estimates, settings, left_out), sprintf("Warning: %s", cautions))
   )
+}
+
+describe_wave <- function(classes) {
+  times <- unique(classes$units$time[stats::na.omit(classes$unit)])
+  if (length(times) == 1) {
+    paste0(" at ", classes$fit$model$time, " = ", format(as_given_times(classes$fit, times)))
+  } else if (length(times) > 1) {
+    " at the first visit"
+  }
 }
 
 # A matrix with a row for each level or statistic. The `table` has `width` rows for each, starting with everyone's.

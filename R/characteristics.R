@@ -24,7 +24,10 @@
 #'
 #' Percentages are of the subjects who have a value. A fitted subject without a row in `data` counts as missing.
 #'
-#' @param fit A fit from trajmix with two or more classes, other than a transition model. Or
+#' # Latent transition analysis
+#' The columns are the statuses at one `wave`. Subjects who were not measured there are left out, and counted in a note.
+#'
+#' @param fit A fit from trajmix with two or more classes. Or
 #'   [clusters][trajmix_clusters], whose assignments are taken as given. Variables that formed them get no test.
 #' @param variables One-sided formula such as `~ age + factor(stage)`, or a character vector of columns.
 #' @param data Data frame with the fit's subject column, in one or more rows for each subject. Without ids, the
@@ -32,6 +35,8 @@
 #' @param method String: see "Methods".
 #' @param ... Not used: later arguments need their full names.
 #' @param intervals Logical: show confidence intervals, in place of standard deviations and counts?
+#' @param wave Number: a value of the time column, for a fit of [fit_lta()]. By default the first status, as in
+#'   [class_predictors()]: that of the first wave, or in continuous time of each subject's first visit.
 #' @inheritParams class_predictors
 #' @param level Number: the confidence level.
 #' @return A data frame of text, of class `trajmix_characteristics`, for `print()` and `knitr::kable()`. Left to
@@ -46,19 +51,21 @@
 #' class_characteristics(fit, ~ age + sex, baseline, "bch", intervals = TRUE)
 #' @export
 class_characteristics <- function(fit, variables, data = NULL, method = c("posterior", "bch", "modal"), ...,
-                                  intervals = FALSE, classes_of = 1, level = 0.95) {
+                                  intervals = FALSE, wave = NULL, classes_of = 1, level = 0.95) {
   check_no_dots(...)
   if (is_clusters(fit)) method <- cluster_step_method(if (!missing(method)) check_choice(method))
   settings <- list(method = check_choice(method), intervals = check_flag(intervals, "intervals"))
   settings$level <- check_fraction(level, "level")
   classes <- fitted_classes(fit, classes_of, FALSE)
-  if (has_chain(fit)) abort("argument", "In a transition model the class changes by wave. Use `class_predictors()`.")
+  classes$unit <- described_units(classes, wave)
   if (is.null(data)) data <- if (is_clusters(fit)) fit[["data"]] else fitted_rows(fit)
   check_data_frame(data, "data")
   parts <- list(structure = new_mixture(characteristics_formula(variables), data), blocks = list())
   related <- read_related(classes, parts, data)
   if (settings$method == "bch") check_not_formative(classes, related)
-  sample <- related_sample(classes, related, rep(NA_character_, length(related$subject)))
+  is_absent <- is.na(classes$unit[related$subject])
+  sample <- related_sample(classes, related, ifelse(is_absent, "no measurement at the wave", NA_character_))
+  related$subject[is_absent] <- NA
   values <- characteristic_values(parts$structure$designs$membership, related, data, length(classes$weights))
   # The errors of classification depend on who has a value.
   patterns <- vapply(values, function(x) toString(which(is.na(x) & settings$method == "bch")), "")
@@ -73,6 +80,12 @@ class_characteristics <- function(fit, variables, data = NULL, method = c("poste
   cautions <- c(sample$cautions, cautions[!duplicated(names(cautions))])
   raise_cautions(cautions)
   characteristics_table(classes, tables, found[[1]]$sizes, settings, sample$described, cautions)
+}
+
+# For each subject, the unit whose class is described, or NA.
+described_units <- function(classes, wave) {
+  first <- which(differs_from_last(classes$units$subject))
+  distal_units(classes, seq_along(classes$weights), wave, classes$units$time[first])
 }
 
 characteristics_formula <- function(variables) {
@@ -135,12 +148,13 @@ describe_by_class <- function(classes, values, settings) {
 
 # Calls `action` with a list: the weights by subject and class `at` a table of the `step` that estimated them.
 with_class_weights <- function(classes, method, used, action) {
+  by_subject <- function(weights) replace(weights[classes$unit, , drop = FALSE], is.na(classes$unit), 0)
   weighting <- function(step, name) {
-    list(step = step, at = function(table = step$parameters$table) step$gives(table)[[name]])
+    list(step = step, at = function(table = step$parameters$table) by_subject(step$gives(table)[[name]]))
   }
   switch(method,
-    modal = action(list(at = function() diag(classes$model$ng)[classes$units$assigned, , drop = FALSE])),
-    bch = with_evidence(classes, "bch", used, function(evidence) {
+    modal = action(list(at = function() by_subject(diag(classes$model$ng)[classes$units$assigned, , drop = FALSE]))),
+    bch = with_evidence(classes, "bch", classes$unit[used], function(evidence) {
       action(c(weighting(evidence$steps[[1]], "weights"), evidence["cautions"]))
     }),
     with_engine(classes$spec, classes$control, function(engine) {
@@ -181,12 +195,13 @@ means_covariance <- function(classes, y, weights, passed, centres) {
 
 # The rows of tidy() for the variable `x`, whose columns are `y`. Class 0 is everyone.
 variable_table <- function(classes, name, x, y, weights, passed, settings) {
+  is_described <- !is.na(classes$unit)
   rows <- rbind(
     mean_table(classes, x, y, matrix(1, nrow(y)), array(0, dim(y)), 0, settings),
     mean_table(classes, x, y, weights, passed, seq_len(ncol(weights)), settings)
   )
-  if (anyNA(x)) {
-    counted <- cbind(1, weights) * classes$weights
+  if (anyNA(x[is_described])) {
+    counted <- cbind(is_described, weights, deparse.level = 0) * classes$weights
     missing <- colSums(counted[is.na(x), , drop = FALSE])
     added <- list(measure = "missing", class = seq_along(missing) - 1, subjects = missing)
     added$estimate <- missing / colSums(counted)

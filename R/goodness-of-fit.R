@@ -1,4 +1,4 @@
-#' Goodness of fit of a latent class analysis
+#' Goodness of fit of a latent class or transition analysis
 #'
 #' Compares the fit with the saturated model, in which each pattern of answers has its own probability in each
 #' group. All items must have categories.
@@ -14,7 +14,10 @@
 #' (patterns are then pooled over them), with weights or clusters, and where the table has more cells than
 #' subjects. [bivariate_residuals()] works in all these cases.
 #'
-#' @param fit A fit from [fit_lca()].
+#' In a latent transition analysis a pattern is the answers at all waves, so the table is soon sparse. There is no one
+#' table to test in continuous time, with covariates besides the `group`, or with a model of dropout.
+#'
+#' @param fit A fit from [fit_lca()] or [fit_lta()].
 #' @return A data frame with a row for each `test`: its `statistic`, `df` and `p.value`. It prints with notes on
 #'   how far to trust them.
 #' @examples
@@ -23,7 +26,7 @@
 #' goodness_of_fit(fit_lca(c("ascites", "hepato", "spiders", "edema"), entry, ng = 2))
 #' @export
 goodness_of_fit <- function(fit) {
-  frame <- lca_frame(fit)
+  frame <- items_frame(fit)
   sizes <- category_counts(fit$model)
   if (any(sizes == 0)) {
     abort(
@@ -31,12 +34,16 @@ goodness_of_fit <- function(fit) {
       ". Use `bivariate_residuals()`."
     )
   }
-  answers <- answer_codes(frame)
+  expected_of <- pattern_function(fit, frame)
+  # A subject's waves go side by side.
+  answers <- matrix(t(answer_codes(fit$model, frame)), length(frame$ids), byrow = TRUE)
+  is_asked <- colSums(!is.na(answers)) > 0
+  sizes <- rep_len(sizes, ncol(answers))[is_asked]
+  answers <- answers[, is_asked, drop = FALSE]
   counted <- which(frame$weights > 0)
   tables <- lapply(split(counted, group_numbers(fit$model, frame)[counted]), pattern_table, answers, frame$weights)
   completions <- sum(unlist(lapply(tables, function(table) completion_counts(table$answers, sizes))))
   if (anyNA(answers)) check_completions(completions, sizes)
-  expected_of <- pattern_function(fit, frame)
   ratios <- unlist(lapply(tables, function(table) log(saturated_probabilities(table, sizes)) - expected_of(table)))
   counts <- unlist(lapply(tables, `[[`, "counts"))
   statistic <- pmax(c(2 * sum(counts * ratios), sum(counts * expm1(ratios))), 0)
@@ -52,9 +59,9 @@ goodness_of_fit <- function(fit) {
   )
 }
 
-lca_frame <- function(fit) {
+items_frame <- function(fit) {
   check_fit(fit)
-  if (!inherits(fit, "trajmix_lca")) abort_model(fit, "fit_lca")
+  if (!has_items(fit$model)) abort_model(fit, c("fit_lca", "fit_lta"), feature = "items")
   fit_frame(fit)
 }
 
@@ -72,24 +79,50 @@ group_numbers <- function(model, frame) {
   match(group, unique(group))
 }
 
-# A row for each subject and a column for each item, with categories counted from 1.
-answer_codes <- function(frame) {
-  do.call(cbind, Map(function(matrices, visits) {
+# A row for each of the classed_units() and a column for each item, with categories counted from 1.
+answer_codes <- function(model, frame) {
+  unanswered <- rep(NA_real_, length(classed_units(model, frame)$subject))
+  do.call(cbind, lapply(seq_along(outcome_blocks(model)), function(number) {
+    matrices <- frame$matrices[[number + 1]]
     codes <- if (is.null(matrices$code)) matrices$y else matrices$code + 1
-    replace(rep(NA_real_, length(frame$ids)), visits$subject, codes)
-  }, frame$matrices[-1], frame$visits))
+    replace(unanswered, class_units(model, frame, number), codes)
+  }))
 }
 
-# The distinct `answers` of some `subjects`, and their `counts`.
+# The distinct `answers` of some `subjects`, their `counts`, and the `first` subject who gave each.
 pattern_table <- function(subjects, answers, weights) {
   own <- answers[subjects, , drop = FALSE]
   key <- do.call(paste, unname(asplit(own, 2)))
   counts <- c(rowsum(weights[subjects], key, reorder = FALSE))
-  list(subjects = subjects, answers = own[!duplicated(key), , drop = FALSE], counts = counts)
+  is_new <- !duplicated(key)
+  list(subjects = subjects, answers = own[is_new, , drop = FALSE], counts = counts, first = subjects[is_new])
 }
 
 # A function that gives the model's log probability of each pattern in the table of one group.
-pattern_function <- function(fit, frame) {
+pattern_function <- function(fit, frame) UseMethod("pattern_function", last_block(fit$model))
+
+#' @export
+pattern_function.trajmix_chain <- function(fit, frame) {
+  model <- fit$model
+  chain <- chain_block(fit)
+  reasons <- c(
+    "in continuous time each subject has their own visits" = chain$continuous,
+    "covariates give each subject their own probabilities" =
+      has_covariates(model) || !all(part_columns(chain) %in% c(model$group, model$time)),
+    "under a model of dropout the answers are not missing at random" = !is.na(dropout_number(model))
+  )
+  if (any(reasons)) {
+    abort(
+      "argument", "There is no one table of answers to test, because ", names(which(reasons))[1],
+      ". Use `bivariate_residuals()`."
+    )
+  }
+  loglik <- fit_results(fit, frame, "loglik")$loglik
+  function(table) loglik[table$first]
+}
+
+#' @export
+pattern_function.default <- function(fit, frame) {
   prior <- prior_function(fit, frame$subjects, frame$first)(fit$parameters$table)
   views <- outcome_views(fit)
   function(table) {

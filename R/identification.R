@@ -1,18 +1,22 @@
-#' Is a latent class model identified?
+#' Is a model identified?
 #'
-#' A model is locally identified if the Jacobian of its pattern probabilities has a rank equal to its number of
-#' parameters. Counting degrees of freedom is not enough: four binary items and three classes leave one, and are
-#' not identified. [fit_lca()] warns of such a model by itself.
+#' A model is locally identified if no other estimates nearby fit equally well. Counting degrees of freedom is not
+#' enough: four binary items and three classes leave one, and are not identified. A fit warns of that by itself.
 #'
 #' @details
-#' The rank is taken at arbitrary parameter values, where it is as high as the model allows, with the fit's
-#' groups, covariates and ways of leaving items unanswered. The rows of the Jacobian are those of some thousand
-#' patterns drawn from the model, so the cost does not grow with the size of the table.
+#' For [fit_lca()] the `rank` is that of the Jacobian of the pattern probabilities. It is taken at arbitrary parameter
+#' values, where it is as high as the model allows, with the fit's groups, covariates and ways of leaving items
+#' unanswered. The rows of the Jacobian are those of some thousand patterns drawn from the model, so the cost does
+#' not grow with the size of the table.
 #'
 #' A model of full rank can still fail at its estimates, as when two classes are alike. That shows in the
 #' curvature of the likelihood, and is counted as `undetermined`.
 #'
-#' @param fit A fit from [fit_lca()].
+#' For other models the `rank` is that of this curvature, the observed information, so it speaks only of these data
+#' at these estimates. An estimate at a boundary may lower it without harm, but may also hide a ridge that ends there.
+#' With a `prior`, the curvature includes the prior's.
+#'
+#' @param fit A fit from trajmix.
 #' @return A data frame of one row: the number of `parameters`, the `rank`, the number of estimates at a
 #'   `boundary`, the number of others that are `undetermined`, and whether the fit is `identified`.
 #' @examples
@@ -21,19 +25,35 @@
 #' identification(fit_lca(c("ascites", "hepato", "spiders"), entry, ng = 2))
 #' @export
 identification <- function(fit) {
-  rank <- jacobian_rank(fit, lca_frame(fit))
+  check_has_data(fit)
+  found <- model_rank(fit)
   free <- fit$estimates[fit$estimates$free, ]
   table <- data.frame(
-    parameters = nrow(free), rank = rank, boundary = sum(free$boundary),
-    undetermined = sum(!free$boundary & is.na(free$std.error))
+    parameters = nrow(free), rank = found$rank, boundary = sum(free$boundary),
+    undetermined = sum(!free$boundary & !free$idle & is.na(free$std.error))
   )
-  table$identified <- rank == nrow(free) && table$undetermined == 0
-  note <- if (rank < nrow(free)) {
-    rank_caution(rank, nrow(free))
-  } else if (!table$identified) {
-    "The model can be identified, but these data do not determine all its estimates. Simplify it."
-  }
-  new_result(table, "trajmix_identification", "Identification", unname(note))
+  table$identified <- is.null(found$fault) && table$undetermined == 0
+  fault <- c(found$fault, if (!table$identified) "These data do not determine all the estimates. Simplify the model.")
+  new_result(table, "trajmix_identification", "Identification", unname(c(utils::head(fault, 1), found$notes)))
+}
+
+# The `rank`, any `fault` that it shows, and `notes` on how far it can be trusted.
+model_rank <- function(fit) UseMethod("model_rank")
+
+#' @export
+model_rank.trajmix_lca <- function(fit) {
+  rank <- jacobian_rank(fit, fit_frame(fit))
+  list(rank = rank, fault = if (rank < nrow(fit$vcov)) rank_caution(rank, nrow(fit$vcov)))
+}
+
+#' @export
+model_rank.default <- function(fit) {
+  list(rank = ncol(fit$parameters$information_root), notes = c(
+    "The rank is that of the information at the estimates.",
+    if (any(fit$estimates$boundary)) "Estimates at a boundary may lower it, and can hide a ridge that ends there.",
+    if (is_penalised(fit)) "It includes the prior, which may determine what the data do not.",
+    if (!is_converged(fit)) "The fit is not at a proper maximum, so it is only a rough guide."
+  ))
 }
 
 rank_caution <- function(rank, parameters) {
@@ -50,8 +70,7 @@ identification_caution <- function(fit) {
   if (!is_checked || is.null(observed_classes(fit$model)) && has_kruskal_split(sizes, fit$model$ng)) {
     return(NULL)
   }
-  rank <- jacobian_rank(fit, fit_frame(fit))
-  if (rank < nrow(fit$vcov)) rank_caution(rank, nrow(fit$vcov))
+  model_rank(fit)$fault
 }
 
 # Enough for identification (Allman, Matias and Rhodes 2009): three sets of items whose numbers of patterns,
@@ -87,7 +106,7 @@ arbitrary_table <- function(model, index) {
 # Subjects, each many times over, who have between them every covariate, and in each group every item and
 # the fullest ways of answering.
 typical_subjects <- function(fit, frame) {
-  answered <- !is.na(answer_codes(frame))
+  answered <- !is.na(answer_codes(fit$model, frame))
   fullest <- setdiff(order(-rowSums(answered)), which(frame$weights == 0))
   design <- part_spec(fit$model$structure, frame$matrices[[1]])$design[fullest, , drop = FALSE]
   spanning <- fullest[qr(t(design), LAPACK = TRUE)$pivot[seq_len(ncol(design))]]

@@ -19,7 +19,7 @@ latent_views <- function(fit, outcome, by_category) {
   if (!isFALSE(by_category)) abort("argument", "`by_category` is not for `type = \"latent\"`.")
   views <- outcome_views(fit, outcome)
   for (block in lapply(views, focused_block)) {
-    if (is.null(block$fixed) || !is.null(block$family$prefixes)) {
+    if (is.null(block$fixed) && !block$family$has_mean || !is.null(block$family$prefixes)) {
       abort("argument", "`", block$name, "` has no one linear predictor, so it has no `type = \"latent\"`.")
     }
   }
@@ -28,7 +28,21 @@ latent_views <- function(fit, outcome, by_category) {
   })
 }
 
-predict_latent <- function(fit, data, rows) {
+predict_latent <- function(fit, data, rows) UseMethod("predict_latent", focused_block(fit))
+
+# The log odds of a binary item, where any random intercept is zero. An observed class has none.
+#' @export
+predict_latent.trajmix_item <- function(fit, data, rows) {
+  block <- focused_block(fit)
+  sets <- rep_len(set_numbers(block, data), nrow(data))
+  own <- focused_rows(fit)[vapply(seq_along(block$sets), function(set) question_rows(block, set)[1], 0)[sets]]
+  is_held <- fit$parameters$index[own, , drop = FALSE] == 0
+  found <- propagate(fit$parameters, function(table) c(replace(table[own, , drop = FALSE], is_held, NA)), own)
+  c(found, list(bounds = c(-Inf, Inf), by_class = TRUE))
+}
+
+#' @export
+predict_latent.default <- function(fit, data, rows) {
   block <- focused_block(fit)
   x <- design_matrix(block$designs$fixed, data, rows)
   fixed <- reported_parameters(fit, "fixed", process_name(block))

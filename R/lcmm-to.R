@@ -13,7 +13,8 @@
 #' whose median a baseline hazard is reported is centred there.
 #'
 #' What lcmm cannot fit gives an error that names it, such as another family, free covariances, weights, or
-#' subjects who have an event time but no measurement.
+#' subjects who have an event time but no measurement. Several markers or outcomes are not converted either, though
+#' `multlcmm()` and `mpjlcmm()` fit some such models, and [from_lcmm()] reads those fits.
 #'
 #' @param fit A fit of [fit_lcmm()], [fit_gbtm()] or [fit_joint()], with one outcome that is normal or has a link.
 #' @return A list of class `trajmix_to_lcmm`, with `B`, `data`, a `call` that refers to them by those names,
@@ -55,7 +56,10 @@ check_lcmm_can_fit <- function(fit) {
     "thresholds with an event or an offset" = identical(link$kind, "thresholds") &&
       (length(events) > 0 || !is.null(attr(marker$designs$fixed$terms, "offset"))),
     "a spline link without interior knots" = identical(link$kind, "splines") && length(link$knots) == 2,
-    "several outcomes, or a model of dropout" = length(blocks) > 1 + length(events),
+    "a model of dropout" = !is.na(dropout_number(fit$model)),
+    "two class variables" = !is.null(fit$model$other),
+    "several markers or outcomes (lcmm has `multlcmm()` and `mpjlcmm()`, which only `from_lcmm()` converts)" =
+      has_several_outcomes(fit) && !has_items(fit$model) && is.null(fit$model$other),
     "`weights`" = !is.null(fit$model$weights),
     "`covariance = \"free\"`" = identical(marker$covariance, "free") && fit$model$ng > 1,
     "several residual variances" = sum(fit$estimates$part == "residual" & fit$estimates$free) > is.null(link),

@@ -2,10 +2,9 @@
 
 continuous_points <- 25
 
-# The plot of dropout takes a subject to have one class throughout.
 #' @export
 part_plots.trajmix_chain <- function(part) {
-  list(prevalence = plot_prevalence, transitions = plot_transitions, flows = plot_flows, dropout = NULL)
+  list(prevalence = plot_prevalence, transitions = plot_transitions, flows = plot_flows)
 }
 
 plot_prevalence <- function(fit, at, times, level) {

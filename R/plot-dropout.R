@@ -8,22 +8,45 @@ plot_dropout <- function(fit, level) {
 
 dropout_panel <- function(fit, level) {
   frame <- fit_frame(fit)
-  visits <- plotted_visits(fit, frame)
-  trials <- dropout_trials(fit, frame)
-  times <- dropout_times(visits)
-  by_class <- lapply(seq_len(fit$model$ng), function(k) {
-    class_retention(fit, k, trials, frame$weights * visits$posterior[, k], times, level)
-  })
+  visits <- classed_visits(fit$model, frame)
+  trials <- c(dropout_trials(fit, frame), unit_spans(visits))
+  times <- dropout_times(take_rows(visits, which(frame$weights[visits$subject] > 0)))
+  posterior <- by_class(fit$model, fit_results(fit, frame, "posterior")$posterior)
+  weights <- unit_weights(fit$model, frame) * posterior
+  by_class <- lapply(seq_len(fit$model$ng), function(k) class_retention(fit, k, trials, weights[, k], times, level))
   gather <- function(name) do.call(rbind, lapply(by_class, `[[`, name))
   sentences <- c(
     paste0("Lines: fitted shares, given the subjects' visits, with ", 100 * level, "% pointwise confidence bands."),
     paste0("Points: observed (Kaplan-Meier) shares, ", describe_weighting(fit), "."),
-    "A subject is in the study up to their last measurement.", describe_missing_band(gather("curves"))
+    "A subject is in the study up to their last measurement.",
+    if (anyDuplicated(classed_units(fit$model, frame)$subject)) {
+      "Subjects count in the status of their latest visit, so a curve is that of staying in one status throughout."
+    },
+    describe_missing_band(gather("curves"))
   )
   new_panel(
     fit, "Share still in the study", sentences,
     curves = gather("curves"), means = gather("means"), corners = panel_corners(fit, times$curves, 0:1)
   )
+}
+
+# The rows with any outcome, in order: the `subject`, the `time` and the `unit` that has a class there.
+classed_visits <- function(model, frame) {
+  visits <- do.call(rbind, lapply(seq_along(outcome_blocks(model)), function(number) {
+    own <- frame$visits[[number]]
+    time <- as.double(own$data[[model$blocks[[number]]$time]])
+    data.frame(row = own$rows, subject = own$subject, time = time, unit = class_units(model, frame, number))
+  }))
+  visits <- take_rows(visits, which(!duplicated(visits$row)))
+  take_rows(visits, order(visits$subject, visits$time))
+}
+
+# Each `measured` unit lasts from its `first` visit to its `last` or, if the subject `goes_on`, up to their next.
+unit_spans <- function(visits) {
+  starts <- which(!duplicated(visits$unit))
+  ends <- which(!duplicated(visits$unit, fromLast = TRUE))
+  goes_on <- duplicated(visits$subject, fromLast = TRUE)[ends]
+  list(measured = visits$unit[ends], first = visits$time[starts], last = visits$time[ends + goes_on], goes_on = goes_on)
 }
 
 # The times of the `curves` and of the observed `means`.
@@ -36,9 +59,9 @@ dropout_times <- function(visits) {
   list(curves = occasions, means = occasions)
 }
 
-# The visits after which a subject could have left, in order of time: their `subject`, whether each
+# The visits after which a subject could have left, in order of time: their `unit`, whether each
 # `is_last`, and the `log_odds` of that as a function of the table's `rows`. `ends` are the last trials
-# at each of the distinct `times`. For each subject: their `first` and `last` time, and whether they `left`.
+# at each of the distinct `times`.
 dropout_trials <- function(fit, frame) {
   number <- dropout_number(fit$model)
   block <- fit$model$blocks[[number]]
@@ -46,27 +69,20 @@ dropout_trials <- function(fit, frame) {
   by_time <- order(units$data[[block$time]])
   time <- units$data[[block$time]][by_time]
   ends <- which(!duplicated(time, fromLast = TRUE))
-  visits <- merged_visits(frame$visits[seq_along(outcome_blocks(fit$model))], block$time)
-  measured <- visits$data[[block$time]]
-  offsets <- subject_offsets(visits$subject, length(frame$ids))
   log_odds <- predictor_function(block$predictor, frame$matrices[[number + 1]]$x)
   list(
-    subject = units$subject[by_time], is_last = units$is_last[by_time], ends = ends, times = time[ends],
-    log_odds = function(cells) log_odds(cells)[by_time], rows = table_rows(fit$model)[[number + 1]],
-    first = measured[offsets[-length(offsets)] + 1], last = measured[offsets[-1]],
-    left = seq_along(frame$ids) %in% units$subject[units$is_last]
+    unit = class_units(fit$model, frame, number)[by_time], is_last = units$is_last[by_time], ends = ends,
+    times = time[ends], log_odds = function(cells) log_odds(cells)[by_time], rows = table_rows(fit$model)[[number + 1]]
   )
 }
 
-# The `curves` and `means` of class k, in which each subject has a `weight`.
+# The `curves` and `means` of class k, in which each unit has a `weight`.
 class_retention <- function(fit, k, trials, weight, times, level) {
   staying <- staying_function(trials, weight)
   found <- propagate(fit$parameters, rows = trials$rows, classes = k, function(table) {
     staying(stats::plogis(trials$log_odds(table[trials$rows, k])), times$curves)
   })
-  present <- lapply(times, function(at) {
-    weight_until(trials$first, weight, at) - weight_until(trials$last, weight, at, TRUE)
-  })
+  present <- lapply(times, function(at) weight_present(trials, weight, at, !trials$goes_on))
   curves <- data.frame(
     class = class_factor(fit, k), time = times$curves, estimate = found$estimate,
     bounded_limits(found$estimate, found$std.error, c(0, 1), level)
@@ -82,15 +98,20 @@ class_retention <- function(fit, k, trials, weight, times, level) {
 # A product-limit estimate, as a function of each trial's chance of `leaving` and of the times `at`
 # which it is wanted. Those at risk include subjects who miss a visit and come back.
 staying_function <- function(trials, weight) {
-  at_risk <- weight_until(trials$first, weight, trials$times) -
-    weight_until(trials$last, weight * trials$left, trials$times, TRUE) -
-    weight_until(trials$last, weight * !trials$left, trials$times)
-  at_risk <- enough_at_risk(at_risk)
-  weight <- weight[trials$subject]
+  left <- trials$measured %in% trials$unit[trials$is_last]
+  at_risk <- enough_at_risk(weight_present(trials, weight, trials$times, left))
+  weight <- weight[trials$unit]
   function(leaving, at) {
     hazard <- diff(c(0, cumsum(weight * leaving)[trials$ends])) / at_risk
     c(1, cumprod(pmax(1 - hazard, 0)))[findInterval(at, trials$times, left.open = TRUE) + 1]
   }
+}
+
+# The total weight of the units whose `spans` cover each of `at`. Only those that are `closed` cover their last time.
+weight_present <- function(spans, weight, at, closed) {
+  weight <- weight[spans$measured]
+  weight_until(spans$first, weight, at) - weight_until(spans$last, weight * closed, at, TRUE) -
+    weight_until(spans$last, weight * !closed, at)
 }
 
 # The total weight of those whose `time` is at most each of `at` or, if `strictly`, below it.

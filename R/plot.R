@@ -73,7 +73,9 @@
 #'   \item{`"links"`}{For [fit_dual()]: the three probability tables of [class_links()].}
 #'   \item{`"dropout"`}{For a fit with a [dropout_model()]: the share of each class that is still in the
 #'     study. Points are Kaplan-Meier estimates, in which subjects count by their posterior probabilities.
-#'     Lines are the same with the fitted chance of leaving after each visit in place of what happened.}
+#'     Lines are the same with the fitted chance of leaving after each visit in place of what happened.
+#'     In [fit_lta()] subjects count in the status of their latest visit, so a curve is that of someone who
+#'     keeps one status.}
 #'   \item{`"survival"`, `"incidence"`, `"hazard"`, `"cumulative_hazard"`}{For [fit_joint()]: the
 #'     trajectories beside those curves of [predict.trajmix_joint()]. The default is `"survival"` or, with
 #'     competing causes, `"incidence"`. The band of a cumulative curve is cut back to any tighter limit at
@@ -83,7 +85,7 @@
 #'     of what happened. Where they part, try another `hazard` or `baseline`.}
 #'   \item{`"prevalence"`, `"transitions"`, `"flows"`}{For [fit_lta()]: the results of [prevalence()] with
 #'     bands, those of [transition_probs()] as a heat map, and the moves between statuses as an alluvial plot.
-#'     `at`, `times` and `gap` are as in those functions. These fits have no plots of curves or of dropout.}
+#'     `at`, `times` and `gap` are as in those functions. These fits have no plots of curves.}
 #' }
 #' @param ... For `plot()`, the arguments below, by their full names. One that the `type` does not
 #'   use is an error.
@@ -157,8 +159,7 @@ autoplot.trajmix_fit <- function(object, type = NULL, ..., outcome = NULL, by_ca
 # The plots that need what only some models have.
 plot_needs <- list(
   `curves over time` = c("trajectories", "individuals", "residuals"), items = "profiles",
-  `an estimated link or thresholds` = "link", `two class variables` = "links",
-  `dropout from a class that a subject keeps` = "dropout",
+  `an estimated link or thresholds` = "link", `two class variables` = "links", dropout = "dropout",
   `an event` = c("survival", "incidence", "hazard", "cumulative_hazard", "events"),
   `statuses that change over time` = c("prevalence", "transitions", "flows")
 )

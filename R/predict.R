@@ -23,7 +23,8 @@
 #'     is a normal one for that curve without measurement error, cut to the outcome's range. It covers the
 #'     uncertainty of the class, the random effects and the parameters.}
 #'   \item{`"latent"`}{The mean of the latent process in each class, for each row: see [link_values()]. Without a
-#'     link it is the linear predictor, such as the log odds of a subject whose random effects are zero.}
+#'     link it is the linear predictor, such as the log odds of a binary outcome or item, for a subject whose
+#'     random effects are zero.}
 #'   \item{`"prior"`}{The probability of each class from the membership covariates, for each row.}
 #'   \item{`"posterior"`}{The probability of each class for each subject, as in [class_probs()].}
 #' }

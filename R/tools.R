@@ -12,15 +12,14 @@
 #' | An `order` by group | Group-based outcomes | [select_shapes()] | |
 #' | Random effects | Mixed outcomes; LTA with `random_intercept` | `ranef()` | |
 #' | A link or thresholds | A `link`; ordinal families | [link_values()] | link |
-#' | One linear predictor | All but nominal outcomes and categorical items | `predict(type = "latent")` | |
-#' | Dropout from a lasting class | A [dropout_model()], except in LTA | | dropout |
+#' | One linear predictor | All but nominal outcomes and items of over two categories | `predict(type = "latent")` | |
+#' | A model of dropout | A [dropout_model()] | | dropout |
 #' | Two class variables | [fit_dual()] | [class_links()] | links |
 #' | An event | [fit_joint()] | [dynamic_risk()], [risk_accuracy()], [test_hazards()] | survival, incidence, events |
 #' | | | [test_independence()], [test_association()] | hazard, cumulative_hazard |
-#' | Items | [fit_lca()], [fit_lta()] | [item_profiles()] | profiles |
-#' | One set of items a subject | [fit_lca()] | [goodness_of_fit()], [bivariate_residuals()], [identification()] | |
+#' | Items | [fit_lca()], [fit_lta()] | [item_profiles()], [bivariate_residuals()] | profiles |
+#' | One table of answers | LCA; LTA at waves, without covariates or dropout | [goodness_of_fit()] | |
 #' | Repeated visits | All but [fit_lca()] | `class_probs(by_visit = TRUE)` | |
-#' | One class a subject | All but [fit_lta()] | [class_characteristics()] | |
 #' | Statuses that change | [fit_lta()] | [prevalence()], [transition_probs()] | prevalence, transitions |
 #' | | | [status_path()], [forecast_status()] | flows |
 #' | Moves at any time | LTA with `continuous` | [sojourn_times()] | |

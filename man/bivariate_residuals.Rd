@@ -13,7 +13,7 @@ bivariate_residuals(fit)
 \method{plot}{trajmix_bivariate}(x, ...)
 }
 \arguments{
-\item{fit}{A fit from \code{\link[=fit_lca]{fit_lca()}}.}
+\item{fit}{A fit from \code{\link[=fit_lca]{fit_lca()}} or \code{\link[=fit_lta]{fit_lta()}}.}
 
 \item{x}{The result of \code{bivariate_residuals()}.}
 
@@ -40,6 +40,10 @@ The test is a score test that the products of the two items' residuals within cl
 It allows for the estimated parameters, covariates, groups, weights, clusters and answers missing at random.
 With rare answers, or only a few hundred subjects, it rejects too often. With clusters it needs many more of
 them than degrees of freedom. There is no test for a pair whose table the model must fit exactly.
+
+In a latent transition analysis a pair is two items at the same wave. Tables and residuals are summed over the waves,
+given the status and any random intercept, and the test allows for a subject's several waves. It does not look for
+dependence between waves.
 }
 \examples{
 entry <- subset(survival::pbcseq, day == 0)

@@ -11,12 +11,13 @@ class_characteristics(
   method = c("posterior", "bch", "modal"),
   ...,
   intervals = FALSE,
+  wave = NULL,
   classes_of = 1,
   level = 0.95
 )
 }
 \arguments{
-\item{fit}{A fit from trajmix with two or more classes, other than a transition model. Or
+\item{fit}{A fit from trajmix with two or more classes. Or
 \link[=trajmix_clusters]{clusters}, whose assignments are taken as given. Variables that formed them get no test.}
 
 \item{variables}{One-sided formula such as \code{~ age + factor(stage)}, or a character vector of columns.}
@@ -29,6 +30,9 @@ fitted data, row for row. By default, the columns that the fit keeps.}
 \item{...}{Not used: later arguments need their full names.}
 
 \item{intervals}{Logical: show confidence intervals, in place of standard deviations and counts?}
+
+\item{wave}{Number: a value of the time column, for a fit of \code{\link[=fit_lta]{fit_lta()}}. By default the first status, as in
+\code{\link[=class_predictors]{class_predictors()}}: that of the first wave, or in continuous time of each subject's first visit.}
 
 \item{classes_of}{Number or name: in a fit from \code{\link[=fit_dual]{fit_dual()}}, the outcome whose classes are meant.}
 
@@ -66,6 +70,10 @@ mean, or the distribution over levels, is the same in all classes. There is none
 fewer than 5 subjects at some level.
 
 Percentages are of the subjects who have a value. A fitted subject without a row in \code{data} counts as missing.
+}
+
+\section{Latent transition analysis}{
+The columns are the statuses at one \code{wave}. Subjects who were not measured there are left out, and counted in a note.
 }
 
 \examples{

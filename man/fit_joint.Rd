@@ -175,7 +175,8 @@ class.
 Rows may come in any order, and visits may be unequal, irregular or missing (at random).
 \code{\link[=left_out]{left_out()}} lists what could not be used. Blank text and SPSS's user-defined missing values are
 missing. A membership covariate, weight or cluster may be typed on one row of each subject.
-Aliased terms are named and dropped.
+Aliased terms are named and dropped. A value beyond 1e50 in size is an error, and so is a variable
+whose values are all below 1e-50 in size, unless all are zero: take another unit.
 
 Dates and date-times count in days from the earliest \code{time}, and a \code{difftime} in its own unit.
 The unit and origin of time change the coefficients but not the fit, except that the origin is

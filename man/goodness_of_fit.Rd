@@ -2,12 +2,12 @@
 % Please edit documentation in R/goodness-of-fit.R
 \name{goodness_of_fit}
 \alias{goodness_of_fit}
-\title{Goodness of fit of a latent class analysis}
+\title{Goodness of fit of a latent class or transition analysis}
 \usage{
 goodness_of_fit(fit)
 }
 \arguments{
-\item{fit}{A fit from \code{\link[=fit_lca]{fit_lca()}}.}
+\item{fit}{A fit from \code{\link[=fit_lca]{fit_lca()}} or \code{\link[=fit_lta]{fit_lta()}}.}
 }
 \value{
 A data frame with a row for each \code{test}: its \code{statistic}, \code{df} and \code{p.value}. It prints with notes on
@@ -27,6 +27,9 @@ for their association. The missing answers may have up to 2 million completions 
 There is no p-value where the chi-squared distribution does not apply: with covariates besides the \code{group}
 (patterns are then pooled over them), with weights or clusters, and where the table has more cells than
 subjects. \code{\link[=bivariate_residuals]{bivariate_residuals()}} works in all these cases.
+
+In a latent transition analysis a pattern is the answers at all waves, so the table is soon sparse. There is no one
+table to test in continuous time, with covariates besides the \code{group}, or with a model of dropout.
 }
 \examples{
 entry <- subset(survival::pbcseq, day == 0)

@@ -2,29 +2,33 @@
 % Please edit documentation in R/identification.R
 \name{identification}
 \alias{identification}
-\title{Is a latent class model identified?}
+\title{Is a model identified?}
 \usage{
 identification(fit)
 }
 \arguments{
-\item{fit}{A fit from \code{\link[=fit_lca]{fit_lca()}}.}
+\item{fit}{A fit from trajmix.}
 }
 \value{
 A data frame of one row: the number of \code{parameters}, the \code{rank}, the number of estimates at a
 \code{boundary}, the number of others that are \code{undetermined}, and whether the fit is \code{identified}.
 }
 \description{
-A model is locally identified if the Jacobian of its pattern probabilities has a rank equal to its number of
-parameters. Counting degrees of freedom is not enough: four binary items and three classes leave one, and are
-not identified. \code{\link[=fit_lca]{fit_lca()}} warns of such a model by itself.
+A model is locally identified if no other estimates nearby fit equally well. Counting degrees of freedom is not
+enough: four binary items and three classes leave one, and are not identified. A fit warns of that by itself.
 }
 \details{
-The rank is taken at arbitrary parameter values, where it is as high as the model allows, with the fit's
-groups, covariates and ways of leaving items unanswered. The rows of the Jacobian are those of some thousand
-patterns drawn from the model, so the cost does not grow with the size of the table.
+For \code{\link[=fit_lca]{fit_lca()}} the \code{rank} is that of the Jacobian of the pattern probabilities. It is taken at arbitrary parameter
+values, where it is as high as the model allows, with the fit's groups, covariates and ways of leaving items
+unanswered. The rows of the Jacobian are those of some thousand patterns drawn from the model, so the cost does
+not grow with the size of the table.
 
 A model of full rank can still fail at its estimates, as when two classes are alike. That shows in the
 curvature of the likelihood, and is counted as \code{undetermined}.
+
+For other models the \code{rank} is that of this curvature, the observed information, so it speaks only of these data
+at these estimates. An estimate at a boundary may lower it without harm, but may also hide a ridge that ends there.
+With a \code{prior}, the curvature includes the prior's.
 }
 \examples{
 entry <- subset(survival::pbcseq, day == 0)

@@ -47,7 +47,9 @@ a band of two standard errors around zero.}
 \item{\code{"links"}}{For \code{\link[=fit_dual]{fit_dual()}}: the three probability tables of \code{\link[=class_links]{class_links()}}.}
 \item{\code{"dropout"}}{For a fit with a \code{\link[=dropout_model]{dropout_model()}}: the share of each class that is still in the
 study. Points are Kaplan-Meier estimates, in which subjects count by their posterior probabilities.
-Lines are the same with the fitted chance of leaving after each visit in place of what happened.}
+Lines are the same with the fitted chance of leaving after each visit in place of what happened.
+In \code{\link[=fit_lta]{fit_lta()}} subjects count in the status of their latest visit, so a curve is that of someone who
+keeps one status.}
 \item{\code{"survival"}, \code{"incidence"}, \code{"hazard"}, \code{"cumulative_hazard"}}{For \code{\link[=fit_joint]{fit_joint()}}: the
 trajectories beside those curves of \code{\link[=predict.trajmix_joint]{predict.trajmix_joint()}}. The default is \code{"survival"} or, with
 competing causes, \code{"incidence"}. The band of a cumulative curve is cut back to any tighter limit at
@@ -57,7 +59,7 @@ subjects count by their posterior probabilities, and the same with each subject'
 of what happened. Where they part, try another \code{hazard} or \code{baseline}.}
 \item{\code{"prevalence"}, \code{"transitions"}, \code{"flows"}}{For \code{\link[=fit_lta]{fit_lta()}}: the results of \code{\link[=prevalence]{prevalence()}} with
 bands, those of \code{\link[=transition_probs]{transition_probs()}} as a heat map, and the moves between statuses as an alluvial plot.
-\code{at}, \code{times} and \code{gap} are as in those functions. These fits have no plots of curves or of dropout.}
+\code{at}, \code{times} and \code{gap} are as in those functions. These fits have no plots of curves.}
 }}
 
 \item{...}{For \code{plot()}, the arguments below, by their full names. One that the \code{type} does not

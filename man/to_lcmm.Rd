@@ -27,7 +27,8 @@ each column of the model matrices. Ids that are not numbers are replaced by thei
 whose median a baseline hazard is reported is centred there.
 
 What lcmm cannot fit gives an error that names it, such as another family, free covariances, weights, or
-subjects who have an event time but no measurement.
+subjects who have an event time but no measurement. Several markers or outcomes are not converted either, though
+\code{multlcmm()} and \code{mpjlcmm()} fit some such models, and \code{\link[=from_lcmm]{from_lcmm()}} reads those fits.
 }
 \examples{
 pbc <- transform(survival::pbcseq, year = day / 365.25)

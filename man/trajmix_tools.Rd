@@ -15,15 +15,14 @@ class \code{trajmix_error} that gives the reason.
    An \code{order} by group \tab Group-based outcomes \tab \code{\link[=select_shapes]{select_shapes()}} \tab  \cr
    Random effects \tab Mixed outcomes; LTA with \code{random_intercept} \tab \code{ranef()} \tab  \cr
    A link or thresholds \tab A \code{link}; ordinal families \tab \code{\link[=link_values]{link_values()}} \tab link \cr
-   One linear predictor \tab All but nominal outcomes and categorical items \tab \code{predict(type = "latent")} \tab  \cr
-   Dropout from a lasting class \tab A \code{\link[=dropout_model]{dropout_model()}}, except in LTA \tab  \tab dropout \cr
+   One linear predictor \tab All but nominal outcomes and items of over two categories \tab \code{predict(type = "latent")} \tab  \cr
+   A model of dropout \tab A \code{\link[=dropout_model]{dropout_model()}} \tab  \tab dropout \cr
    Two class variables \tab \code{\link[=fit_dual]{fit_dual()}} \tab \code{\link[=class_links]{class_links()}} \tab links \cr
    An event \tab \code{\link[=fit_joint]{fit_joint()}} \tab \code{\link[=dynamic_risk]{dynamic_risk()}}, \code{\link[=risk_accuracy]{risk_accuracy()}}, \code{\link[=test_hazards]{test_hazards()}} \tab survival, incidence, events \cr
     \tab  \tab \code{\link[=test_independence]{test_independence()}}, \code{\link[=test_association]{test_association()}} \tab hazard, cumulative_hazard \cr
-   Items \tab \code{\link[=fit_lca]{fit_lca()}}, \code{\link[=fit_lta]{fit_lta()}} \tab \code{\link[=item_profiles]{item_profiles()}} \tab profiles \cr
-   One set of items a subject \tab \code{\link[=fit_lca]{fit_lca()}} \tab \code{\link[=goodness_of_fit]{goodness_of_fit()}}, \code{\link[=bivariate_residuals]{bivariate_residuals()}}, \code{\link[=identification]{identification()}} \tab  \cr
+   Items \tab \code{\link[=fit_lca]{fit_lca()}}, \code{\link[=fit_lta]{fit_lta()}} \tab \code{\link[=item_profiles]{item_profiles()}}, \code{\link[=bivariate_residuals]{bivariate_residuals()}} \tab profiles \cr
+   One table of answers \tab LCA; LTA at waves, without covariates or dropout \tab \code{\link[=goodness_of_fit]{goodness_of_fit()}} \tab  \cr
    Repeated visits \tab All but \code{\link[=fit_lca]{fit_lca()}} \tab \code{class_probs(by_visit = TRUE)} \tab  \cr
-   One class a subject \tab All but \code{\link[=fit_lta]{fit_lta()}} \tab \code{\link[=class_characteristics]{class_characteristics()}} \tab  \cr
    Statuses that change \tab \code{\link[=fit_lta]{fit_lta()}} \tab \code{\link[=prevalence]{prevalence()}}, \code{\link[=transition_probs]{transition_probs()}} \tab prevalence, transitions \cr
     \tab  \tab \code{\link[=status_path]{status_path()}}, \code{\link[=forecast_status]{forecast_status()}} \tab flows \cr
    Moves at any time \tab LTA with \code{continuous} \tab \code{\link[=sojourn_times]{sojourn_times()}} \tab  \cr

@@ -47,7 +47,7 @@ grid_fits <- alist(
   ),
   multi_dropout = fit_multi(
     list(lcmm_outcome(y ~ time), gbtm_outcome(grade ~ 1, order = 1, family = ordinal_logit())), data, "id", "time", 2,
-    dropout = dropout_model()
+    dropout = dropout_model(1)
   ),
   dual = fit_dual(list(gbtm_outcome(y ~ 1, order = 1), gbtm_outcome(second ~ 1, order = 1)), data, "id", "time", 2),
   joint = fit_joint(y ~ time, data, "id", "time", 2, survival = Surv(exit, dead) ~ 1, clock = "time"),

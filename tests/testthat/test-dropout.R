@@ -127,9 +127,8 @@ test_that("with several outcomes, a visit is a row that has any of them", {
       slow_independent(normal, both, 2, y ~ time, function(y, eta) dnorm(y, eta, spread)) *
       slow_independent(parameters_of(values, "b"), both, 2, b ~ time, binary_density)
   })
-  trials <- dropout_trials(fit, fit_frame(fit))
-  expect_equal(sort(trials$last), sort(both$time[!duplicated(both$id, fromLast = TRUE)]))
-  expect_error(update(fit, dropout = dropout_model(1)), "no one last response", class = "trajmix_error")
+  spans <- unit_spans(classed_visits(fit$model, fit_frame(fit)))
+  expect_equal(sort(spans$last), sort(both$time[!duplicated(both$id, fromLast = TRUE)]))
 })
 
 test_that("a last visit that lacks the covariate of its only outcome is no sign of earlier dropout", {
@@ -149,4 +148,30 @@ test_that("dropout that is common to the classes adds its own likelihood to that
   expect_equal(
     loglik(update(fit, data = both, dropout = dropout_model(0, ~dose, by_class = FALSE))), loglik(fit) + loglik(leaving)
   )
+})
+
+test_that("with several outcomes, the lags are the latest measurements of the first", {
+  both <- transform(data, other = y + id %% 3, y = replace(y, time == 3 & id %% 2 == 0 | time == 0 & id <= 9, NA))
+  outcomes <- list(gbtm_outcome(y ~ 1, order = 1), gbtm_outcome(other ~ 1, order = 1))
+  fit <- fit_multi(outcomes, both, "id", "time", dropout = dropout_model(2))
+  lags <- t(mapply(function(id, time) {
+    known <- rev(na.omit(both$y[both$id == id & both$time <= time]))
+    c(known, known)[1:2]
+  }, both$id, both$time))
+  peer <- glm(!duplicated(id, fromLast = TRUE) ~ lags, binomial(), both, subset = time < 5)
+  expect_equal(unname(coef(fit)[grep("dropout", names(coef(fit)))]), unname(coef(peer)), tolerance = 1e-5)
+  expect_identical(sum(left_out(fit)$reason == "no `y` yet"), 9L)
+})
+
+test_that("in a dual model, dropout goes with the classes of the first outcome", {
+  both <- transform(data, other = withr::with_seed(1, rnorm(length(y), 4 * id %% 2)))
+  outcomes <- list(gbtm_outcome(y ~ 1, order = 1), gbtm_outcome(other ~ 1, order = 0))
+  dual <- fit_dual(outcomes, both, "id", "time", 2, dropout = dropout_model(0:1), control = seeded(starts = 4))
+  without <- update(dual, dropout = NULL, start = coef(dual)[!grepl("dropout", names(coef(dual)))],
+                    control = seeded(max_iterations = 0))
+  added <- rowSums(probability_matrix(class_probs(without)) * slow_dropout(coef(dual), both))
+  expect_equal(loglik(dual), loglik(without) + sum(log(added)))
+  swapped <- relabel_classes(dual, 2:1)
+  expect_equal(loglik(update(swapped, start = swapped, control = seeded(max_iterations = 0))), loglik(dual))
+  expect_identical(resized_recipe(dual$recipe, c(3, 2), c(2, 2))$arguments$dropout$lags, c(0L, 1L, 1L))
 })

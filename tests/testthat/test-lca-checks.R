@@ -55,7 +55,7 @@ test_that("there is no p-value where the chi-squared distribution does not apply
   }
   expect_identical(bivariate_residuals(reasons$`no degrees`)$df, rep(0L, 3))
   expect_refused(goodness_of_fit(fit_items(data, c("height", "score"), family = gaussian())), "argument", "`height`")
-  expect_refused(goodness_of_fit(fit_growth(ng = 1)), "argument", "fit_lca")
+  expect_refused(goodness_of_fit(fit_growth(ng = 1)), "argument", "about items")
   wide <- stats::setNames(lca_data(missing = 0.5)[rep(binary_items, 8)], paste0("q", 1:40))
   expect_refused(goodness_of_fit(fit_items(wide, names(wide), 1)), "limit", "completions")
 })
