@@ -91,7 +91,7 @@ predict_rows.trajmix_chain <- function(views, newdata, type) {
   own <- which(!is.na(units$own_row))
   if (length(own) == 0) abort("no_data", "No row of `newdata` has a value of `", fit$model$time, "`.")
   visits <- list(data = take_rows(units$data, own), rows = units$rows[own])
-  rows <- unlist(table_rows(fit$model)[c(1, chain_number(fit$model) + 1)])
+  rows <- c(table_rows(fit$model)[[1]], transition_rows(fit$model))
   shown <- if (is.null(newdata)) fit$data else newdata
   listed <- list(shown = shown, number = match(seq_len(nrow(shown)), units$own_row[own]))
   with_fit_engine(fit, frame, function(engine) {

@@ -183,9 +183,9 @@ contrast_reach <- function(view, estimand) {
   )
 }
 
-within_reach <- function(estimates, reach) {
+within_reach <- function(estimates, high, low = -high) {
   limits <- c("conf.low", "conf.high", "band.low", "band.high")
-  replace(estimates, limits, lapply(estimates[limits], function(limit) pmin(pmax(limit, -reach), reach)))
+  replace(estimates, limits, lapply(estimates[limits], function(limit) pmin(pmax(limit, low), high)))
 }
 
 # The labels of each curve.

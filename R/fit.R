@@ -102,8 +102,7 @@ check_sample <- function(model, frame) {
   }
   is_counted <- frame$weights > 0
   for (name in names(Filter(function(visits) !any(is_counted[visits$subject]), frame$visits))) {
-    if (has_items(model)) abort("no_data", "Nobody who can be used has answered `", name, "`. Take it out of `items`.")
-    abort("no_data", "There is no usable record of `", name, "`: ", toString(describe_left_out(frame$left_out)), ".")
+    abort("no_data", why_unused(model$blocks[[name]], frame$left_out))
   }
   if (!is.null(frame$cluster) && cluster_count(frame) < 2) {
     abort("cluster", "The cluster `", model$cluster, "` has only one value. Leave out `cluster`.")

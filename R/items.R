@@ -84,6 +84,11 @@ freeze_part.trajmix_indicator <- function(part, units, counts) {
   part
 }
 
+#' @export
+why_unused.trajmix_indicator <- function(part, left_out) {
+  paste0("Nobody who can be used has answered `", part$name, "`. Take it out of `items`.")
+}
+
 # With all missing answers together, and each of the `rows` counted by its `freq`.
 #' @export
 describe_losses.trajmix_indicator <- function(model, table, rows) {

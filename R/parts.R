@@ -39,6 +39,14 @@ outcome_blocks <- function(model) {
 # Stops if a column cannot be what the part needs. `values` has all rows, in the order given.
 check_values <- function(part, values) UseMethod("check_values")
 
+# The message for a block of which no counted subject has a record.
+why_unused <- function(part, left_out) UseMethod("why_unused")
+
+#' @export
+why_unused.default <- function(part, left_out) {
+  paste0("There is no usable record of `", part$name, "`: ", toString(describe_left_out(left_out)), ".")
+}
+
 # Returns the part with what its formulas take from the data, such as knots and levels, fixed.
 freeze_part <- function(part, units, counts) UseMethod("freeze_part")
 

@@ -66,8 +66,7 @@ drawn_contrast <- function(contrast, rows) {
 drawn_ratios <- function(table) {
   reach <- range(1, table$estimate, na.rm = TRUE) * c(0.01, 100)
   table$is_cut <- (table$band.low < reach[1] | table$band.high > reach[2]) %in% TRUE
-  limits <- c("conf.low", "conf.high", "band.low", "band.high")
-  replace(table, limits, lapply(table[limits], function(limit) pmin(pmax(limit, reach[1]), reach[2])))
+  within_reach(table, reach[2], reach[1])
 }
 
 describe_contrast_layers <- function(contrast) {
