@@ -1,6 +1,6 @@
 # Makes a fit of the maximum that the search found.
 
-# `maximum` comes from find_maximum().
+# `maximum` comes from finish_best().
 assemble_fit <- function(engine, model, frame, spec, maximum) {
   parameters <- finished_parameters(maximum, maximum$index)
   if (has_items(model) && maximum$converged) parameters$idle <- idle_parameters(engine, parameters, model)

@@ -90,8 +90,9 @@ fold_task <- function(model, spec, subjects, plan) {
     trained <- plan$weight * !plan$fold %in% i
     training$weights <- c(tapply(trained, factor(plan$subject, seq_len(size)), sum, default = 0), use.names = FALSE)
     control <- settle_control(control, max(class_counts(model)), FALSE, size)
-    find <- function(engine) find_maximum(engine, model, training, subjects, NULL, control)
-    best <- with_engine(collapsed_spec(training), control, find)
+    best <- with_engine(collapsed_spec(training), control, function(engine) {
+      finish_best(engine, model, training, subjects, run_starts(engine, model, training, NULL, control), control)
+    })
     list(loglik = subject_logliks(spec, best[c("table", "index")], control), converged = best$fate == "converged")
   }
 }

@@ -122,6 +122,15 @@ inherited_rows.default <- function(part, old, sources) {
   if (length(rows) == length(part_rows(old)$sharing)) rows else NA_integer_ * rows
 }
 
+# If the search is to start from the maxima of a simpler model: the `kind` of those starts, and a
+# function(engine, model, spec, parameters, control) that finds their `tables`.
+simpler_search <- function(part) UseMethod("simpler_search")
+
+#' @export
+simpler_search.default <- function(part) {
+  NULL
+}
+
 # What it reports: a list made by parameter_group().
 parameter_groups <- function(part, table, reference) UseMethod("parameter_groups")
 

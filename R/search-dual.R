@@ -1,14 +1,12 @@
 # The search of a model with two class variables starts from those of each outcome alone.
 
-search_two_variables <- function(engine, model, spec, parameters, supplied, control) {
-  combined <- if (control$starts > 0) {
+#' @export
+simpler_search.trajmix_linked <- function(part) {
+  list(kind = "each outcome alone", tables = function(engine, model, spec, parameters, control) {
     margins <- lapply(1:2, search_margin, model, spec, control)
     pairs <- expand.grid(lapply(margins, seq_along))
     Map(function(i, j) independent_table(model, margins[[1]][[i]], margins[[2]][[j]]), pairs[[1]], pairs[[2]])
-  }
-  runs <- search_with_progress(engine, parameters, c(supplied, combined), control, is_nearby = TRUE)
-  runs$kind[length(supplied) + seq_along(combined)] <- "each outcome alone"
-  runs
+  })
 }
 
 # The tables of the best distinct maxima of one outcome, without membership covariates.

@@ -3,10 +3,6 @@
 # If the best solution turns out to be no proper maximum, so many are tried in all.
 most_finishes <- 4
 
-find_maximum <- function(engine, model, spec, subjects, start, control) {
-  finish_best(engine, model, spec, subjects, run_starts(engine, model, spec, start, control), control)
-}
-
 run_starts <- function(engine, model, spec, start, control) {
   parameters <- search_parameters(model)
   supplied <- if (is_warm_start(start)) start$tables(model, spec) else start_tables(start, model, parameters$table)
@@ -49,17 +45,25 @@ search_parameters <- function(model) {
 }
 
 search_model <- function(engine, model, spec, parameters, supplied, control) {
-  search <- if (is.null(model$blocks[[1]]$by) || model$ng == 1) search_one_variable else search_from_invariance
-  if (!is.null(model$other)) search <- search_two_variables
-  if (gains_from_fewer_nodes(spec, control)) search <- search_with_fewer_nodes
-  search(engine, model, spec, parameters, supplied, control)
+  if (gains_from_fewer_nodes(spec, control)) {
+    return(search_with_fewer_nodes(engine, model, spec, parameters, supplied, control))
+  }
+  simpler <- Find(Negate(is.null), lapply(model_parts(model), simpler_search))
+  if (is.null(simpler)) {
+    return(search_one_variable(engine, model, spec, parameters, supplied, control))
+  }
+  starts <- if (control$starts > 0) simpler$tables(engine, model, spec, parameters, control)
+  runs <- search_with_progress(engine, parameters, c(supplied, starts), control, is_nearby = TRUE)
+  runs$kind[length(supplied) + seq_along(starts)] <- simpler$kind
+  runs
 }
 
 # The core adds classes from the first on, so those with most parameters are put first.
 search_one_variable <- function(engine, model, spec, parameters, supplied, control) {
   check_identified(engine, model, spec, parameters, control)
-  # The columns of a chain cannot move without its rows.
-  places <- order(-colSums(parameters$index > 0) * (chain_number(model) == 0))
+  places <- order(-colSums(parameters$index > 0))
+  # Only columns are moved here, so classes that have rows of their own keep their places.
+  if (is.unsorted(permuted_rows(last_block(model), places))) places <- sort(places)
   move <- function(tables, columns) lapply(tables, function(table) table[, columns, drop = FALSE])
   runs <- search_with_progress(engine, permute_classes(parameters, places), move(supplied, places), control)
   runs$tables <- move(runs$tables, order(places))

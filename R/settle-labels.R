@@ -35,20 +35,27 @@ item_sets <- function(model, spec, subjects) {
   group <- if (isTRUE(model$group %in% by)) data[[model$group]][examples] else rep(1L, length(examples))
   list(
     of_unit = match(keys, keys[examples]), group = match(group, unique(group)),
-    items = lapply(keys[examples], function(key) Map(set_cells, blocks, rows, key))
+    items = lapply(keys[examples], function(key) Map(asked_cells, blocks, rows, key))
   )
 }
 
-# NULL if the item was not asked in this set. A categorical item has rows for each set. Any other has a
-# design `x` with a row for each, of which one `is_inside`.
-set_cells <- function(block, rows, key) {
+# NULL if the item was not asked in this set.
+asked_cells <- function(block, rows, key) {
   is_inside <- set_names(block, block$set_values) == key
-  if (!any(is_inside)) {
-    return(NULL)
-  }
-  if (inherits(block, "trajmix_item")) {
-    return(list(block = block, rows = rows[question_rows(block, which(is_inside))]))
-  }
+  if (any(is_inside)) set_cells(block, rows, is_inside)
+}
+
+# The item's `rows` for the one set that `is_inside`. A categorical item has rows for each set. Any other has a
+# design `x` with a row for each.
+set_cells <- function(block, rows, is_inside) UseMethod("set_cells")
+
+#' @export
+set_cells.trajmix_item <- function(block, rows, is_inside) {
+  list(block = block, rows = rows[question_rows(block, which(is_inside))])
+}
+
+#' @export
+set_cells.default <- function(block, rows, is_inside) {
   x <- design_matrix(block$designs$fixed, block$set_values, seq_along(is_inside)) %*% block$fixed$transform
   list(rows = rows[seq_len(ncol(x))], x = x, is_inside = is_inside)
 }
