@@ -71,13 +71,13 @@ enumerate_classes <- function(fit, ng = 1:6, ..., structures = NULL,
 
 # A list with the counts of each model, in an order in which each follows those below it.
 check_class_counts <- function(ng, fit) {
-  is_dual <- !is.null(fit$model$other)
-  ranges <- if (is_dual && is.list(ng)) ng else rep(list(ng), 1 + is_dual)
-  allowed <- if (is_dual) 2:10 else seq_len(if (chain_number(fit$model) > 0) 20 else 50)
+  variables <- length(model_variables(fit$model))
+  ranges <- if (variables > 1 && is.list(ng)) ng else rep(list(ng), variables)
+  allowed <- if (is.null(fit$model$allowed_ng)) seq_len(most_classes) else fit$model$allowed_ng
   is_valid <- vapply(ranges, function(x) is.numeric(x) && length(x) > 0 && all(x %in% allowed), NA)
-  if (length(ranges) != 1 + is_dual || !all(is_valid)) {
+  if (length(ranges) != variables || !all(is_valid)) {
     wanted <- paste("whole numbers from", min(allowed), "to", max(allowed))
-    abort_argument("ng", paste0(wanted, if (is_dual) ", or a list of two such vectors"), ng)
+    abort_argument("ng", paste0(wanted, if (variables > 1) ", or a list of two such vectors"), ng)
   }
   grid <- expand.grid(lapply(ranges, function(x) sort(unique(as.integer(x)))))
   lapply(seq_len(nrow(grid)), function(i) unlist(grid[i, ], use.names = FALSE))

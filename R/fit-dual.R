@@ -37,7 +37,8 @@ fit_dual <- function(outcomes, data, subject, time = NULL, ng = 2, ..., classmb 
   check_data_frame(data, "data")
   outcomes <- check_outcomes(outcomes, "outcomes", count = 2)
   if (!length(ng) %in% 1:2) abort_argument("ng", "one or two whole numbers", ng)
-  ng <- vapply(rep_len(ng, 2), check_count, 0L, "ng", least = 2, most = 10, USE.NAMES = FALSE)
+  allowed_ng <- 2:10
+  ng <- vapply(rep_len(ng, 2), check_class_count, 0L, allowed_ng, USE.NAMES = FALSE)
   settings <- check_settings(subject, time, weights, cluster, prior, needs_time = FALSE)
   formulas <- list(
     classmb = check_formula(classmb, "classmb", sides = 1), classmb2 = check_formula(classmb2, "classmb2", sides = 1)
@@ -46,7 +47,7 @@ fit_dual <- function(outcomes, data, subject, time = NULL, ng = 2, ..., classmb 
   blocks <- blocks_of(outcomes, data, settings$time, ng)
   blocks[[2]][c("ng", "step")] <- list(ng[2], ng[1])
   model <- c(settings, list(
-    title = "Dual trajectory model", class = "trajmix_dual", ng = ng[1],
+    title = "Dual trajectory model", class = "trajmix_dual", ng = ng[1], allowed_ng = allowed_ng,
     other = list(ng = ng[2], step = ng[1], labels = NULL, reference = 1L),
     structure = new_linked(formulas, ng, data), blocks = with_dropout(blocks, dropout, data, ng[1]),
     is_proc_traj = are_group_based(outcomes)

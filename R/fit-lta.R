@@ -104,7 +104,7 @@ fit_lta <- function(items, data, subject, time, ng = 1, ..., classmb = ~1, trans
   check_no_dots(...)
   check_data_frame(data, "data")
   settings <- c(check_settings(subject, time, weights, cluster, prior), list(
-    ng = check_count(ng, "ng", most = 20), freq = check_column_name(freq, "freq"),
+    ng = check_class_count(ng, allowed_statuses), freq = check_column_name(freq, "freq"),
     group = check_column_name(group, "group")
   ))
   flags <- list(
@@ -129,6 +129,8 @@ fit_lta <- function(items, data, subject, time, ng = 1, ..., classmb = ~1, trans
   with_recipe(with_path_caution(fit), "fit_lta", match.call(), arguments)
 }
 
+allowed_statuses <- 1:20
+
 # The core gives each wave a likelihood of at least 1e-150 times that of its best status. Where that
 # takes effect, a subject's posteriors no longer sum to 1.
 with_path_caution <- function(fit) {
@@ -149,7 +151,7 @@ lta_parts <- function(arguments, data, nodes) {
   by <- c(if (!arguments$group_invariant) arguments$group, if (!arguments$invariant) arguments$time)
   blocks <- item_blocks(arguments, data, arguments$time, by, nodes)
   list(
-    title = "Latent transition analysis", class = "trajmix_lta",
+    title = "Latent transition analysis", class = "trajmix_lta", allowed_ng = allowed_statuses,
     structure = new_mixture(with_factors(arguments$classmb, arguments$group), data),
     blocks = c(with_dropout(blocks, arguments$dropout, data, arguments$ng), list(chain))
   )

@@ -64,8 +64,11 @@ check_settings <- function(subject, time, weights, cluster, prior, needs_time = 
   )
 }
 
-check_class_count <- function(ng) {
-  check_count(ng, "ng", most = 50)
+# A model that takes fewer lists its `allowed_ng`.
+most_classes <- 50
+
+check_class_count <- function(ng, allowed = seq_len(most_classes)) {
+  check_count(ng, "ng", least = min(allowed), most = max(allowed))
 }
 
 # Fills in what a declaration may leave out.
