@@ -101,14 +101,3 @@ tidy.trajmix_characteristics <- function(x, ...) {
 `[.trajmix_characteristics` <- function(x, ...) {
   as_frame(lapply(x, identity))[...]
 }
-
-#' @exportS3Method knitr::knit_print trajmix_characteristics
-knit_print.trajmix_characteristics <- function(x, ...) {
-  # kable() itself deals with `|`.
-  plain <- function(text) gsub("<", "&lt;", gsub("([\\\\`*_$^~\\[\\]])", "\\\\\\1", text, perl = TRUE), fixed = TRUE)
-  table <- knitr::kable(
-    as_frame(lapply(x, plain)), "pipe",
-    col.names = plain(names(x)), align = c("l", "l", rep("r", ncol(x) - 2)), caption = attr(x, "title")
-  )
-  knitr::asis_output(paste(c("", table, "", plain(attr(x, "notes")), ""), collapse = "\n"))
-}
