@@ -154,36 +154,3 @@ with_classed_visits.trajmix_chain <- function(model, frame) {
   }
   frame
 }
-
-# As with_smoother(), for an item with a random intercept. The core sees one node at a time, as a change of
-# the loadings, and each status's mean is averaged over the trait's posterior given that status.
-with_trait_smoother <- function(fit, frame, action) {
-  nodes <- chain_block(fit)$nodes
-  loadings <- marked_rows(fit$model, "loadings")
-  for (i in which(!vapply(fit$model$blocks, function(block) is.null(block$nodes), NA))) {
-    fit$model$blocks[[i]]$nodes <- list(values = 1, weights = 1)
-  }
-  mean_of <- visit_means(focused_block(fit), frame$visits[[fit$model$focus]])
-  cells <- focused_cells(fit)
-  unit <- class_units(fit$model, frame, fit$model$focus)
-  subject <- chain_units(fit, frame)$subject
-  with_fit_engine(fit, frame, function(engine) {
-    action(function(table) {
-      at_nodes <- lapply(nodes$values, function(node) {
-        table[loadings, ] <- node * table[loadings, ]
-        found <- subject_results(engine, fit$parameters, c("posterior", "loglik"), table)
-        c(found, list(mean = mean_of(cells(table))))
-      })
-      logs <- Map(function(at, weight) at$loglik + log(weight), at_nodes, nodes$weights)
-      trait <- normalise_logs(do.call(cbind, logs))
-      joint <- lapply(seq_along(at_nodes), function(j) pmax(at_nodes[[j]]$posterior, 1e-100) * trait[subject, j])
-      posterior <- Reduce(`+`, joint)
-      moment <- function(power) {
-        sums <- Reduce(`+`, Map(function(at, weight) at$mean^power * weight[unit, , drop = FALSE], at_nodes, joint))
-        sums / posterior[unit, , drop = FALSE]
-      }
-      mean <- moment(1)
-      list(mean = mean, variance = pmax(moment(2) - mean^2, 0), posterior = posterior)
-    })
-  })
-}

@@ -59,6 +59,41 @@ with_grid <- function(model, nodes) {
   model
 }
 
+# A row for each subject, from the `loglik` that was `found` at each of the `nodes`.
+trait_posterior <- function(found, nodes) {
+  normalise_logs(do.call(cbind, Map(function(at, weight) at$loglik + log(weight), found, nodes$weights)))
+}
+
+# As with_smoother(), for an item with a random intercept. The core sees one node at a time, as a change of
+# the loadings, and each status's mean is averaged over the trait's posterior given that status.
+with_trait_smoother <- function(fit, frame, action) {
+  nodes <- chain_block(fit)$nodes
+  loadings <- marked_rows(fit$model, "loadings")
+  fit$model <- with_grid(fit$model, list(values = 1, weights = 1))
+  mean_of <- visit_means(focused_block(fit), frame$visits[[fit$model$focus]])
+  cells <- focused_cells(fit)
+  unit <- class_units(fit$model, frame, fit$model$focus)
+  subject <- chain_units(fit, frame)$subject
+  with_fit_engine(fit, frame, function(engine) {
+    action(function(table) {
+      at_nodes <- lapply(nodes$values, function(node) {
+        table[loadings, ] <- node * table[loadings, ]
+        found <- subject_results(engine, fit$parameters, c("posterior", "loglik"), table)
+        c(found, list(mean = mean_of(cells(table))))
+      })
+      trait <- trait_posterior(at_nodes, nodes)
+      joint <- lapply(seq_along(at_nodes), function(j) pmax(at_nodes[[j]]$posterior, 1e-100) * trait[subject, j])
+      posterior <- Reduce(`+`, joint)
+      moment <- function(power) {
+        sums <- Reduce(`+`, Map(function(at, weight) at$mean^power * weight[unit, , drop = FALSE], at_nodes, joint))
+        sums / posterior[unit, , drop = FALSE]
+      }
+      mean <- moment(1)
+      list(mean = mean, variance = pmax(moment(2) - mean^2, 0), posterior = posterior)
+    })
+  })
+}
+
 # The `fits` that hold any random intercept at each of its nodes, and each unit's joint `posterior` of class and node.
 trait_states <- function(fit, frame) {
   nodes <- last_block(fit$model)$nodes
@@ -69,7 +104,7 @@ trait_states <- function(fit, frame) {
     replace(fit, "model", list(with_grid(fit$model, list(values = node, weights = 1))))
   })
   found <- lapply(fits, fit_results, frame, c("posterior", "loglik"))
-  trait <- normalise_logs(do.call(cbind, Map(function(at, weight) at$loglik + log(weight), found, nodes$weights)))
+  trait <- trait_posterior(found, nodes)
   subject <- chain_units(fit, frame)$subject
   joint <- lapply(seq_along(found), function(j) found[[j]]$posterior * trait[subject, j])
   list(fits = fits, posterior = do.call(cbind, joint))

@@ -47,7 +47,7 @@ profile_table <- function(fit, level, by_category = FALSE) {
 # `cells` has the `class`, `set` and `category` of each value.
 item_profile <- function(fit, name, cells, bounds, level) {
   block <- fit$model$blocks[[name]]
-  rows <- table_rows(fit$model)[[1 + match(name, names(fit$model$blocks))]]
+  rows <- block_rows(fit$model, match(name, names(fit$model$blocks)))
   parameters <- fit$parameters
   curves <- lapply(unique(cells$category), function(category) {
     block$category <- if (!is.na(category)) category
