@@ -54,7 +54,7 @@ test_that("by_visit does not see whether a subject drops out after the wave", {
     expect_equal(probability_columns(found[found$wave == wave, ]), probability_columns(until[order(until$id), ]))
   }
   expect_output(print(summary(fit)), "Dropout after each visit")
-  expect_error(plot(fit, type = "dropout"), class = "trajmix_error_argument")
+  expect_s3_class(plot(fit, type = "dropout"), "ggplot")
 })
 
 test_that("predictions and fitted values are those of each row's wave", {
