@@ -14,7 +14,7 @@
 #'
 #' For other models the `rank` is that of this curvature, the observed information, so it speaks only of these data
 #' at these estimates. An estimate at a boundary may lower it without harm, but may also hide a ridge that ends there.
-#' With a `prior`, the curvature includes the prior's.
+#' So where only such estimates lower it, `identified` is `NA`. With a `prior`, the curvature includes the prior's.
 #'
 #' @param fit A fit from trajmix.
 #' @return A data frame of one row: the number of `parameters`, the `rank`, the number of estimates at a
@@ -34,6 +34,7 @@ identification <- function(fit) {
   )
   table$identified <- is.null(found$fault) && table$undetermined == 0
   fault <- c(found$fault, if (!table$identified) "These data do not determine all the estimates. Simplify the model.")
+  if (table$identified && table$rank < table$parameters) table$identified <- NA
   new_result(table, "trajmix_identification", "Identification", unname(c(utils::head(fault, 1), found$notes)))
 }
 
@@ -50,7 +51,7 @@ model_rank.trajmix_lca <- function(fit) {
 model_rank.default <- function(fit) {
   list(rank = ncol(fit$parameters$information_root), notes = c(
     "The rank is that of the information at the estimates.",
-    if (any(fit$estimates$boundary)) "Estimates at a boundary may lower it, and can hide a ridge that ends there.",
+    if (any(fit$estimates$boundary)) "Estimates at a boundary may lower it, and it then cannot show identification.",
     if (is_penalised(fit)) "It includes the prior, which may determine what the data do not.",
     if (!is_converged(fit)) "The fit is not at a proper maximum, so it is only a rough guide."
   ))

@@ -28,7 +28,7 @@ curvature of the likelihood, and is counted as \code{undetermined}.
 
 For other models the \code{rank} is that of this curvature, the observed information, so it speaks only of these data
 at these estimates. An estimate at a boundary may lower it without harm, but may also hide a ridge that ends there.
-With a \code{prior}, the curvature includes the prior's.
+So where only such estimates lower it, \code{identified} is \code{NA}. With a \code{prior}, the curvature includes the prior's.
 }
 \examples{
 entry <- subset(survival::pbcseq, day == 0)

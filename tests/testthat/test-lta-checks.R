@@ -91,3 +91,10 @@ test_that("the rank of the information shows what two waves of one item cannot d
   found <- identification(suppressWarnings(fit_chain(data, items = "y1", ng = 2, control = seeded(starts = 2))))
   expect_identical(unlist(found[c("parameters", "rank", "identified")], use.names = FALSE), c(5L, 3L, 0L))
 })
+
+test_that("a rank that only a boundary lowers proves nothing", {
+  sure <- suppressWarnings(update(fit, data = transform(data, y2 = as.integer(truth > 1), y3 = as.integer(truth > 1))))
+  found <- identification(sure)
+  expect_gt(found$boundary, 0)
+  expect_identical(found$identified, NA)
+})
