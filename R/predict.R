@@ -56,7 +56,7 @@ predict.trajmix_fit <- function(object, newdata = NULL,
                                 type = c("mean", "population", "subject", "latent", "prior", "posterior"),
                                 level = 0.95, history = NULL, ..., outcome = NULL, by_category = FALSE, given = NULL,
                                 random_effects = c("averaged", "zero")) {
-  if (is_string(type) && type %in% names(event_curve_bounds)) abort_model(object, "fit_joint", "object")
+  if (any(vapply(names(event_curve_bounds), identical, NA, type))) abort_model(object, "fit_joint", "object")
   check_no_dots(...)
   check_fit(object, "object")
   type <- check_choice(type)

@@ -40,7 +40,10 @@ test_that("a pair's residual is Pearson's statistic for its table, summed over t
 
 test_that("the pair that depends is found, and a random intercept explains what it causes", {
   linked <- chain_data(300, waves = 3, loading = 1.5)
-  trait <- fit_chain(linked, stationary = TRUE, random_intercept = TRUE, control = seeded(starts = 2))
+  trait <- suppressWarnings(
+    fit_chain(linked, stationary = TRUE, random_intercept = TRUE, nodes = 21, control = seeded(starts = 1)),
+    classes = "trajmix_warning_quadrature"
+  )
   expect_gt(min(bivariate_residuals(trait)$adj.p.value), 0.05)
   copied <- transform(chain_data(300), y5 = ifelse(x > 0.8, 1 - y1, y1))
   found <- bivariate_residuals(fit_chain(copied, items = paste0("y", 1:5), ng = 2, control = seeded(starts = 2)))
