@@ -1,7 +1,7 @@
 # The table of class_characteristics() as text, and its methods.
 
 characteristics_table <- function(classes, tables, sizes, settings, left_out, cautions) {
-  is_whole_count <- settings$method == "modal" && all(is_whole(classes$weights))
+  is_whole_count <- settings$method == "modal" && all(is_whole(classes$weights)) && is.null(settings$imputations)
   count <- function(n, class) {
     ifelse(is_whole_count | class == 0 & is_whole(round(n, 6)), decimals(n, 0), decimals(n, 1))
   }
@@ -14,6 +14,7 @@ characteristics_table <- function(classes, tables, sizes, settings, left_out, ca
   columns <- split(cells, col(cells))
   names(columns) <- make.unique(c("Characteristic", "Measure", "All", headings, "p"))
   estimates <- do.call(rbind, tables)
+  estimates <- estimates[setdiff(names(estimates), c("link", if (is.null(settings$imputations)) "df"))]
   estimates$class <- class_column(classes, estimates$class)
   rownames(estimates) <- NULL
   structure(
@@ -72,6 +73,7 @@ characteristics_notes <- function(classes, estimates, settings, left_out) {
         "and tests and intervals ignore the uncertainty of membership."
       )
     ),
+    sprintf("Pooled over %d imputations by Rubin's rules. Counts are means over them.", settings$imputations),
     if (!is.null(weights)) paste0("Counts are weighted by ", weights, "."),
     if (length(settings$formed) > 0) {
       paste0("Not tested, since they formed the clusters: ", toString(settings$formed), ".")

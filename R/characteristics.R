@@ -27,7 +27,8 @@
 #' # Latent transition analysis
 #' The columns are the statuses at one `wave`. Subjects who were not measured there are left out, and counted in a note.
 #'
-#' @param fit A fit from trajmix with two or more classes. Or
+#' @inheritSection class_predictors Imputations
+#' @param fit A fit from trajmix with two or more classes, or a [pool][pool_fits] of such fits. Or
 #'   [clusters][trajmix_clusters], whose assignments are taken as given. Variables that formed them get no test.
 #' @param variables One-sided formula such as `~ age + factor(stage)`, or a character vector of columns.
 #' @param data Data frame with the fit's subject column, in one or more rows for each subject. Without ids, the
@@ -56,6 +57,16 @@ class_characteristics <- function(fit, variables, data = NULL, method = c("poste
   if (is_clusters(fit)) method <- cluster_step_method(if (!missing(method)) check_choice(method))
   settings <- list(method = check_choice(method), intervals = check_flag(intervals, "intervals"))
   settings$level <- check_fraction(level, "level")
+  describe <- function(fit, data) described_classes(fit, variables, data, wave, classes_of, settings)
+  if (!is_pool(fit)) {
+    return(do.call(characteristics_table, describe(fit, data)))
+  }
+  if (is.null(data)) data <- lapply(imputed_fits(fit$fits), fitted_rows)
+  do.call(characteristics_table, pooled_characteristics(fit, each_imputation(fit, data, describe), level))
+}
+
+# The arguments of characteristics_table().
+described_classes <- function(fit, variables, data, wave, classes_of, settings) {
   classes <- fitted_classes(fit, classes_of, FALSE)
   classes$unit <- described_units(classes, wave)
   if (is.null(data)) data <- if (is_clusters(fit)) fit[["data"]] else fitted_rows(fit)
@@ -79,7 +90,10 @@ class_characteristics <- function(fit, variables, data = NULL, method = c("poste
   cautions <- unlist(lapply(unname(found), `[[`, "cautions"))
   cautions <- c(sample$cautions, cautions[!duplicated(names(cautions))])
   raise_cautions(cautions)
-  characteristics_table(classes, tables, found[[1]]$sizes, settings, sample$described, cautions)
+  list(
+    classes = classes, tables = tables, sizes = found[[1]]$sizes, settings = settings, left_out = sample$described,
+    cautions = cautions
+  )
 }
 
 # For each subject, the unit whose class is described, or NA.
@@ -193,7 +207,8 @@ means_covariance <- function(classes, y, weights, passed, centres) {
   crossprod(scores) * c(clusters / (clusters - 1), 1)[1] + crossprod(passed[!is_subject, , drop = FALSE])
 }
 
-# The rows of tidy() for the variable `x`, whose columns are `y`. Class 0 is everyone.
+# The rows of tidy() for the variable `x`, whose columns are `y`. Class 0 is everyone. For pooling, they have
+# the `link` and `df` of their intervals, and what was `tested`.
 variable_table <- function(classes, name, x, y, weights, passed, settings) {
   is_described <- !is.na(classes$unit)
   rows <- rbind(
@@ -207,7 +222,8 @@ variable_table <- function(classes, name, x, y, weights, passed, settings) {
     added$estimate <- missing / colSums(counted)
     rows[nrow(rows) + seq_along(missing), names(added)] <- added
   }
-  cbind(variable = name, rows, p.value = equality_test(classes, x, y, weights, passed))
+  tested <- class_differences(classes, x, y, weights, passed)
+  structure(cbind(variable = name, rows, p.value = equality_test(tested)), tested = tested)
 }
 
 mean_table <- function(classes, x, y, weights, passed, class, settings) {
@@ -228,23 +244,32 @@ mean_table <- function(classes, x, y, weights, passed, class, settings) {
     measure = if (is.factor(x)) "proportion" else "mean", class = class,
     subjects = if (is.factor(x)) c(means * totals) else totals, estimate = c(means),
     sd = sqrt(ifelse(variance >= 0 & !is.na(df), variance * size / (size - 1), NA_real_)), std.error = error,
-    wald_limits(if (link == "logit") pmin(c(means), 1) else c(means), widened, link, settings$level), row.names = NULL
+    wald_limits(if (link == "logit") pmin(c(means), 1) else c(means), widened, link, settings$level),
+    link = link, df = df, row.names = NULL
   )
 }
 
 # The usual rule for a chi-squared test. Below it, a sandwich misses the variance of a level that a class lacks.
 least_expected <- 5
 
-equality_test <- function(classes, x, y, weights, passed) {
+# Their `estimate`, and its `covariance` if the classes are alike. NULL if they cannot be tested.
+class_differences <- function(classes, x, y, weights, passed) {
   ng <- ncol(weights)
   overall <- class_weighted_means(y, cbind(classes$weights))
   totals <- colSums(weights * classes$weights * !is.na(x))
   if (length(unique(stats::na.omit(x))) < 2 || min(totals) * (if (is.factor(x)) min(overall) else 1) < least_expected) {
-    return(NA_real_)
+    return(NULL)
   }
   covariance <- means_covariance(classes, y, weights, passed, overall[rep(1, ng), , drop = FALSE])
   contrasts <- kronecker(diag(ncol(y))[seq_len(ncol(y) - is.factor(x)), , drop = FALSE], diff(diag(ng)))
   differences <- contrasts %*% c(class_weighted_means(y, weights * classes$weights))
-  solved <- qr.coef(qr(contrasts %*% covariance %*% t(contrasts)), differences)
-  stats::pchisq(sum(differences * solved), length(differences), lower.tail = FALSE)
+  list(estimate = c(differences), covariance = contrasts %*% covariance %*% t(contrasts))
+}
+
+equality_test <- function(tested) {
+  if (is.null(tested)) {
+    return(NA_real_)
+  }
+  solved <- qr.coef(qr(tested$covariance), tested$estimate)
+  stats::pchisq(sum(tested$estimate * solved), length(solved), lower.tail = FALSE)
 }

@@ -31,6 +31,12 @@
 #' in the fit, are counted in the printout and listed by [left_out()]. Being left out may depend on the class and
 #' on the covariates.
 #'
+#' @section Imputations:
+#' Given the result of [pool_fits()], the analysis is run on each fit and combined by Rubin's rules. `data` is then one
+#' data frame for all, or a list or `mids` object with one for each fit, in their order. If only the new variables were
+#' imputed, pool copies of the one fit. Tables gain the degrees of freedom `df` and the fraction of missing information
+#' `fmi`, and tests are F tests (D1). Effects of terms whose knots or centres differ between imputations are refused.
+#'
 #' @details
 #' `formula` takes the place of the fit's `classmb`. A term of that stays if the fit's outcomes depend on it too,
 #' and the printout names it. With delayed entry, the odds are those at the origin of time.
@@ -40,7 +46,8 @@
 #' `"ml"` and `"bch"` assign each wave by its own items, and so cannot follow a random intercept. `"bch"` weights
 #' each pair of successive measured waves.
 #'
-#' @param fit A fit from trajmix, or [clusters][trajmix_clusters], with two or more classes.
+#' @param fit A fit from trajmix, a [pool][pool_fits] of fits, or [clusters][trajmix_clusters], with two or more
+#'   classes.
 #' @param formula One-sided formula: the predictors, each with one value for a subject.
 #' @param data Data frame with the fit's subject column and the variables, with one row or more for a subject.
 #' @param method String: see Methods.
@@ -75,10 +82,15 @@ class_predictors <- function(fit, formula, data, method = c("two_step", "ml", "b
   first_step <- check_choice(first_step)
   formula <- check_formula(formula, "formula", sides = 1)
   check_has_intercept(formula, "formula")
-  check_data_frame(data, "data")
-  classes <- with_reference(fitted_classes(fit, classes_of, first_step == "known"), reference)
+  stepwise(fit, data, settings, function(fit, data, settings) {
+    classes <- with_reference(fitted_classes(fit, classes_of, first_step == "known"), reference)
+    relate_predictors(classes, formula, data, settings)
+  })
+}
+
+relate_predictors <- function(classes, formula, data, settings) {
   is_chain <- !is.null(classes$units$time)
-  if (!is_chain && !is.null(transition)) abort("argument", "`transition` is for a fit from `fit_lta()`.")
+  if (!is_chain && !is.null(settings$transition)) abort("argument", "`transition` is for a fit from `fit_lta()`.")
   parts <- list(structure = new_mixture(formula, data), blocks = list())
   analyse <- if (is_chain) predict_chain else predict_membership
   found <- analyse(classes, parts, data, settings)
@@ -93,10 +105,11 @@ with_reference <- function(classes, reference) {
   classes
 }
 
-# The frozen design's matrix for some records.
+# The matrix for some records, with the design that they have `frozen`.
 related_matrix <- function(design, related, records, counts) {
   data <- take_rows(related$table$subjects, records)
-  design_matrix(freeze_design(design, data, counts), data, related$table$groups$first[records])
+  design <- freeze_design(design, data, counts)
+  structure(design_matrix(design, data, related$table$groups$first[records]), frozen = list(design))
 }
 
 rows_with_sources <- function(x, rows) {
@@ -139,7 +152,9 @@ predictor_results <- function(classes, found, settings, lines) {
   results <- list(
     estimates = coefficient_table(classes, estimates, settings$level), vcov = fit$vcov,
     tests = test_table(list(term = terms), tests$Chisq, tests$Df),
-    has_rates = isTRUE(chain$continuous)
+    has_rates = isTRUE(chain$continuous), for_pooling = list(
+      links = estimates$link, tested = lapply(tested_terms(fit), function(term) tested_parameters(fit, term$name))
+    )
   )
   step_result(classes, found, settings, results, lines, cautions, "trajmix_predictors")
 }

@@ -17,8 +17,8 @@
 #' a sample was clustered, they are those of the sample.
 #'
 #' [class_probs()] gives the assignments, with probabilities of 0 and 1. [pick_clusters()] takes another `k`, and
-#' [relabel_classes()] renumbers or names the clusters. A clustering is made of its subjects' values, so
-#' [strip_data()] cannot apply. To share the results, use [report_clusters()].
+#' [relabel_classes()] renumbers or names the clusters. To share the results, use [report_clusters()] or, after
+#' k-means, [strip_data()].
 #'
 #' @param x,object The result of [cluster_subjects()] or [cluster_sequences()].
 #' @param table String: a row for each of the `"clusters"`, each `"k"` that was tried, or each of the `"subjects"`.
@@ -50,8 +50,8 @@ NULL
 #' @export
 tidy.trajmix_clusters <- function(x, table = c("clusters", "k", "subjects"), ...) {
   check_customary_dots(...)
-  check_clusters(x)
   wanted <- check_choice(table)
+  check_clusters(x, needs_subjects = wanted == "subjects")
   if (wanted == "k") {
     table <- solution_table(x)
     settings <- do.call(rbind, lapply(x$solutions, `[[`, "setting"))
@@ -105,7 +105,8 @@ noise_count <- function(x) {
 #' @export
 summary.trajmix_clusters <- function(object, ...) {
   check_no_dots(...)
-  structure(c(cluster_overview(object), list(profiles = cluster_profiles(object))), class = "trajmix_clusters_summary")
+  profiles <- if (!is_stripped_clusters(object)) cluster_profiles(object)
+  structure(c(cluster_overview(object), list(profiles = profiles)), class = "trajmix_clusters_summary")
 }
 
 # Tables that say what each cluster is like. Each has the `title`, `columns` and `left` of print_table().
@@ -128,8 +129,8 @@ cluster_lines <- function(x) {
       sizes[1], sprintf(", weighted by %s", x$model$weights),
       if (x$subjects$uncounted > 0) paste0("; ", sizes[2], " more of weight zero are assigned but not counted")
     ),
-    `Left out` = if (nrow(x$left_out) > 0) paste(describe_left_out(x$left_out), collapse = "; "),
-    x$lines, Method = paste(c(x$method, sprintf("%s = %s", names(setting), setting)), collapse = "; "),
+    left_out_line(x), x$lines,
+    Method = paste(c(x$method, sprintf("%s = %s", names(setting), setting)), collapse = "; "),
     Sample = if (!is.null(x$sampled)) {
       paste0(
         sizes[3], " of ", sizes[4], " distinct subjects give the silhouettes, discrepancy and medoids",
@@ -137,6 +138,10 @@ cluster_lines <- function(x) {
       )
     }
   )
+}
+
+left_out_line <- function(x) {
+  c(`Left out` = if (NROW(x$left_out) > 0) paste(describe_left_out(x$left_out), collapse = "; "))
 }
 
 # Kaufman and Rousseeuw's threshold.
@@ -223,6 +228,7 @@ sizes_table <- function(overview) {
     noise <- c("None (noise)", whole(overview$noise[1]), percent(overview$noise[2]))
     columns <- Map(c, columns, c(noise, "", ""))
   }
+  if (all(is.na(table$medoid))) columns$Medoid <- NULL
   explained <- percent(quality$explained)
   measures <- sprintf(" (silhouette %.2f; %s%% of discrepancy explained)", quality$silhouette, explained)
   list(title = paste0("Clusters", if (!is.na(quality$silhouette)) measures), columns = columns, left = 1)

@@ -177,8 +177,9 @@ subject_partitioner <- function(model) {
 #' predict(chicks, data.frame(Chick = "new", Time = c(0, 10, 21), weight = c(41, 130, 320)))
 #' @export
 predict.trajmix_subject_clusters <- function(object, newdata = NULL, ...) {
+  check_no_prediction_type(...)
   check_no_dots(...)
-  check_clusters(object, "object")
+  check_clusters(object, "object", needs_subjects = FALSE)
   if (is.null(newdata)) {
     return(class_probs(object))
   }

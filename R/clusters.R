@@ -27,11 +27,12 @@ is_clusters <- function(x) {
   inherits(x, "trajmix_clusters")
 }
 
-check_clusters <- function(x, name = "x") {
+check_clusters <- function(x, name = "x", needs_subjects = TRUE) {
   check_result(x, name, "trajmix_clusters", c("cluster_subjects", "cluster_sequences"))
   if (x$format > clusters_format) {
     abort("format", "These clusters were saved by a later version of trajmix. Update the package.")
   }
+  if (needs_subjects && is_stripped_clusters(x)) refuse_stripped()
 }
 
 # A row for each number of clusters.
@@ -53,6 +54,8 @@ preferred_solution <- function(x) {
 
 with_solution <- function(x, number) {
   x$solution <- x$solutions[[number]]
+  if (is.null(x$solution$class)) refuse_stripped()
+  if (is_stripped_clusters(x)) x$subjects <- x$solution$subjects
   x$model[c("ng", "labels", "reference")] <- list(x$solution$k, NULL, 1L)
   x
 }
@@ -70,7 +73,7 @@ with_solution <- function(x, number) {
 #' pick_clusters(cluster_subjects("weight", ChickWeight, subject = "Chick", time = "Time"), 3)
 #' @export
 pick_clusters <- function(x, k) {
-  check_clusters(x)
+  check_clusters(x, needs_subjects = FALSE)
   tried <- solution_table(x)$k
   if (!is_number(k) || !k %in% tried) abort_argument("k", paste("one of those tried:", toString(tried)), k)
   x <- with_solution(x, match(k, tried))
@@ -106,12 +109,26 @@ cluster_table <- function(x, ids, class, is_known = !is.na(class)) {
 }
 
 cluster_probs <- function(x, newdata) {
-  check_clusters(x, "fit")
+  check_clusters(x, "fit", needs_subjects = is.null(newdata))
   if (!is.null(newdata)) {
     return(stats::predict(x, newdata))
   }
   listed <- order(x$subjects$first)
   cluster_table(x, take_rows(x$subjects$ids, listed), subject_clusters(x)[listed], TRUE)
+}
+
+# `asked` is a kind of result that only a model has.
+refuse_model_type <- function(asked, instead) {
+  abort(
+    "argument", "Clusters have no ", asked, ": they only group subjects by distance, without a model that gives ",
+    "fitted values, probabilities or risks. ", instead
+  )
+}
+
+check_no_prediction_type <- function(...) {
+  if ("type" %in% ...names()) {
+    refuse_model_type("`type` of prediction", "Leave it out, to assign subjects. `distal_outcome()` gives outcomes.")
+  }
 }
 
 # For so many new subjects. `between(from, to)` gives the distances from some of them to points of the clustering.

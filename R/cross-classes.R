@@ -86,6 +86,7 @@ assigned_classes <- function(x, name, classes_of, wave) {
     return(listed_classes(x, name))
   }
   if (is_clusters(x)) {
+    check_clusters(x, name)
     side <- list(ids = x$subjects$ids, counts = x$subjects$counts, title = x$title, ng = x$model$ng)
     assigned <- replace(subject_clusters(x), is.na(subject_clusters(x)), side$ng + 1)
     labels <- c(class_names(x), if (any(assigned > side$ng)) noise_label)

@@ -31,6 +31,7 @@
 #'
 #' @inheritSection class_predictors Methods
 #' @inheritSection class_predictors Matching
+#' @inheritSection class_predictors Imputations
 #' @inheritParams class_predictors
 #' @param formula Formula: the outcome and any covariates, as in `y ~ 1` or `Surv(exit, status) ~ age`.
 #' @param family Family object, function or name: see [families]. By default `binomial()` for two values,
@@ -63,7 +64,6 @@ distal_outcome <- function(fit, formula, data, family = NULL, method = NULL, ...
                            baseline = c("proportional", "class"), knots = NULL, censored = NULL, classes_of = 1,
                            first_step = c("estimated", "known"), level = 0.95) {
   check_no_dots(...)
-  check_data_frame(data, "data")
   check_one_of(method, "method", names(step_methods), optional = TRUE)
   if (is_clusters(fit)) method <- cluster_step_method(method)
   settings <- list(
@@ -73,7 +73,9 @@ distal_outcome <- function(fit, formula, data, family = NULL, method = NULL, ...
     level = check_fraction(level, "level")
   )
   first_step <- check_choice(first_step)
-  relate_outcome(fitted_classes(fit, classes_of, first_step == "known"), data, settings)
+  stepwise(fit, data, settings, function(fit, data, settings) {
+    relate_outcome(fitted_classes(fit, classes_of, first_step == "known"), data, settings)
+  })
 }
 
 relate_outcome <- function(classes, data, settings) {

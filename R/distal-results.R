@@ -52,6 +52,7 @@ distal_results <- function(classes, found, settings, quantities, lines) {
     levels <- function(table) do.call(rbind, lapply(ratio$levels, function(level) level(table)))
     pair_contrasts(fit, levels, ratio$labels, ratio$name, settings$level)
   }
+  tested <- c(if (!is.null(ratio)) tested_contrasts(ratios, TRUE), tested_contrasts(differences, quantities$is_tested))
   estimates <- fit$estimates
   effects <- estimates[estimates$part %in% c("fixed", "hazard") & !estimates$source %in% c("(Intercept)", "class"), ]
   results <- list(
@@ -61,11 +62,12 @@ distal_results <- function(classes, found, settings, quantities, lines) {
       bounded_limits(means$estimate, means$std.error, quantities$bounds, settings$level)
     )),
     contrasts = contrast_table(list(differences$table, ratios$table), quantities$labels),
-    tests = overall_test(ratios, differences, quantities$is_tested),
+    tests = overall_test(tested),
     effects = as_frame(c(
       if (names_outcomes(fit)) list(cause = effects$outcome), coefficient_table(classes, effects, settings$level)[-1]
     )),
-    quantity = quantities$name, ratio = ratio$name, outcome = deparse1(settings$formula[[2]])
+    quantity = quantities$name, ratio = ratio$name, outcome = deparse1(settings$formula[[2]]),
+    for_pooling = list(links = effects$link, tested = tested, bounds = quantities$bounds)
   )
   cautions <- if (fit$converged) distal_caution(results)
   step_result(classes, found, settings, results, c(lines, quantities$lines), cautions, "trajmix_distal")
@@ -105,16 +107,22 @@ contrast_table <- function(tables, labels) {
   do.call(rbind, tables)
 }
 
+# Those of some pair_contrasts() that make a test, in a list that is named by their measure.
+tested_contrasts <- function(contrasts, is_tested) {
+  rows <- rep_len(is_tested, length(contrasts$estimate))
+  loadings <- contrasts$loadings[rows, , drop = FALSE]
+  tested <- list(estimate = contrasts$estimate[rows], loadings = loadings, covariance = tcrossprod(loadings))
+  stats::setNames(list(tested), contrasts$table$measure[1])
+}
+
 # A ratio that has run to zero or infinity cannot be tested, but the differences still can.
-overall_test <- function(ratios, differences, is_tested) {
-  by_ratio <- !is.null(ratios) && !anyNA(ratios$estimate)
-  tested <- if (by_ratio) ratios else differences
-  rows <- by_ratio | rep_len(is_tested, length(tested$estimate))
-  loadings <- tested$loadings[rows, , drop = FALSE]
+overall_test <- function(tested) {
+  measure <- names(tested)[if (anyNA(tested[[1]]$estimate)) length(tested) else 1]
+  loadings <- tested[[measure]]$loadings
   spread <- sqrt(rowSums(loadings^2))
-  z <- tested$estimate[rows] / spread
+  z <- tested[[measure]]$estimate / spread
   test <- if (all(is.finite(z))) chi_squared(z, t(loadings / spread)) else list(statistic = NA_real_, df = length(z))
-  test_table(list(measure = tested$table$measure[1]), test$statistic, test$df)
+  test_table(list(measure = measure), test$statistic, test$df)
 }
 
 distal_caution <- function(results) {

@@ -13,6 +13,7 @@
 #' head(left_out(fit))
 #' @export
 left_out <- function(fit) {
+  if (is_clusters(fit)) check_clusters(fit, "fit")
   if (inherits(fit, c("trajmix_stepwise", "trajmix_clusters", "trajmix_sequences"))) {
     return(fit$left_out)
   }

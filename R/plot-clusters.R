@@ -7,6 +7,10 @@ common_cluster_plots <- function(x) {
 
 # Each of the `settings` that was `given` must be one that the plot takes.
 draw_cluster_plot <- function(x, plots, type, settings, given) {
+  of_models <- c("residuals", "posterior", "starts", setdiff(unlist(plot_needs[-1]), "profiles"))
+  if (is_string(type) && type %in% setdiff(of_models, names(plots))) {
+    refuse_model_type(paste0("plot \"", type, "\""), paste0("Their plots are ", a_few(names(plots), most = Inf), "."))
+  }
   type <- c(check_one_of(type, "type", names(plots), optional = TRUE), names(plots))[1]
   used <- names(formals(plots[[type]]))[-1]
   unused <- setdiff(intersect(given, names(settings)), used)

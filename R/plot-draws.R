@@ -3,9 +3,12 @@
 # Curves take their limits from at most so many draws.
 most_plotted_draws <- 1000
 
-# The fit's plots of estimates with intervals, which draws and pools have too.
+# The fit's plots of estimates, which draws and pools have too.
 interval_plots <- function() {
-  c("trajectories", "profiles", "link", "links", "prevalence", "transitions", names(event_curve_bounds))
+  c(
+    "trajectories", "profiles", "link", "links", "prevalence", "transitions", "flows", "dropout",
+    names(event_curve_bounds)
+  )
 }
 
 # Draws or a pool `x` also have plots of their `own`.

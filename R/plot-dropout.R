@@ -7,19 +7,19 @@ plot_dropout <- function(fit, level) {
 }
 
 dropout_panel <- function(fit, level) {
-  frame <- fit_frame(fit)
-  visits <- classed_visits(fit$model, frame)
-  trials <- c(dropout_trials(fit, frame), unit_spans(visits))
-  times <- dropout_times(take_rows(visits, which(frame$weights[visits$subject] > 0)))
-  posterior <- by_class(fit$model, fit_results(fit, frame, "posterior")$posterior)
-  weights <- unit_weights(fit$model, frame) * posterior
-  by_class <- lapply(seq_len(fit$model$ng), function(k) class_retention(fit, k, trials, weights[, k], times, level))
+  members <- lapply(member_fits(fit), dropout_records)
+  times <- members[[1]]$times
+  by_class <- lapply(seq_len(fit$model$ng), function(k) shown_retention(fit, k, members, times, level))
   gather <- function(name) do.call(rbind, lapply(by_class, `[[`, name))
   sentences <- c(
-    paste0("Lines: fitted shares, given the subjects' visits, with ", 100 * level, "% pointwise confidence bands."),
+    paste0(
+      "Lines: fitted shares, given the subjects' visits, with ", 100 * level, "% pointwise ", interval_adjective(fit),
+      " bands."
+    ),
     paste0("Points: observed (Kaplan-Meier) shares, ", describe_weighting(fit), "."),
     "A subject is in the study up to their last measurement.",
-    if (anyDuplicated(classed_units(fit$model, frame)$subject)) {
+    if (length(members) > 1) "Both are pooled over the imputations.",
+    if (members[[1]]$changes_class) {
       "Subjects count in the status of their latest visit, so a curve is that of staying in one status throughout."
     },
     describe_missing_band(gather("curves"))
@@ -28,6 +28,37 @@ dropout_panel <- function(fit, level) {
     fit, "Share still in the study", sentences,
     curves = gather("curves"), means = gather("means"), corners = panel_corners(fit, times$curves, 0:1)
   )
+}
+
+# The `fit` with its `trials`, the `weights` of its units in each class, and the `times` to plot.
+dropout_records <- function(fit) {
+  frame <- fit_frame(fit)
+  visits <- classed_visits(fit$model, frame)
+  posterior <- by_class(fit$model, fit_results(fit, frame, "posterior")$posterior)
+  list(
+    fit = fit, trials = c(dropout_trials(fit, frame), unit_spans(visits)),
+    weights = unit_weights(fit$model, frame) * posterior,
+    times = dropout_times(take_rows(visits, which(frame$weights[visits$subject] > 0))),
+    changes_class = anyDuplicated(classed_units(fit$model, frame)$subject) > 0
+  )
+}
+
+# As class_retention(), over the dropout_records() of the fit's `members`, where enough subjects are present.
+shown_retention <- function(fit, k, members, times, level) {
+  is_pooled <- length(members) > 1
+  each <- lapply(members, function(own) {
+    class_retention(own$fit, k, own$trials, own$weights[, k], times, if (is_pooled) probe_level else level)
+  })
+  of_each <- function(name) lapply(each, `[[`, name)
+  curves <- each[[1]]$curves
+  if (is_pooled) {
+    values <- c("estimate", "conf.low", "conf.high")
+    curves[values] <- pool_intervals(of_each("curves"), c(0, 1), complete_df(fit$pool), level)[values]
+  }
+  means <- each[[1]]$means
+  for (name in c("weight", "mean")) means[[name]] <- imputation_mean(of_each("means"), name)
+  is_shown <- imputation_mean(each, "present") >= least_plotted_weight
+  list(curves = curves[is_shown, ], means = means[means$weight >= least_plotted_weight, ])
 }
 
 # The rows with any outcome, in order: the `subject`, the `time` and the `unit` that has a class there.
@@ -76,7 +107,7 @@ dropout_trials <- function(fit, frame) {
   )
 }
 
-# The `curves` and `means` of class k, in which each unit has a `weight`.
+# The `curves` and `means` of class k, in which each unit has a `weight`, and the weight `present` along the curves.
 class_retention <- function(fit, k, trials, weight, times, level) {
   staying <- staying_function(trials, weight)
   found <- propagate(fit$parameters, rows = trials$rows, classes = k, function(table) {
@@ -85,14 +116,13 @@ class_retention <- function(fit, k, trials, weight, times, level) {
   present <- lapply(times, function(at) weight_present(trials, weight, at, !trials$goes_on))
   curves <- data.frame(
     class = class_factor(fit, k), time = times$curves, estimate = found$estimate,
-    bounded_limits(found$estimate, found$std.error, c(0, 1), level)
+    found_limits(found, TRUE, level, bounded_limits(found$estimate, found$std.error, c(0, 1), level))
   )
   means <- data.frame(
     class = class_factor(fit, k), time = times$means, weight = present$means,
     mean = staying(trials$is_last, times$means)
   )
-  is_shown <- lapply(present, `>=`, least_plotted_weight)
-  list(curves = curves[is_shown$curves, ], means = means[is_shown$means, ])
+  list(curves = curves, means = means, present = present$curves)
 }
 
 # A product-limit estimate, as a function of each trial's chance of `leaving` and of the times `at`

@@ -7,14 +7,17 @@ bar_spacing <- 0.08
 
 plot_flows <- function(fit, at, times) {
   times <- flow_times(fit, times)
-  flows <- for_profiles(fit, at, NULL, function(fit, level, profile) flow_shares(fit, times, profile))
+  each <- lapply(member_fits(fit), for_profiles, at, NULL, function(fit, level, one) flow_shares(fit, times, one))
+  check_same_rows(each, "share")
+  flows <- replace(each[[1]], "share", list(imputation_mean(each, "share")))
   flows$panel <- panel_factor(columns_before(flows, "interval"))
   flows <- stack_flows(flows, fit$model$ng)
   bars <- flow_bars(fit, flows)
   labels <- if (chain_block(fit)$continuous) times else as_given_times(fit, times)
   sentences <- c(
     "Bars: prevalence, %. Bands: the expected shares of subjects who make each move, coloured by origin.",
-    describe_averaging(fit, at)
+    if (length(each) > 1) "They are means over the imputations.",
+    if (isTRUE(fit$parameters$draws$is_posterior)) "They are posterior means.", describe_averaging(fit, at)
   )
   none <- ggplot2::element_blank()
   draw_flows(flows, flow_ribbons(fit, flows), bars) + status_scales(fit) + chain_panels(flows$panel) +
@@ -31,12 +34,15 @@ flow_times <- function(fit, times) {
 }
 
 # The `share` of the subjects who go `from` each status `to` each, in each `interval` between the `times`.
+# Posterior means add up, as medians would not.
 flow_shares <- function(fit, times, profile) {
+  if (!isTRUE(fit$parameters$draws$is_posterior)) fit$parameters$draws <- NULL
   grid <- unique(c(if (chain_block(fit)$continuous) 0 else chain_block(fit)$waves[1], times))
   skipped <- length(grid) - length(times)
   flows <- cohort_flows(without_errors(fit), grid, profile)
   found <- flow_ratios(fit, flows, c("from", "to"), c("group", "interval"), flows$cells$interval > skipped)
-  ours <- c(list(interval = found$cells$interval - skipped), found$cells[c("from", "to")], list(share = found$estimate))
+  share <- if (is.null(found$draws)) found$estimate else colMeans(matrix(found$draws, ncol = length(found$estimate)))
+  ours <- c(list(interval = found$cells$interval - skipped), found$cells[c("from", "to")], list(share = share))
   beside(group_column(fit, flows, found), ours)
 }
 

@@ -13,8 +13,9 @@
 #' @param newdata Data frame, as for the fit's own method.
 #' @param type String. For `predict()`, any of the fit's types but `"subject"`. For `plot()`, `"trajectories"`
 #'   draws the pooled class curves over those of each imputation, and `"estimates"`, the default where there is
-#'   no time, does so for the parameters. `"profiles"`, `"link"`, `"links"`, `"prevalence"` and `"transitions"` are
-#'   the fit's plots of pooled results, and the types of an event's curves draw those alone.
+#'   no time, does so for the parameters. `"profiles"`, `"link"`, `"links"`, `"prevalence"`, `"transitions"`,
+#'   `"flows"` and `"dropout"` are the fit's plots of pooled results, and the types of an event's curves draw those
+#'   alone.
 #' @inheritParams predict.trajmix_fit
 #' @param ... For `predict()` and `plot()`, further arguments of the fit's method, such as `times`. Otherwise not used.
 #' @return As for a fit. `tidy()` and `predict()` add the degrees of freedom, `df`, and the fraction of missing
@@ -49,7 +50,7 @@ vcov.trajmix_pool <- function(object, ...) {
   pooled <- pooled_estimates(object)
   link <- links[pooled$link[pooled$free]]
   on_links <- function(values, what) unlist(Map(function(value, scale) scale[[what]](value), values, link))
-  values <- lapply(object$fits, stats::coef)
+  values <- lapply(object$fits, function(fit) fit$estimates$estimate[fit$estimates$free])
   within <- Map(function(fit, values) fit$vcov * tcrossprod(on_links(values, "slope")), object$fits, values)
   between <- stats::cov(do.call(rbind, lapply(values, on_links, "to")))
   m <- length(values)

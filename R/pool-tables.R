@@ -51,6 +51,9 @@ pool_intervals <- function(tables, bounds, complete_df, level) {
   estimates <- scaled("estimate")
   errors <- abs(link$to(scaled("conf.high")) - link$to(scaled("conf.low"))) / 2 / link$slope(estimates)
   pooled <- pool_on_links(estimates, replace(errors, !is.finite(errors), NA), scale$link, complete_df, level)
+  # As survival is at its start.
+  is_certain <- which(rowSums(cbind(scaled("conf.low"), scaled("conf.high")) != estimates[, 1]) == 0)
+  for (name in c("conf.low", "conf.high")) pooled[[name]][is_certain] <- estimates[is_certain, 1]
   ends <- lapply(pooled[c("estimate", "conf.low", "conf.high")], function(x) scale$origin + scale$unit * x)
   if (scale$unit < 0) ends[2:3] <- ends[3:2]
   c(ends, list(std.error = abs(scale$unit) * pooled$std.error), pooled[c("df", "fmi")])
@@ -89,20 +92,28 @@ anova.trajmix_pool <- function(object, ...) {
     abort("not_comparable", "A pool has no one likelihood to compare. Test a term with `anova()` of the larger alone.")
   }
   columns <- c(F = 0, Df = 0, Df.res = 0, `Pr(>F)` = 0)
-  tests <- vapply(tested_terms(object$fits[[1]]), function(term) pooled_wald_test(object, term$name), columns)
+  tests <- vapply(tested_terms(object$fits[[1]]), function(term) {
+    pooled_wald_test(lapply(object$fits, tested_parameters, term$name), complete_df(object))
+  }, columns)
   heading <- "Pooled Wald tests (D1) that a term has no effect in any class\n"
   structure(as.data.frame(t(tests)), heading = heading, class = c("anova", "data.frame"))
 }
 
-# That the parameters with these `names` are all zero: the statistic, its two degrees of freedom, and p.
-pooled_wald_test <- function(pool, names) {
-  m <- length(pool$fits)
-  k <- length(names)
-  values <- do.call(rbind, lapply(pool$fits, function(fit) stats::coef(fit)[names]))
-  within <- Reduce(`+`, lapply(pool$fits, function(fit) fit$vcov[names, names, drop = FALSE])) / m
+tested_parameters <- function(fit, names) {
+  estimate <- fit$estimates$estimate[match(names, fit$estimates$name)]
+  list(estimate = estimate, covariance = fit$vcov[names, names, drop = FALSE])
+}
+
+# That some quantities are all zero: the statistic, its two degrees of freedom, and p. `tested` has their `estimate`
+# and `covariance` in each imputation, and `complete` data would have so many degrees of freedom.
+pooled_wald_test <- function(tested, complete) {
+  m <- length(tested)
+  values <- t(by_imputation(tested, "estimate"))
+  k <- ncol(values)
+  within <- imputation_mean(tested, "covariance")
   values <- t(t(values) / sqrt(diag(within)))
   within <- within / tcrossprod(sqrt(diag(within)))
-  if (anyNA(within) || rcond(within) < 1e-12) {
+  if (anyNA(c(values, within)) || rcond(within) < 1e-12) {
     return(c(NA, k, NA, NA))
   }
   increase <- (1 + 1 / m) * sum(diag(solve(within, stats::cov(values)))) / k
@@ -110,7 +121,6 @@ pooled_wald_test <- function(pool, names) {
   t <- k * (m - 1)
   df <- if (t > 4) 4 + (t - 4) * (1 + (1 - 2 / t) / increase)^2 else t * (1 + 1 / k) * (1 + 1 / increase)^2 / 2
   # As in Barnard and Rubin's rule, there are fewer than complete data would give.
-  complete <- complete_df(pool)
   df <- 1 / (1 / df + (1 + increase) * (complete + 3) / (complete * (complete + 1)))
   c(statistic, k, df, stats::pf(statistic, k, df, lower.tail = FALSE))
 }

@@ -36,7 +36,8 @@
 #'   )
 #' })
 #' pooled <- pool_fits(fits)
-#' pooled
+#' summary(pooled)
+#' anova(pooled)
 #' tidy(pooled)
 #' cbind(estimate = coef(pooled), std.error = sqrt(diag(vcov(pooled))), confint(pooled))
 #' plot(pooled)
@@ -79,19 +80,23 @@ alignment_caution <- function(ambiguous) {
 }
 
 check_same_model <- function(first, fit, number) {
-  differing <- function(facts) {
-    both <- list(facts(first$model), facts(fit$model))
-    is_same <- function(name) isTRUE(all.equal(both[[1]][[name]], both[[2]][[name]], tolerance = 1e-10))
-    Filter(Negate(is_same), union(names(both[[1]]), names(both[[2]])))
-  }
-  declared <- differing(declared_facts)
+  declared <- differing_facts(declared_facts(first$model), declared_facts(fit$model))
   if (length(declared) > 0) {
     abort("not_comparable", "Fits 1 and ", number, " are of different models: they differ in ", toString(declared), ".")
   }
-  learnt <- differing(learnt_facts)
+  check_same_learnt(learnt_facts(first$model), learnt_facts(fit$model), paste("Fits 1 and", number))
+}
+
+differing_facts <- function(first, second) {
+  is_same <- function(name) isTRUE(all.equal(first[[name]], second[[name]], tolerance = 1e-10))
+  Filter(Negate(is_same), union(names(first), names(second)))
+}
+
+check_same_learnt <- function(first, second, who) {
+  learnt <- differing_facts(first, second)
   if (length(learnt) > 0) {
     abort(
-      "not_comparable", "Fits 1 and ", number, " took different knots, centres or levels from their data, for ",
+      "not_comparable", who, " took different knots, centres or levels from their data, for ",
       toString(learnt), ", so their parameters do not mean the same. Give these as fixed values, such as ",
       "`I((x - 50) / 10)`, `ns(x, knots = , Boundary.knots = )`, a vector of `knots`, or a link's `range`."
     )
@@ -112,7 +117,16 @@ declared_facts <- function(model) {
 
 # What a model took from its data, under names for a message.
 learnt_facts <- function(model) {
-  of_designs <- lapply(model_designs(model), function(design) {
+  c(design_facts(model_designs(model)), list(
+    `the hazard` = lapply(model$blocks, function(block) block$baseline$knots),
+    `the link` = lapply(model$blocks, function(block) if (is_link(block$family)) fixed_link(block$family)),
+    `the outcome's categories` = lapply(model$blocks, function(block) block$family$categories),
+    `the origin or unit of time` = model$codes[c("origin", "units")]
+  ))
+}
+
+design_facts <- function(designs) {
+  of_designs <- lapply(designs, function(design) {
     variables <- variables_of(design$terms)
     frozen <- as.list(attr(design$terms, "predvars"))[-1]
     labels <- variable_names(variables)
@@ -122,12 +136,7 @@ learnt_facts <- function(model) {
     stats::setNames(facts, sprintf("`%s`", labels[seq_along(frozen)]))
   })
   facts <- unlist(of_designs, recursive = FALSE)
-  c(split(unname(facts), names(facts)), list(
-    `the hazard` = lapply(model$blocks, function(block) block$baseline$knots),
-    `the link` = lapply(model$blocks, function(block) if (is_link(block$family)) fixed_link(block$family)),
-    `the outcome's categories` = lapply(model$blocks, function(block) block$family$categories),
-    `the origin or unit of time` = model$codes[c("origin", "units")]
-  ))
+  if (length(facts) > 0) split(unname(facts), names(facts))
 }
 
 # The `fit` with the classes, names and references of the `first`.
@@ -217,6 +226,7 @@ pooled_df <- function(share, m, complete_df) {
 # rubin_rules() on the scale of each row's `link`, from and to the natural scale.
 pool_on_links <- function(estimates, errors, link, complete_df, level) {
   link <- rep_len(link, nrow(estimates))
+  complete_df <- rep_len(complete_df, nrow(estimates))
   pooled <- rubin_rules(estimates, NA * errors, complete_df, level)
   for (name in unique(link)) {
     scale <- links[[name]]
@@ -224,7 +234,7 @@ pool_on_links <- function(estimates, errors, link, complete_df, level) {
     i <- i[is.finite(rowSums(matrix(scale$to(estimates[i, ]), length(i))))]
     if (length(i) == 0) next
     own <- estimates[i, , drop = FALSE]
-    found <- rubin_rules(scale$to(own), errors[i, , drop = FALSE] * scale$slope(own), complete_df, level)
+    found <- rubin_rules(scale$to(own), errors[i, , drop = FALSE] * scale$slope(own), complete_df[i], level)
     for (column in c("estimate", "conf.low", "conf.high")) found[[column]] <- scale$from(found[[column]])
     found$std.error <- found$std.error / scale$slope(found$estimate)
     for (column in names(found)) pooled[[column]][i] <- found[[column]]
@@ -237,13 +247,19 @@ by_imputation <- function(tables, column) {
   do.call(cbind, lapply(tables, `[[`, column))
 }
 
+imputation_mean <- function(results, name) {
+  if (!is.null(results[[1]][[name]])) Reduce(`+`, lapply(results, `[[`, name)) / length(results)
+}
+
+pooled_columns <- function(tables, link, complete_df, level) {
+  pool_on_links(by_imputation(tables, "estimate"), by_imputation(tables, "std.error"), link, complete_df, level)
+}
+
 # All the rows of a fit's `estimates`, pooled.
 pooled_estimates <- function(pool, level = 0.95) {
   tables <- lapply(pool$fits, `[[`, "estimates")
   estimates <- tables[[1]]
-  found <- pool_on_links(
-    by_imputation(tables, "estimate"), by_imputation(tables, "std.error"), estimates$link, complete_df(pool), level
-  )
+  found <- pooled_columns(tables, estimates$link, complete_df(pool), level)
   estimates[names(found)] <- found
   estimates$boundary <- rowSums(by_imputation(tables, "boundary")) > 0
   estimates

@@ -72,11 +72,18 @@ sample_posterior <- function(fit, prior = NULL, chains = 4, iterations = 1000, .
   aligned <- aligned_draws(drawn$tables, original_solution(fit, frame), mode, spec, frame$subjects)
   posterior <- c(list(fit = mode, settings = settings), aligned[c("tables", "shares")])
   posterior$iterations <- beside(drawn$iterations, label_changes(aligned, drawn$iterations$chain))
-  posterior$values <- estimate_draws(posterior)
-  posterior$diagnostics <- chain_diagnostics(shown_draws(posterior), settings$chains)
-  posterior$cautions <- c(mode$cautions[names(mode$cautions) == "unused_prior"], sampler_cautions(posterior))
+  posterior <- with_diagnostics(posterior)
   raise_cautions(posterior$cautions)
   structure(posterior, class = c("trajmix_posterior", "trajmix_draws", "trajmix_derived"))
+}
+
+# Adds what follows from the tables: the `values` of the estimates, their `diagnostics` and the `cautions`.
+with_diagnostics <- function(posterior) {
+  posterior$values <- estimate_draws(posterior[c("fit", "tables", "shares")])
+  posterior$diagnostics <- chain_diagnostics(shown_draws(posterior), posterior$settings$chains)
+  of_fit <- posterior$fit$cautions
+  posterior$cautions <- c(of_fit[names(of_fit) == "unused_prior"], sampler_cautions(posterior))
+  posterior
 }
 
 is_posterior <- function(x) {

@@ -3,7 +3,8 @@
 #' Gives the same fit with its classes in another order, under names, or with another reference for
 #' the membership model. Nothing is refitted.
 #'
-#' @param fit A fit from trajmix, or [clusters][trajmix_clusters].
+#' @param fit A fit from trajmix, its [bootstrap_fit()], [sample_posterior()] or [pool_fits()], or
+#'   [clusters][trajmix_clusters].
 #' @param order Vector of the present classes, by number or name, in their new order: `c(2, 1)` makes
 #'   class 2 the first.
 #' @param names Character vector: a name for each class, in the new order. `class` columns are then
@@ -11,7 +12,7 @@
 #' @param reference Number or name, in the new order, of the reference class. By default the first
 #'   after a change of `order`, and otherwise unchanged.
 #' @inheritParams class_predictors
-#' @return A fit, or clusters.
+#' @return An object of the same kind as `fit`.
 #' @examples
 #' pbc <- transform(survival::pbcseq, year = day / 365.25)
 #' fit <- fit_lcmm(log(bili) ~ year, pbc, "id", ng = 2, random = ~year)
@@ -21,8 +22,11 @@ relabel_classes <- function(fit, order = NULL, names = NULL, reference = NULL, c
   if (is_clusters(fit)) {
     return(relabelled(fit, order, names, reference, permute_clusters))
   }
-  check_fit(fit)
-  report_fit(focus_on(relabelled(focus_on(fit, classes_of), order, names, reference, permute_fit), 1))
+  relabel <- function(fit) {
+    check_fit(fit)
+    report_fit(focus_on(relabelled(focus_on(fit, classes_of), order, names, reference, permute_fit), 1))
+  }
+  if (inherits(fit, "trajmix_derived")) relabel_derived(fit, relabel, order, classes_of) else relabel(fit)
 }
 
 relabelled <- function(fit, order, names, reference, permute) {

@@ -165,6 +165,7 @@ with_sequence_weights <- function(x, weights) {
 #'   that `x` may be. `NULL` means the subjects who were clustered.
 #' @export
 predict.trajmix_sequence_clusters <- function(object, newdata = NULL, ...) {
+  check_no_prediction_type(...)
   check_no_dots(...)
   check_clusters(object, "object")
   if (is.null(newdata)) {

@@ -13,7 +13,8 @@ step_method_text <- function(classes, method) {
   if (classes$noun == "Cluster") given_clusters_note else step_methods[[method]]
 }
 
-# `found` has the last step as a `fit`, its `sample` and its `evidence`. Raises the cautions.
+# `found` has the last step as a `fit`, its `sample` and its `evidence`. Raises the cautions. The `results` have
+# `for_pooling`: the `links` of their coefficients, what is `tested`, and any `bounds` of their means.
 step_result <- function(classes, found, settings, results, lines, cautions, class) {
   sample <- found$sample
   evidence <- found$evidence
@@ -27,6 +28,9 @@ step_result <- function(classes, found, settings, results, lines, cautions, clas
   )
   cautions <- c(step_cautions(classes, found$fit, settings$method), sample$cautions, evidence$cautions, cautions)
   raise_cautions(cautions)
+  sizes <- list(subjects = sample$subjects, clusters = if (!is.null(classes$cluster)) cluster_count(classes))
+  results$for_pooling$step <- c(found$fit[c("estimates", "vcov")], list(sample = sizes))
+  results$for_pooling$learnt <- design_facts(c(found$fit$model$frozen, model_designs(found$fit$model)))
   structure(class = c(class, "trajmix_stepwise"), c(results, settings[c("method", "level")], list(
     subjects = sample$subjects, left_out = sample$left_out, entropy = evidence$entropy, errors = evidence$errors,
     converged = found$fit$converged, cautions = cautions, lines = lines
@@ -82,10 +86,13 @@ print_step_head <- function(title, x) {
 
 print_tests <- function(title, tests) {
   if (nrow(tests) > 0) {
-    print_table(title, left = sum(names(tests) == "term"), Filter(Negate(is.null), list(
-      Term = tests$term, `Chi-squared` = decimals(tests$statistic, 2), df = format(tests$df),
-      p = p_value_text(tests$p.value)
-    )))
+    statistic <- if (is.null(tests$df.residual)) {
+      list(`Chi-squared` = decimals(tests$statistic, 2), df = format(tests$df))
+    } else {
+      list(F = decimals(tests$statistic, 2), df = paste0(tests$df, ", ", decimals(tests$df.residual, 1)))
+    }
+    columns <- c(list(Term = tests$term), statistic, list(p = p_value_text(tests$p.value)))
+    print_table(title, Filter(Negate(is.null), columns), left = sum(names(tests) == "term"))
   }
 }
 

@@ -106,7 +106,7 @@ mixture_problem <- function(classes, spec, copies, values) {
 }
 
 # A model whose structure is a logit on the columns of `x`, and then on those `kept` from the fit that add
-# anything to them. It holds its conditioned `design`.
+# anything to them. It holds its conditioned `design`, and any that was `frozen` for `x`.
 membership_model <- function(classes, x, counts, kept = NULL, blocks = list()) {
   all <- cbind(x, kept)
   colnames(all) <- make.unique(colnames(all))
@@ -115,7 +115,8 @@ membership_model <- function(classes, x, counts, kept = NULL, blocks = list()) {
   part <- condition_part(part, list(x = all), NULL, counts)
   part$aliased <- intersect(part$aliased, colnames(x))
   part$inherited <- unique(part$basis$sources[part$basis$kept > ncol(x)])
-  c(classes$model, list(structure = part, blocks = blocks, design = all %*% part$basis$transform))
+  design <- all %*% part$basis$transform
+  c(classes$model, list(structure = part, blocks = blocks, design = design, frozen = attr(x, "frozen")))
 }
 
 step_start <- function(classes, model) {

@@ -4,7 +4,11 @@
 #' new data. It keeps what the formulas need: the names of factor levels, spline knots, the range of
 #' time and the origin of dates.
 #'
-#' @param fit A fit from trajmix, or its [bootstrap_fit()], [sample_posterior()] or [pool_fits()].
+#' Clusters by k-means keep their centres, sizes and measures of quality, and still assign new subjects. Their summary
+#' has no profiles. Other methods define a cluster by some of its subjects, and are refused, as is a cluster of one.
+#'
+#' @param fit A fit from trajmix, its [bootstrap_fit()], [sample_posterior()] or [pool_fits()], or
+#'   [clusters][trajmix_clusters].
 #' @return The fit, without ids, measurements, posterior probabilities or any other subject-level value.
 #' @examples
 #' fit <- strip_data(fit_lcmm(distance ~ age, nlme::Orthodont, "Subject", ng = 2))
@@ -12,7 +16,7 @@
 #' @export
 strip_data <- function(fit) {
   if (is_clusters(fit)) {
-    abort("argument", "Clusters are made of their subjects' values. To share the results, use `report_clusters()`.")
+    return(strip_clusters(fit))
   }
   if (is_pool(fit)) {
     return(replace(fit, "fits", list(lapply(fit$fits, strip_data))))
@@ -43,7 +47,9 @@ without_named_subjects <- function(fit) {
 
 check_has_data <- function(fit) {
   check_fit(fit)
-  if (is.null(fit$data)) {
-    abort("stripped", "This needs the data, which `strip_data()` removed from the fit. Use the fit as it was before.")
-  }
+  if (is.null(fit$data)) refuse_stripped()
+}
+
+refuse_stripped <- function() {
+  abort("stripped", "This needs the data, which `strip_data()` removed from the fit. Use the fit as it was before.")
 }

@@ -44,18 +44,22 @@
 #' - `summary()`, `tidy()`, `coef()`, `fixef()`, `vcov()`, `confint()`, `predict()` and [emmeans][trajmix-emmeans];
 #' - [contrast_classes()], [link_values()], [class_links()], [item_profiles()] and [dynamic_risk()];
 #' - [prevalence()], [transition_probs()], [sojourn_times()], [type_shares()] and [forecast_status()];
-#' - the plots trajectories, profiles, link, links, prevalence and transitions, and the curves of an event.
+#' - the plots trajectories, profiles, link, links, prevalence, transitions, flows and dropout;
+#' - the plots of an event's curves.
 #'
-#' [class_probs()] averages over them, and [strip_data()] takes them too. A pool has `anova()`, and a posterior sample
-#' [predictive_check()], [subject_loglik()] and [priors_used()]. The other tools are about one fit and its data: give
-#' them the `$fit` of draws, or each of the `$fits` of a pool. So is a subject's own curve, whose interval covers
-#' random effects as well as parameters.
+#' [class_probs()] averages over them, and [relabel_classes()] and [strip_data()] take them too. A pool has `anova()`,
+#' [class_characteristics()], [class_predictors()] and [distal_outcome()]. A posterior sample has `simulate()`,
+#' [predictive_check()], [subject_loglik()] and [priors_used()].
+#'
+#' The other tools are about one fit and its data: give them the `$fit` of draws, or each of the `$fits` of a pool. So
+#' is a subject's own curve, whose interval covers random effects as well as parameters.
 #'
 #' # Clusters
 #' The results of [cluster_subjects()] and [cluster_sequences()] have no likelihood or parameters, but assign subjects.
 #' They have the [methods of clusters][trajmix_clusters], `predict()`, `plot()`, [class_probs()], [left_out()],
 #' [relabel_classes()], [cross_classes()], [class_characteristics()], [class_predictors()] and [distal_outcome()]. In
 #' place of [bootstrap_fit()] and [report_grolts()] they have [cluster_stability()] and [report_clusters()].
+#' [strip_data()] takes those of k-means, whose centres are averages. The others are defined by some of their subjects.
 #'
 #' @name trajmix_tools
 NULL

@@ -17,7 +17,7 @@ class_characteristics(
 )
 }
 \arguments{
-\item{fit}{A fit from trajmix with two or more classes. Or
+\item{fit}{A fit from trajmix with two or more classes, or a \link[=pool_fits]{pool} of such fits. Or
 \link[=trajmix_clusters]{clusters}, whose assignments are taken as given. Variables that formed them get no test.}
 
 \item{variables}{One-sided formula such as \code{~ age + factor(stage)}, or a character vector of columns.}
@@ -74,6 +74,14 @@ Percentages are of the subjects who have a value. A fitted subject without a row
 
 \section{Latent transition analysis}{
 The columns are the statuses at one \code{wave}. Subjects who were not measured there are left out, and counted in a note.
+}
+
+\section{Imputations}{
+
+Given the result of \code{\link[=pool_fits]{pool_fits()}}, the analysis is run on each fit and combined by Rubin's rules. \code{data} is then one
+data frame for all, or a list or \code{mids} object with one for each fit, in their order. If only the new variables were
+imputed, pool copies of the one fit. Tables gain the degrees of freedom \code{df} and the fraction of missing information
+\code{fmi}, and tests are F tests (D1). Effects of terms whose knots or centres differ between imputations are refused.
 }
 
 \examples{

@@ -26,7 +26,8 @@ distal_outcome(
 )
 }
 \arguments{
-\item{fit}{A fit from trajmix, or \link[=trajmix_clusters]{clusters}, with two or more classes.}
+\item{fit}{A fit from trajmix, a \link[=pool_fits]{pool} of fits, or \link[=trajmix_clusters]{clusters}, with two or more
+classes.}
 
 \item{formula}{Formula: the outcome and any covariates, as in \code{y ~ 1} or \code{Surv(exit, status) ~ age}.}
 
@@ -139,6 +140,14 @@ Rows are matched to the fit by its subject column. A latent class analysis witho
 row for row, which is verified against the items. Subjects who lack a value or a row, and those who are not
 in the fit, are counted in the printout and listed by \code{\link[=left_out]{left_out()}}. Being left out may depend on the class and
 on the covariates.
+}
+
+\section{Imputations}{
+
+Given the result of \code{\link[=pool_fits]{pool_fits()}}, the analysis is run on each fit and combined by Rubin's rules. \code{data} is then one
+data frame for all, or a list or \code{mids} object with one for each fit, in their order. If only the new variables were
+imputed, pool copies of the one fit. Tables gain the degrees of freedom \code{df} and the fraction of missing information
+\code{fmi}, and tests are F tests (D1). Effects of terms whose knots or centres differ between imputations are refused.
 }
 
 \examples{

@@ -49,7 +49,8 @@ fits <- lapply(1:3, function(i) {
   )
 })
 pooled <- pool_fits(fits)
-pooled
+summary(pooled)
+anova(pooled)
 tidy(pooled)
 cbind(estimate = coef(pooled), std.error = sqrt(diag(vcov(pooled))), confint(pooled))
 plot(pooled)

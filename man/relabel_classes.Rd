@@ -13,7 +13,8 @@ relabel_classes(
 )
 }
 \arguments{
-\item{fit}{A fit from trajmix, or \link[=trajmix_clusters]{clusters}.}
+\item{fit}{A fit from trajmix, its \code{\link[=bootstrap_fit]{bootstrap_fit()}}, \code{\link[=sample_posterior]{sample_posterior()}} or \code{\link[=pool_fits]{pool_fits()}}, or
+\link[=trajmix_clusters]{clusters}.}
 
 \item{order}{Vector of the present classes, by number or name, in their new order: \code{c(2, 1)} makes
 class 2 the first.}
@@ -27,7 +28,7 @@ after a change of \code{order}, and otherwise unchanged.}
 \item{classes_of}{Number or name: in a fit from \code{\link[=fit_dual]{fit_dual()}}, the outcome whose classes are meant.}
 }
 \value{
-A fit, or clusters.
+An object of the same kind as \code{fit}.
 }
 \description{
 Gives the same fit with its classes in another order, under names, or with another reference for

@@ -2,12 +2,15 @@
 % Please edit documentation in R/simulate.R
 \name{simulate.trajmix_fit}
 \alias{simulate.trajmix_fit}
+\alias{simulate.trajmix_posterior}
 \title{Simulate outcomes from a fit}
 \usage{
 \method{simulate}{trajmix_fit}(object, nsim = 1, seed = NULL, ..., outcome = NULL)
+
+\method{simulate}{trajmix_posterior}(object, nsim = 1, seed = NULL, ..., outcome = NULL)
 }
 \arguments{
-\item{object}{A fit from trajmix.}
+\item{object}{A fit from trajmix, or the result of \code{\link[=sample_posterior]{sample_posterior()}}.}
 
 \item{nsim}{Whole number of data sets.}
 
@@ -22,11 +25,16 @@ A data frame with columns \code{sim_1}, \code{sim_2}, ... and a row for each row
 where that was left out. Values are on the scale of the formula's left side as written, and in its
 coding. With several outcomes, each column is itself a data frame with a column for each. Attribute
 \code{"classes"} holds the classes drawn, in the same layout, and \code{"seed"} the seed. With \code{freq}, a row of
-the data has a row for each of its subjects, and attribute \code{"rows"} says which row of the data each is.
+the data has a row for each of its subjects, and attribute \code{"rows"} says which row of the data each is. For a
+posterior sample, \code{"draws"} has the number of each data set's draw.
 }
 \description{
 Draws a new class, new random effects and new errors for each fitted subject, at the estimates and
 at that subject's own visit times and covariates. For beta and spline links, see \code{\link[=spline_link]{spline_link()}}.
+}
+\details{
+Given a posterior sample, each data set is drawn at the parameters of one of its draws, taken at random, as in
+\code{\link[=predictive_check]{predictive_check()}}. The data sets then vary by the uncertainty of the parameters too.
 }
 \examples{
 fit <- fit_lcmm(distance ~ age, nlme::Orthodont, "Subject", ng = 2)

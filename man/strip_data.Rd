@@ -7,7 +7,8 @@
 strip_data(fit)
 }
 \arguments{
-\item{fit}{A fit from trajmix, or its \code{\link[=bootstrap_fit]{bootstrap_fit()}}, \code{\link[=sample_posterior]{sample_posterior()}} or \code{\link[=pool_fits]{pool_fits()}}.}
+\item{fit}{A fit from trajmix, its \code{\link[=bootstrap_fit]{bootstrap_fit()}}, \code{\link[=sample_posterior]{sample_posterior()}} or \code{\link[=pool_fits]{pool_fits()}}, or
+\link[=trajmix_clusters]{clusters}.}
 }
 \value{
 The fit, without ids, measurements, posterior probabilities or any other subject-level value.
@@ -16,6 +17,10 @@ The fit, without ids, measurements, posterior probabilities or any other subject
 Gives a fit that can be shared where the data cannot. It still prints, summarises and predicts for
 new data. It keeps what the formulas need: the names of factor levels, spline knots, the range of
 time and the origin of dates.
+}
+\details{
+Clusters by k-means keep their centres, sizes and measures of quality, and still assign new subjects. Their summary
+has no profiles. Other methods define a cluster by some of its subjects, and are refused, as is a cluster of one.
 }
 \examples{
 fit <- strip_data(fit_lcmm(distance ~ age, nlme::Orthodont, "Subject", ng = 2))

@@ -58,8 +58,9 @@ hazard as hazard ratios? \code{std.error} stays that of their logs.}
 
 \item{type}{String. For \code{predict()}, any of the fit's types but \code{"subject"}. For \code{plot()}, \code{"trajectories"}
 draws the pooled class curves over those of each imputation, and \code{"estimates"}, the default where there is
-no time, does so for the parameters. \code{"profiles"}, \code{"link"}, \code{"links"}, \code{"prevalence"} and \code{"transitions"} are
-the fit's plots of pooled results, and the types of an event's curves draw those alone.}
+no time, does so for the parameters. \code{"profiles"}, \code{"link"}, \code{"links"}, \code{"prevalence"}, \code{"transitions"},
+\code{"flows"} and \code{"dropout"} are the fit's plots of pooled results, and the types of an event's curves draw those
+alone.}
 
 \item{outcome}{Number or name of one of several outcomes. By default all, one after another; for
 \code{"prior"} and \code{"posterior"}, which differ by outcome only in \code{\link[=fit_dual]{fit_dual()}}, the first.}
@@ -88,7 +89,8 @@ fits <- lapply(1:3, function(i) {
   )
 })
 pooled <- pool_fits(fits)
-pooled
+summary(pooled)
+anova(pooled)
 tidy(pooled)
 cbind(estimate = coef(pooled), std.error = sqrt(diag(vcov(pooled))), confint(pooled))
 plot(pooled)

@@ -64,8 +64,8 @@ the least total distance to the others. All follow the weights, and leave out su
 a sample was clustered, they are those of the sample.
 
 \code{\link[=class_probs]{class_probs()}} gives the assignments, with probabilities of 0 and 1. \code{\link[=pick_clusters]{pick_clusters()}} takes another \code{k}, and
-\code{\link[=relabel_classes]{relabel_classes()}} renumbers or names the clusters. A clustering is made of its subjects' values, so
-\code{\link[=strip_data]{strip_data()}} cannot apply. To share the results, use \code{\link[=report_clusters]{report_clusters()}}.
+\code{\link[=relabel_classes]{relabel_classes()}} renumbers or names the clusters. To share the results, use \code{\link[=report_clusters]{report_clusters()}} or, after
+k-means, \code{\link[=strip_data]{strip_data()}}.
 }
 \examples{
 set.seed(1)

@@ -51,13 +51,16 @@ estimates. So they go wherever the fit gives estimates with intervals:
 \item \code{summary()}, \code{tidy()}, \code{coef()}, \code{fixef()}, \code{vcov()}, \code{confint()}, \code{predict()} and \link[=trajmix-emmeans]{emmeans};
 \item \code{\link[=contrast_classes]{contrast_classes()}}, \code{\link[=link_values]{link_values()}}, \code{\link[=class_links]{class_links()}}, \code{\link[=item_profiles]{item_profiles()}} and \code{\link[=dynamic_risk]{dynamic_risk()}};
 \item \code{\link[=prevalence]{prevalence()}}, \code{\link[=transition_probs]{transition_probs()}}, \code{\link[=sojourn_times]{sojourn_times()}}, \code{\link[=type_shares]{type_shares()}} and \code{\link[=forecast_status]{forecast_status()}};
-\item the plots trajectories, profiles, link, links, prevalence and transitions, and the curves of an event.
+\item the plots trajectories, profiles, link, links, prevalence, transitions, flows and dropout;
+\item the plots of an event's curves.
 }
 
-\code{\link[=class_probs]{class_probs()}} averages over them, and \code{\link[=strip_data]{strip_data()}} takes them too. A pool has \code{anova()}, and a posterior sample
-\code{\link[=predictive_check]{predictive_check()}}, \code{\link[=subject_loglik]{subject_loglik()}} and \code{\link[=priors_used]{priors_used()}}. The other tools are about one fit and its data: give
-them the \verb{$fit} of draws, or each of the \verb{$fits} of a pool. So is a subject's own curve, whose interval covers
-random effects as well as parameters.
+\code{\link[=class_probs]{class_probs()}} averages over them, and \code{\link[=relabel_classes]{relabel_classes()}} and \code{\link[=strip_data]{strip_data()}} take them too. A pool has \code{anova()},
+\code{\link[=class_characteristics]{class_characteristics()}}, \code{\link[=class_predictors]{class_predictors()}} and \code{\link[=distal_outcome]{distal_outcome()}}. A posterior sample has \code{simulate()},
+\code{\link[=predictive_check]{predictive_check()}}, \code{\link[=subject_loglik]{subject_loglik()}} and \code{\link[=priors_used]{priors_used()}}.
+
+The other tools are about one fit and its data: give them the \verb{$fit} of draws, or each of the \verb{$fits} of a pool. So
+is a subject's own curve, whose interval covers random effects as well as parameters.
 }
 
 \section{Clusters}{
@@ -65,5 +68,6 @@ The results of \code{\link[=cluster_subjects]{cluster_subjects()}} and \code{\li
 They have the \link[=trajmix_clusters]{methods of clusters}, \code{predict()}, \code{plot()}, \code{\link[=class_probs]{class_probs()}}, \code{\link[=left_out]{left_out()}},
 \code{\link[=relabel_classes]{relabel_classes()}}, \code{\link[=cross_classes]{cross_classes()}}, \code{\link[=class_characteristics]{class_characteristics()}}, \code{\link[=class_predictors]{class_predictors()}} and \code{\link[=distal_outcome]{distal_outcome()}}. In
 place of \code{\link[=bootstrap_fit]{bootstrap_fit()}} and \code{\link[=report_grolts]{report_grolts()}} they have \code{\link[=cluster_stability]{cluster_stability()}} and \code{\link[=report_clusters]{report_clusters()}}.
+\code{\link[=strip_data]{strip_data()}} takes those of k-means, whose centres are averages. The others are defined by some of their subjects.
 }
 

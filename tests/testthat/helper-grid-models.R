@@ -88,6 +88,9 @@ grid_derivations <- alist(
 
 grid_clusters <- alist(
   subject_clusters = cluster_subjects("y", data, 2, subject = "id", time = "time", control = grid_control()),
+  stripped_clusters = strip_data(
+    cluster_subjects("y", data, 2, subject = "id", time = "time", control = grid_control())
+  ),
   sequence_clusters = cluster_sequences(state_sequences(data, "id", "colour", "time"), 2, control = grid_control())
 )
 

@@ -68,29 +68,35 @@ grid_kinds <- function() {
     setdiff(tools_like("predict(:|$)"), "predict: subject"), tools_like("class_probs", "contrast_classes"),
     tools_like("plot: (trajectories|profiles|link|prevalence|transitions)"), "strip_data", "link_values", "class_links",
     "item_profiles", "prevalence", "transition_probs", "sojourn_times", "type_shares", "forecast_status",
-    "dynamic_risk", paste("plot:", event_types)
+    "dynamic_risk", "relabel_classes", paste("plot:", c(event_types, "flows", "dropout"))
   )
   of_clusters <- c(
     "print", "summary", "tidy", "glance", "nobs", "predict", "plot", "class_probs", "class_probs: new", "left_out",
     "relabel_classes", "class_characteristics", "cross_classes", "class_predictors", "distal_outcome", "update",
     "report_clusters", "cluster_stability"
   )
-  no_model <- "[Cc]lusters|must be one of|Unknown argument|`sample_posterior"
+  no_model <- "[Cc]lusters|must be one of|`sample_posterior"
   list(
     relabelled = list(takes = names(grid_tools)),
     stripped = list(reason = "`strip_data\\(\\)` removed", takes = c(
-      setdiff(of_estimates, c("emmeans", "class_probs", "class_probs: by visit")), "glance", "logLik", "AIC", "BIC",
-      "anova", "predict: subject", "plot: starts", "plot: flows", "starts", "relabel_classes", "compare_models",
+      setdiff(of_estimates, c("emmeans", "class_probs", "class_probs: by visit", "plot: dropout")), "glance", "logLik",
+      "AIC", "BIC", "anova", "predict: subject", "plot: starts", "starts", "compare_models",
       "priors_used", "risk_accuracy", "specify_population"
     )),
-    pooled = list(reason = "each imputation|Rubin", takes = c(of_estimates, "anova")),
+    pooled = list(reason = "each imputation|Rubin", takes = c(
+      of_estimates, "anova", "class_characteristics", "class_predictors", "distal_outcome"
+    )),
     bootstrap = list(reason = "[Dd]raws", takes = of_estimates),
     posterior = list(
-      reason = "[Dd]raws", takes = of_estimates, besides = c("priors_used", "subject_loglik", "predictive_check")
+      reason = "[Dd]raws", takes = c(of_estimates, "simulate"),
+      besides = c("priors_used", "subject_loglik", "predictive_check")
     ),
     subject_clusters = list(
-      reason = no_model, besides = c(of_clusters, "augment", "plot: trajectories", "plot: individuals")
+      reason = no_model, besides = c(of_clusters, "augment", "strip_data", "plot: trajectories", "plot: individuals")
     ),
+    stripped_clusters = list(reason = paste0(no_model, "|`strip_data\\(\\)` removed"), besides = c(
+      "print", "summary", "tidy", "glance", "nobs", "predict", "class_probs: new", "relabel_classes", "strip_data"
+    )),
     sequence_clusters = list(reason = paste0(no_model, "|`data` must"), besides = of_clusters)
   )
 }

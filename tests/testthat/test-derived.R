@@ -130,3 +130,80 @@ test_that("emmeans agrees with the predictions of pools and draws, and with a ch
   expect_equal(means$emmean[!profiles$boundary], profiles$estimate[!profiles$boundary])
   expect_equal(means$SE[!profiles$boundary], profiles$std.error[!profiles$boundary], tolerance = 1e-5)
 })
+
+test_that("relabelled draws and pools are those of the relabelled fits", {
+  changes <- list(
+    lcmm = function(x) relabel_classes(x, 2:1, c("a", "b"), reference = "b"),
+    dual = function(x) relabel_classes(x, 2:1, classes_of = 2), lta_continuous = function(x) relabel_classes(x, 2:1)
+  )
+  for (model in names(changes)) {
+    change <- changes[[model]]
+    expect_equal(tidy(change(pools[[model]])), tidy(pool_fits(lapply(pools[[model]]$fits, change))))
+    posterior <- derived_case(cases[[model]], grid_derivations$posterior)$fit
+    expect_equal(as.matrix(change(posterior)), t(sapply(lapply(fits_at(posterior), change), coef)))
+    expect_equal(change(posterior)$diagnostics$name, colnames(shown_draws(change(posterior))))
+  }
+  boot <- function(fit) bootstrap_fit(fit, 3)
+  both <- list(changes$dual(boot(cases$dual$fit)), boot(changes$dual(cases$dual$fit)))
+  expect_equal(tidy(both[[1]]), tidy(both[[2]]), tolerance = 1e-3)
+  expect_equal(both[[1]][c("stability", "overlap")], both[[2]][c("stability", "overlap")], tolerance = 1e-3)
+})
+
+test_that("a posterior simulates each data set at one of its draws", {
+  posterior <- derived_case(cases$lcmm, grid_derivations$posterior)$fit
+  drawn <- simulate(posterior, 3, seed = 4)
+  fits <- fits_at(posterior)[attr(drawn, "draws")]
+  expect_length(unique(attr(drawn, "draws")), 3)
+  for (i in 1:3) expect_identical(drawn[[i]], simulate(fits[[i]], 3, seed = 4)[[i]])
+})
+
+test_that("the flows of a pool or a posterior are the means of its members'", {
+  shares <- function(fit) plot(fit, "flows", times = 0:2)$data$share
+  pool <- pools$lta_continuous
+  expect_equal(shares(pool), rowMeans(sapply(pool$fits, shares)))
+  posterior <- derived_case(cases$lta_continuous, grid_derivations$posterior)$fit
+  posterior[c("tables", "shares")] <- lapply(posterior[c("tables", "shares")], `[`, 1:3)
+  expect_equal(shares(posterior), rowMeans(sapply(lapply(fits_at(posterior), replace, "flows", list(NULL)), shares)))
+})
+
+test_that("the dropout curves of draws and pools follow from those of their members", {
+  curves <- function(fit, ...) subset(dropout_panel(answering_fit(fit), ...)$curves, time %in% 1:2)
+  case <- grid_case(grid_fits$lcmm_dropout, cohort)
+  pool <- derived_case(case, grid_derivations$pooled)$fit
+  expect_pooled(pool, function(fit) curves(fit, 0.95))
+  expect_false(anyNA(dropout_panel(answering_fit(pool), 0.95)$curves))
+  boot <- bootstrap_fit(case$fit, 4)
+  # Subjects keep their weights in the classes, as they do for the fit's own band.
+  rows <- block_rows(case$fit$model, dropout_number(case$fit$model))
+  own <- dropout_records(case$fit)
+  values <- sapply(boot$tables, function(table) {
+    own$fit$parameters$table[rows, ] <- table[rows, ]
+    subset(class_retention(own$fit, 1, own$trials, own$weights[, 1], own$times, 0.5)$curves, time %in% 1:2)$estimate
+  })
+  expect_quantiles(subset(curves(boot, 0.5), as.integer(class) == 1), values)
+})
+
+test_that("a pooled band has the critical value of a simulated largest t", {
+  pool <- pools$lcmm
+  times <- c(0, 1, 2, 4)
+  found <- tidy(contrast_classes(pool, times))
+  table <- tidy(pool)[pool$fits[[1]]$estimates$free, ]
+  own <- table$part == "fixed" & !is.na(table$class)
+  weights <- outer(times, table$term[own] == "time", `^`) %*% diag(2 * table$class[own] - 3)
+  spread <- weights %*% t(chol(vcov(pool)[own, own]))
+  expect_equal(found$std.error, sqrt(rowSums(spread^2)), tolerance = 1e-6)
+  withr::local_seed(1)
+  df <- mean(found$df)
+  t <- abs(matrix(rnorm(4e5), ncol = 4) %*% t(spread / found$std.error)) / sqrt(rchisq(1e5, df) / df)
+  critical <- (found$band.high - found$estimate) / found$std.error
+  expect_equal(mean(colSums(t(t) > critical) == 0), 0.95, tolerance = 0.003)
+})
+
+test_that("a population from a fit with `freq` is that from the rows repeated", {
+  case <- grid_case(grid_fits$freq, cohort)
+  rows <- case$data[rep(seq_len(nrow(case$data)), case$data$w), paste0("b", 1:4)]
+  repeated <- fit_lca(names(rows), cbind(rows, id = seq_len(nrow(rows))), 2, subject = "id", control = grid_control())
+  both <- lapply(list(case$fit, repeated), specify_population)
+  expect_equal(both[[1]]$truth$estimates$estimate, both[[2]]$truth$estimates$estimate, tolerance = 1e-4)
+  expect_equal(draw_sample(both[[1]], 50, seed = 1), draw_sample(both[[2]], 50, seed = 1), ignore_attr = TRUE)
+})
