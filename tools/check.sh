@@ -11,6 +11,8 @@ export MAKEFLAGS="-j$(nproc)"
 export _R_CHECK_PKG_SIZES_THRESHOLD_=10
 # These two would ask servers about the package's name and the time.
 export _R_CHECK_CRAN_INCOMING_=false _R_CHECK_SYSTEM_CLOCK_=false
+# A busy machine is no fault of an example.
+export _R_CHECK_EXAMPLE_TIMING_THRESHOLD_=30
 R CMD build "$checkout"
 R CMD check --as-cran --no-manual "$@" trajmix_*.tar.gz
 grep -qx 'Status: OK' trajmix.Rcheck/00check.log
