@@ -12,7 +12,9 @@
 #'
 #' There is no p-value where the chi-squared distribution does not apply: with covariates besides the `group`
 #' (patterns are then pooled over them), with weights or clusters, and where the table has more cells than
-#' subjects. [bivariate_residuals()] works in all these cases.
+#' subjects. [bivariate_residuals()] works in all these cases. A note warns where over a fifth of the cells have fewer
+#' than 5 subjects with complete answers. G-squared can then reject a true model twice as often as it should, and
+#' Pearson's statistic is the better guide.
 #'
 #' In a latent transition analysis a pattern is the answers at all waves, so the table is soon sparse. There is no one
 #' table to test in continuous time, with covariates besides the `group`, or with a model of dropout.
@@ -55,7 +57,10 @@ goodness_of_fit <- function(fit) {
   new_result(
     data.frame(test = c("G-squared", "Pearson"), statistic = statistic, df = df, p.value = p), "trajmix_goodness",
     title = "Goodness of fit to the table of answers",
-    notes = c(table_note(fit, length(counts), cells, anyNA(answers)), utils::head(obstacles, 1))
+    notes = c(
+      table_note(fit, length(counts), cells, anyNA(answers)),
+      if (length(obstacles) == 0) sparseness_note(tables, cells) else obstacles[1]
+    )
   )
 }
 
@@ -166,12 +171,22 @@ test_obstacles <- function(fit, cells, df) {
 }
 
 table_note <- function(fit, patterns, cells, has_missing) {
-  subjects <- fit$sample$subjects
   paste0(
-    counted(subjects, "subject"), " gave ", counted(patterns, "pattern"),
-    if (has_missing) " (some incomplete)", ", in a table of ", format(cells, digits = 3, big.mark = ","), " cells.",
-    if (subjects >= cells && subjects < 5 * cells) {
-      " It is sparse, with fewer than 5 subjects a cell, so the chi-squared distribution is a poor guide."
-    }
+    counted(fit$sample$subjects, "subject"), " gave ", counted(patterns, "pattern"),
+    if (has_missing) " (some incomplete)", ", in a table of ", format(cells, digits = 3, big.mark = ","), " cells."
   )
+}
+
+# Cochran's rule. The mean count is no guide, since distinct classes put most subjects in a few cells.
+sparseness_note <- function(tables, cells) {
+  filled <- vapply(tables, function(table) {
+    is_complete <- stats::complete.cases(table$answers)
+    sum(table$counts[is_complete | !any(is_complete)] >= least_expected)
+  }, 0)
+  if (sum(filled) < 0.8 * cells) {
+    paste0(
+      "It is sparse: ", cells - sum(filled), " cells have fewer than ", least_expected, " subjects. So the ",
+      "chi-squared distribution is a poor guide, above all for G-squared."
+    )
+  }
 }

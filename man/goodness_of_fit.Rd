@@ -26,7 +26,9 @@ for their association. The missing answers may have up to 2 million completions 
 
 There is no p-value where the chi-squared distribution does not apply: with covariates besides the \code{group}
 (patterns are then pooled over them), with weights or clusters, and where the table has more cells than
-subjects. \code{\link[=bivariate_residuals]{bivariate_residuals()}} works in all these cases.
+subjects. \code{\link[=bivariate_residuals]{bivariate_residuals()}} works in all these cases. A note warns where over a fifth of the cells have fewer
+than 5 subjects with complete answers. G-squared can then reject a true model twice as often as it should, and
+Pearson's statistic is the better guide.
 
 In a latent transition analysis a pattern is the answers at all waves, so the table is soon sparse. There is no one
 table to test in continuous time, with covariates besides the \code{group}, or with a model of dropout.

@@ -26,6 +26,9 @@ test_that("G-squared and Pearson's statistic are those of the table of all waves
   expect_identical(found$df, rep(64 - 1 - 9, 2))
   refit <- function(...) goodness_of_fit(suppressWarnings(update(fit, ..., control = seeded(starts = 1))))
   expect_output(print(refit(data = data[1:100, ])), "too sparse")
+  # There are over 6 subjects a cell, but most are in a few.
+  expect_match(printed(found), paste("It is sparse:", sum(observed < 5), "cells"))
+  expect_no_match(printed(refit(data = transform(data, copies = 100), freq = "copies")), "sparse")
   expect_refused(refit(transition = ~x, data = data), "argument", "covariates")
 })
 
