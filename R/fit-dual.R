@@ -9,7 +9,7 @@
 #' class and of `classmb2` on the second. Each effect is therefore a log odds ratio within a class of
 #' the other outcome. [tidy()] gives as `"association"` the log odds ratios between the two classes.
 #'
-#' Each outcome is first searched alone. The best maxima of the two are then combined, refitted
+#' Each outcome is first searched alone, the first with any `dropout`. The best maxima are then combined, refitted
 #' together and perturbed.
 #'
 #' Methods take an `outcome` argument, and `class` means that outcome's class.

@@ -64,7 +64,7 @@ The log odds of a combination are its own constant, plus the effects of \code{cl
 class and of \code{classmb2} on the second. Each effect is therefore a log odds ratio within a class of
 the other outcome. \code{\link[=tidy]{tidy()}} gives as \code{"association"} the log odds ratios between the two classes.
 
-Each outcome is first searched alone. The best maxima of the two are then combined, refitted
+Each outcome is first searched alone, the first with any \code{dropout}. The best maxima are then combined, refitted
 together and perturbed.
 
 Methods take an \code{outcome} argument, and \code{class} means that outcome's class.

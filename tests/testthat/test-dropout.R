@@ -174,4 +174,9 @@ test_that("in a dual model, dropout goes with the classes of the first outcome",
   swapped <- relabel_classes(dual, 2:1)
   expect_equal(loglik(update(swapped, start = swapped, control = seeded(max_iterations = 0))), loglik(dual))
   expect_identical(resized_recipe(dual$recipe, c(3, 2), c(2, 2))$arguments$dropout$lags, c(0L, 1L, 1L))
+  # The search must find which class has the lag, whichever number it has.
+  for (lags in list(1:0, c(-1, 1))) {
+    found <- lapply(list(lags, rev(lags)), function(own) update(dual, dropout = dropout_model(own)))
+    expect_equal(loglik(found[[1]]), loglik(found[[2]]))
+  }
 })
