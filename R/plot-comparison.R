@@ -100,8 +100,10 @@ plot_solutions <- function(comparison, outcome) {
   is_mixed <- table$structure %in% comparison$references
   shown <- sort(c(which(!is_mixed), utils::head(intersect(best_rows(table, comparison$criterion), which(is_mixed)), 1)))
   views <- lapply(comparison$fits[shown], focus_on, outcome)
-  marked <- trimws(marked_models(table$model, table$preferred, is_eligible(table)))
-  titles <- paste0(marked[shown], "\n", vapply(views, function(view) {
+  marked <- trimws(marked_models(table$model, table$preferred, is_eligible(table)))[shown]
+  # A narrow panel clips both ends of a long title, and with them its mark.
+  if (max(nchar(marked)) > 18) marked <- sub("(.*), ", "\\1,\n", marked)
+  titles <- paste0(marked, "\n", vapply(views, function(view) {
     if (view$model$ng > 1) wrapped(paste0(toString(decimals(100 * class_shares(view), 0)), "%"), 32) else ""
   }, ""))
   pieces <- lapply(views, solution_lines)

@@ -36,7 +36,7 @@ item_time_in_waves <- function(study) {
     if ("ordered" %in% kinds) paragraph("Visits are counted in order within each subject."),
     ask = c(
       if ("shared" %in% kinds) "If these times are the planned ones, give the mean and variance of the actual times.",
-      if ("ordered" %in% kinds) "Say whether there were planned waves. If so, name their column as the wave argument."
+      if ("ordered" %in% kinds) "Say whether there were planned waves. If so, give their column as planned_wave."
     )
   )
 }

@@ -181,3 +181,16 @@ test_that("bad input is refused", {
   expect_error(plain_report(fit, attrition_columns = "none", data = data), "`none`", class = "trajmix_error_column")
   expect_error(plain_report(fit, planned_wave = "group", data = data), "order", class = "trajmix_error_column")
 })
+
+test_that("the question about waves names an argument of the report", {
+  irregular <- fit_growth(transform(data, actual = time + dose), y ~ actual, time = "actual", random = ~1, ng = 1)
+  question <- with(tidy(plain_report(irregular)), question[item == "2"])
+  expect_true(sub(".* as (\\w+)[.]$", "\\1", question) %in% names(formals(report_grolts)))
+})
+
+test_that("the figure of every model breaks long titles, and keeps short ones whole", {
+  first_lines <- function(models) sub("\n[^\n]*$", "", levels(plot(models, "curves")$data$model))
+  long <- enumerate_classes(fit_growth(data, ng = 1), ng = 1, structures = list(proportional = list()))
+  expect_identical(first_lines(long), "* proportional,\n1 class")
+  expect_no_match(first_lines(models), "\n")
+})
