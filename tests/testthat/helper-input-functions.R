@@ -4,7 +4,7 @@
 #   id, w: the subject and their weight          y, count, u, state: a continuous, count, binary or sequence outcome
 #   time, wave: of a trajectory, of a step       dose: a covariate of the visit
 #   exit, status: the event                      x, group: a number and a label that hold for the subject
-study_visits <- withr::with_seed(3, {
+study_visits <- withr::with_seed(3, local({
   n <- 60
   person <- rep(seq_len(n), each = 4)
   visit <- rep(1:4, n)
@@ -23,7 +23,7 @@ study_visits <- withr::with_seed(3, {
     state.2 = c("home", "ward")[1 + high[person]], w = 1 + person %% 3
   )
   `rownames<-`(data[visit <= last[person], ], NULL)
-})
+}))
 study_entry <- `rownames<-`(study_visits[study_visits$visit == 1, !names(study_visits) %in% c("time", "wave")], NULL)
 
 # An entry has a `call` on `data`, and declares the `roles` of the columns that it reads and what it `does`:

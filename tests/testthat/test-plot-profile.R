@@ -73,5 +73,5 @@ test_that("a stripped fit needs every covariate, and takes functions of time", {
   )
   expect_error(plot(fit, at = list(group = "z")), class = "trajmix_error_new_level")
   expect_error(plot(fit, at = list(group = c("a", "b"))), class = "trajmix_error_argument")
-  expect_error(plot(fit, at = list(t2 = "4")), class = "trajmix_error_column")
+  expect_error(plot(fit, at = list(t2 = "4")), class = "trajmix_error_not_numeric")
 })
