@@ -3,6 +3,7 @@
 # The result of `analyse(fit, data)` for each imputation. Each kind of warning is given once.
 each_imputation <- function(pool, data, analyse) {
   data <- imputed_data(data, length(pool$fits))
+  check_imputation_order(pool$fits, data)
   seen <- character()
   withCallingHandlers(Map(analyse, pool$fits, data), trajmix_warning = function(warning) {
     if (class(warning)[1] %in% seen) invokeRestart("muffleWarning")
@@ -24,6 +25,27 @@ imputed_data <- function(data, count) {
   }
   for (i in seq_len(count)) check_data_frame(data[[i]], paste0("data[[", i, "]]"))
   unname(unclass(data))
+}
+
+# A column that the fits have too can show that an imputation was given to another's fit, which would weaken effects.
+check_imputation_order <- function(fits, data) {
+  subject <- fits[[1]]$model$subject
+  fitted <- lapply(fits, `[[`, "data")
+  shared <- Reduce(intersect, lapply(c(fitted, data), names))
+  ids <- unique(fitted[[1]][[subject]])
+  for (name in if (subject %in% shared) setdiff(shared, subject)) {
+    values_of <- function(rows) as.vector(rows[[name]][match(ids, rows[[subject]])])
+    given <- lapply(data, values_of)
+    own <- lapply(fitted, values_of)
+    sources <- lapply(given, function(values) which(vapply(own, identical, NA, values)))
+    wrong <- which(lengths(sources) > 0 & !mapply(`%in%`, seq_along(sources), sources))
+    if (length(wrong) > 0 && length(unique(given)) > 1) {
+      abort(
+        "argument", "`data[[", wrong[1], "]]` has the values of `", name, "` that fit ", sources[[wrong[1]]][1],
+        " used. Give the imputations in the order of the fits."
+      )
+    }
+  }
 }
 
 # `tables` are of one result in each imputation, and must agree in their `labels`.

@@ -123,6 +123,8 @@ test_that("identical imputations give the one fit's estimates, errors and statis
 test_that("the data of a pool are checked, and may come from mice", {
   expect_error(class_predictors(pool, ~x, imputations[1:3]), "4 imputations", class = "trajmix_error")
   expect_error(class_predictors(pool, ~x), "`data` is missing")
+  disordered <- lapply(imputations[c(1, 3, 2, 4)], function(data) data[240:1, ])
+  expect_refused(class_characteristics(pool, ~x, disordered), "argument", "`y1` that fit 3 used")
   expect_error(class_predictors(pool, ~ scale(x), imputations), "different knots, centres")
   expect_error(distal_outcome(pool, yes ~ scale(x), imputations), "different knots, centres")
   stacked <- do.call(rbind, Map(cbind, .imp = 1:4, imputations))
