@@ -1,7 +1,7 @@
 # Rscript run.R [--no-peers] [name ...]
-# A name is a workload, or one of the studies: reliability, reliability-joint, threads, scaling, million,
+# A name is a workload, or one of the studies: reliability, threads, scaling, million, interrupts,
 # width, width-growth and its other cases, clusters, workflow, sequence-shapes, many-sequences, posterior.
-# With none, all workloads run. A peer that is not installed is skipped.
+# With none, all workloads run. A peer that is not installed, or that fails, is skipped.
 here <- dirname(sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)))
 workloads <- list()
 studies <- list()
@@ -23,7 +23,7 @@ run_workload <- function(name, with_peer) {
   lowest <- min(vapply(ours$results, if (is_fit) loglik else workload$value, 0))
   at_best <- lowest > workload$best - 0.01 && (is_fit || lowest < workload$best + 0.01)
   peer <- list(seconds = NA, results = list(NA))
-  if (with_peer && installed(workload$package)) peer <- timed(function(seed) workload$peer(data), repeats = 1, clock)
+  if (with_peer && installed(workload$package)) try(peer <- timed(function(seed) workload$peer(data), 1, clock))
   data.frame(
     workload = name, seconds = ours$seconds, value = round(lowest, 3), at_best = at_best,
     peer = workload$package, peer_seconds = round(peer$seconds, 2), peer_value = round(peer$results[[1]], 3),

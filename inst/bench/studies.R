@@ -2,18 +2,25 @@
 
 # How often the default call comes within 0.01 of the better of a start at the true values and a
 # search with ten times as many starts, over 100 data sets.
+reliability <- function(name, make_data, fitter, truth) {
+  runs <- vapply(1001:1100, function(seed) {
+    data <- make_data(seed)
+    fit <- function(...) suppressWarnings(fitter(data, ...))
+    default <- fit(threads(NULL))
+    starts <- nrow(trajmix::starts(default))
+    wide <- fit(threads(NULL, starts = 10 * starts))
+    c(max(loglik(wide), loglik(fit(threads(NULL), start = truth))) - loglik(default), starts)
+  }, numeric(2))
+  print(data.frame(
+    workload = name, of_100 = sum(runs[1, ] < 0.01), worst_gap = signif(max(runs[1, ]), 3),
+    median_starts = stats::median(runs[2, ])
+  ), row.names = FALSE)
+}
+
 studies$reliability <- function() {
-  cases <- list(growth = list(1000), `growth-irregular` = list(10000, irregular = TRUE))
-  tabulate_rows(names(cases), function(name) {
-    gaps <- vapply(1001:1100, function(seed) {
-      data <- do.call(growth_data, c(cases[[name]], seed = seed))
-      fit <- function(...) suppressWarnings(fit_growth(data, ...))
-      default <- fit(threads(NULL))
-      wide <- fit(threads(NULL, starts = 10 * nrow(trajmix::starts(default))))
-      max(loglik(wide), loglik(fit(threads(NULL), start = growth_truth()))) - loglik(default)
-    }, 0)
-    data.frame(workload = name, of_100 = sum(gaps < 0.01), worst_gap = signif(max(gaps), 3))
-  })
+  reliability("growth", function(seed) growth_data(1000, seed), fit_growth, growth_truth())
+  reliability("growth-irregular", function(seed) growth_data(1e4, seed, irregular = TRUE), fit_growth, growth_truth())
+  reliability("joint", function(seed) joint_data(1000, seed), fit_events, joint_truth())
 }
 
 studies$threads <- function() {

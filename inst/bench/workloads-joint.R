@@ -54,14 +54,3 @@ workloads$`joint-long` <- list(
     ))
   }
 )
-
-studies$`reliability-joint` <- function() {
-  gaps <- vapply(1001:1100, function(seed) {
-    data <- joint_data(1000, seed)
-    fit <- function(...) suppressWarnings(fit_events(data, ...))
-    default <- fit(threads(NULL))
-    wide <- fit(threads(NULL, starts = 10 * nrow(trajmix::starts(default))))
-    max(loglik(wide), loglik(fit(threads(NULL), start = joint_truth()))) - loglik(default)
-  }, 0)
-  print(data.frame(workload = "joint", of_100 = sum(gaps < 0.01), worst_gap = signif(max(gaps), 3)), row.names = FALSE)
-}
