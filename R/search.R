@@ -18,6 +18,8 @@ finish_best <- function(engine, model, spec, subjects, runs, control) {
   for (attempt in seq_len(most_finishes)) {
     i <- order(tried, runs$rank, -runs$loglik)[1]
     if (tried[i] || !is_worth_finishing(runs$rank[i], best)) break
+    # A user's start keeps its class numbers, even if another ended a hair higher.
+    i <- c(which(same_maximum(runs, runs$loglik[i], runs$fate[i]) & runs$kind == "supplied" & !tried), i)[1]
     parameters$table <- runs$tables[[i]]
     if (control$max_iterations > 0) {
       parameters$table <- settle_labels(engine, model, spec, subjects, parameters, runs$kind[i] == "supplied")

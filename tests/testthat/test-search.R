@@ -195,3 +195,16 @@ test_that("the default search is short where one maximum stands out, and long wh
   expect_gte(made(5), 200)
   expect_lt(made(5, starts = 50), 200)
 })
+
+test_that("a start that is at the best maximum keeps its class numbers in a further search", {
+  set.seed(3)
+  data <- data.frame(id = rep(1:60, each = 4), time = 1:4)
+  data$y <- 3 * (data$id > 40) + stats::rnorm(240)
+  fit <- function(...) fit_gbtm(y ~ 1, data, "id", "time", 2, ...)
+  swapped <- relabel_classes(fit(control = seeded()), 2:1)
+  # A little off the maximum, so that other starts can end higher.
+  for (seed in 1:5) {
+    again <- fit(start = coef(swapped) * 1.02, control = trajmix_control(starts = 30, seed = seed))
+    expect_equal(coef(again), coef(swapped), tolerance = 1e-4)
+  }
+})
