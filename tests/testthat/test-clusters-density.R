@@ -1,4 +1,5 @@
 test_that("all radii at once give the cores of dbscan(), and each border point its nearest core", {
+  skip_if_not_installed("dbscan")
   set.seed(1)
   x <- matrix(rnorm(400), 200) + sample(c(0, 4), 400, replace = TRUE)
   weights <- sample(3, 200, replace = TRUE)

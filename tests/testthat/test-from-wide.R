@@ -20,6 +20,8 @@ test_that("stems, ranges and vectors all agree with reshape()", {
   expect_identical(from_wide(wide, "Y", "T", subject = "ID"), expected)
   expect_identical(from_wide(wide, "Y1-Y12", "T1 - T12", subject = "ID"), expected)
   expect_identical(from_wide(wide, y, t, subject = "ID"), expected)
+  skip_if_not_installed("tibble")
+  skip_if_not_installed("data.table")
   expect_identical(from_wide(tibble::as_tibble(wide), y, "T", subject = "ID"), expected)
   expect_identical(from_wide(data.table::as.data.table(wide), "Y", t, subject = "ID"), expected)
 })
@@ -135,6 +137,7 @@ test_that("factors are joined by label", {
 })
 
 test_that("each labelled column has its own missing values", {
+  skip_if_not_installed("haven")
   first <- haven::labelled_spss(c(9, 99), c(refused = 9), na_values = 9)
   second <- haven::labelled_spss(c(9, 99), c(refused = 99), na_range = c(90, Inf))
   expect_identical(expect_silent(joined(first, second)), c(NA, 9, 99, NA))

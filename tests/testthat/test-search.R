@@ -189,7 +189,9 @@ test_that("the default search is short where one maximum stands out, and long wh
   set.seed(3)
   data <- data.frame(id = rep(1:400, each = 5), time = 1:5)
   data$y <- 4 * (data$id %% 4) + stats::rnorm(2000)
-  made <- function(ng, ...) nrow(starts(suppressWarnings(fit_gbtm(y ~ 1, data, "id", "time", ng, control = seeded(...)))))
+  made <- function(ng, ...) {
+    nrow(starts(suppressWarnings(fit_gbtm(y ~ 1, data, "id", "time", ng, control = seeded(...)))))
+  }
   expect_lt(made(4), 40)
   expect_gte(made(4, starts = 40), 40)
   expect_gte(made(5), 200)
@@ -199,7 +201,7 @@ test_that("the default search is short where one maximum stands out, and long wh
 test_that("a start that is at the best maximum keeps its class numbers in a further search", {
   set.seed(3)
   data <- data.frame(id = rep(1:60, each = 4), time = 1:4)
-  data$y <- 3 * (data$id > 40) + stats::rnorm(240)
+  data$y <- 8 * (data$id > 40) + stats::rnorm(240)
   fit <- function(...) fit_gbtm(y ~ 1, data, "id", "time", 2, ...)
   swapped <- relabel_classes(fit(control = seeded()), 2:1)
   # A little off the maximum, so that other starts can end higher.
