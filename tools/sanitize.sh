@@ -13,16 +13,21 @@ esac
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 mkdir "$scratch/library" "$scratch/reports"
-echo "CXX17FLAGS = -O1 -g1 -fno-omit-frame-pointer -UNDEBUG -D_GLIBCXX_ASSERTIONS $flags" >"$scratch/Makevars"
-echo "LDFLAGS = $flags" >>"$scratch/Makevars"
-echo "PKG_LIBS = -pthread" >>"$scratch/Makevars"
+cat >"$scratch/Makevars" <<END
+CXX17FLAGS = -O1 -g1 -fno-omit-frame-pointer -UNDEBUG -D_GLIBCXX_ASSERTIONS $flags
+LDFLAGS = $flags
+PKG_LIBS = -pthread
+END
 (cd "$scratch" && R CMD build --no-build-vignettes "$OLDPWD")
 R_MAKEVARS_USER="$scratch/Makevars" R CMD INSTALL --no-test-load -l "$scratch/library" "$scratch"/trajmix_*.tar.gz
 
 # R itself is not instrumented, so the runtime is loaded ahead of it, and what R never frees is no leak of ours.
 options="log_path=$scratch/reports/report:allocator_may_return_null=1:die_after_fork=0"
+# Programs that the tests start inherit the runtime.
+echo "race:pandoc" >"$scratch/others"
 status=0
-ASAN_OPTIONS="$options:detect_leaks=0" UBSAN_OPTIONS="$options:print_stacktrace=1" TSAN_OPTIONS="$options" \
+ASAN_OPTIONS="$options:detect_leaks=0" UBSAN_OPTIONS="$options:print_stacktrace=1" \
+  TSAN_OPTIONS="$options:suppressions=$scratch/others" \
   R_LIBS="$scratch/library" NOT_CRAN=true TESTTHAT_PARALLEL=false \
   R CMD env LD_PRELOAD="$(g++ -print-file-name=$runtime) $(g++ -print-file-name=libstdc++.so)" \
   "$(R RHOME)/bin/exec/R" --no-echo -e "testthat::test_dir('tests/testthat', '${2:-}', 'summary',
