@@ -55,14 +55,15 @@ model_links <- function(model) {
 # Calls `action(engine)`. The engine lives only for that call, so no fit holds a pointer.
 with_engine <- function(spec, control, action) {
   threads <- thread_count(control, length(spec$weights) < 5000)
-  withCallingHandlers(`std::bad_alloc` = function(error) abort_memory(), {
+  withCallingHandlers(`std::bad_alloc` = abort_memory, `std::system_error` = abort_memory, {
     pointer <- engine_build(spec, control$vector_kernels == "baseline", threads)
     on.exit(engine_release(pointer))
     action(list(pointer = pointer, threads = threads, weights = spec$weights, blocks = spec$blocks))
   })
 }
 
-abort_memory <- function() {
+# The system refuses the core an allocation, or a thread.
+abort_memory <- function(error) {
   abort("memory", "There is not enough memory for this model. Free some, or use fewer `threads`, classes or subjects.")
 }
 
