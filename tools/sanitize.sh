@@ -23,8 +23,8 @@ R_MAKEVARS_USER="$scratch/Makevars" R CMD INSTALL --no-test-load -l "$scratch/li
 
 # R itself is not instrumented, so the runtime is loaded ahead of it, and what R never frees is no leak of ours.
 options="log_path=$scratch/reports/report:allocator_may_return_null=1:die_after_fork=0"
-# Programs that the tests start inherit the runtime.
-echo "race:pandoc" >"$scratch/others"
+# These have threads of their own, whose locks the runtime cannot see.
+printf 'race:%s\n' pandoc libfontconfig libpango libglib >"$scratch/others"
 status=0
 ASAN_OPTIONS="$options:detect_leaks=0" UBSAN_OPTIONS="$options:print_stacktrace=1" \
   TSAN_OPTIONS="$options:suppressions=$scratch/others" \
