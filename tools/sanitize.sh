@@ -17,6 +17,7 @@ cat >"$scratch/Makevars" <<END
 CXX17FLAGS = -O1 -g1 -fno-omit-frame-pointer -UNDEBUG -D_GLIBCXX_ASSERTIONS $flags
 LDFLAGS = $flags
 PKG_LIBS = -pthread
+NO_DEBUG =
 END
 (cd "$scratch" && R CMD build --no-build-vignettes "$OLDPWD")
 R_MAKEVARS_USER="$scratch/Makevars" R CMD INSTALL --no-test-load -l "$scratch/library" "$scratch"/trajmix_*.tar.gz
