@@ -101,5 +101,5 @@ dense_event <- function(values, ng, subjects, times, ended = FALSE, ...) {
 expect_joint_likelihood <- function(fit, joint, entered = matrix(1), weights = 1) {
   expect_equal(loglik(fit), sum(weights * log(rowSums(joint) / rowSums(entered))), tolerance = 1e-10)
   expect_equal(unname(as.matrix(class_probs(fit)[-(1:2)])), unname(joint / rowSums(joint)), tolerance = 1e-8)
-  if (identical(weights, 1)) with_fit_engine(fit, function(engine) expect_right_derivatives(fit, engine))
+  if (identical(weights, 1)) with_own_engine(fit, function(engine) expect_right_derivatives(fit, engine))
 }

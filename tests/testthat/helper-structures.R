@@ -50,7 +50,7 @@ evaluate_structure <- function(structure, data, fixed = y ~ time, ng = 2, ...) {
 }
 
 # Calls `action` with the core's copy of a fit's model.
-with_fit_engine <- function(fit, action, kernels = "fastest") {
+with_own_engine <- function(fit, action, kernels = "fastest") {
   spec <- engine_spec(fit$model, fit_frame(fit))
   with_engine(spec, trajmix_control(threads = 1, vector_kernels = kernels), action)
 }

@@ -1,5 +1,5 @@
 expect_scores_follow_nodes <- function(fit, kernels = "fastest") {
-  with_fit_engine(fit, function(engine) expect_right_derivatives(fit, engine), kernels)
+  with_own_engine(fit, function(engine) expect_right_derivatives(fit, engine), kernels)
 }
 
 for (name in names(effect_cases)) {

@@ -3,9 +3,9 @@ expect_plain_likelihood <- function(case, data, start = case$truth, ...) {
   expect_equal(coef(fit)[names(start)], start)
   expect_equal(loglik(fit), sum(plain_loglik(case, coef(fit), data)), tolerance = 1e-10)
   check <- function(engine) expect_right_derivatives(fit, engine)
-  baseline <- with_fit_engine(fit, check, "baseline")
+  baseline <- with_own_engine(fit, check, "baseline")
   expect_identical(baseline$kernels, "baseline")
-  expect_equal(baseline$loglik, with_fit_engine(fit, check)$loglik, tolerance = 1e-12)
+  expect_equal(baseline$loglik, with_own_engine(fit, check)$loglik, tolerance = 1e-12)
   invisible(fit)
 }
 

@@ -48,7 +48,7 @@ for (name in names(links_to_test)) {
     expect_identical(attr(logLik(fit), "df"), length(coef(fit)))
     moved <- suppressWarnings(update(fit, cor = "ar1", residual = "class", control = seeded(max_iterations = 3)))
     for (kernels in c("fastest", "baseline")) {
-      with_fit_engine(moved, function(engine) expect_right_derivatives(moved, engine), kernels)
+      with_own_engine(moved, function(engine) expect_right_derivatives(moved, engine), kernels)
     }
   })
 }
@@ -74,7 +74,7 @@ test_that("without random effects a link is the same in fit_lcmm() and fit_gbtm(
     expect_equal(coef(groups), coef(fit), tolerance = 1e-4)
     expect_equal(predict(groups, data[1:3, ])$conf.low, predict(fit, data[1:3, ])$conf.low, tolerance = 1e-4)
     groups$parameters$table <- 0.9 * groups$parameters$table
-    with_fit_engine(groups, function(engine) expect_right_derivatives(groups, engine))
+    with_own_engine(groups, function(engine) expect_right_derivatives(groups, engine))
   }
 })
 

@@ -23,7 +23,7 @@ for (hazard in names(knots)) {
       fit <- evaluate(Surv(entry, exit, dead) ~ x + mixture(z))
       expect_joint_likelihood(fit, joint(), dense_prior(coef(fit), data, ~z, 3) * event(subjects$entry))
       expect_true(all(c("hazard:x", "class1:hazard:z", "class3:hazard:z") %in% names(coef(fit))))
-      with_fit_engine(fit, function(engine) expect_right_derivatives(fit, engine), "baseline")
+      with_own_engine(fit, function(engine) expect_right_derivatives(fit, engine), "baseline")
     })
   }
 

@@ -25,8 +25,8 @@ for (name in names(structures)) {
       expect_equal(unname(as.matrix(class_probs(fit)[-(1:2)])), joint / rowSums(joint), tolerance = 1e-8)
 
       check <- function(engine) expect_right_derivatives(fit, engine)
-      fastest <- with_fit_engine(fit, check)
-      baseline <- with_fit_engine(fit, check, "baseline")
+      fastest <- with_own_engine(fit, check)
+      baseline <- with_own_engine(fit, check, "baseline")
       expect_identical(baseline$kernels, "baseline")
       expect_equal(baseline$loglik, fastest$loglik, tolerance = 1e-13)
     })
