@@ -12,15 +12,6 @@ distinct_visits <- function(visits, designs) {
   list(data = take_rows(visits$data, which(is_first)), rows = visits$rows[is_first], source = cumsum(is_first)[twin])
 }
 
-# For each row of a data frame, the first that has the same values.
-first_twins <- function(data) {
-  if (length(data) == 0 || nrow(data) == 0) {
-    return(rep(1L, nrow(data)))
-  }
-  key <- row_ranks(do.call(cbind, lapply(data, function(column) match(unclass(column), unclass(column)))))
-  match(key, key)
-}
-
 # Each row of `values` is averaged with that of the `probabilities`, unless `source` and `unit` pair their rows.
 mix_classes <- function(values, probabilities, source = seq_len(nrow(values)), unit = seq_len(nrow(probabilities))) {
   mix_rows(values, probabilities, source, unit)

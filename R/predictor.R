@@ -73,10 +73,7 @@ offset_of <- function(x) {
 # Model matrices `x` with each of their joint rows once, and the `source` of every row among those.
 distinct_designs <- function(x) {
   joint <- do.call(cbind, c(x, lapply(x, attr, "offset")))
-  key <- drop(joint %*% sqrt(seq_len(ncol(joint)) + 0.1))
-  first <- match(key, key)
-  clashes <- which(rowSums(joint != joint[first, , drop = FALSE]) > 0)
-  first[clashes] <- clashes
+  first <- first_alike(list(joint), nrow(joint))
   is_kept <- first == seq_along(first)
   list(x = lapply(x, rows_with_offset, is_kept), source = cumsum(is_kept)[first])
 }

@@ -41,12 +41,15 @@ row_keys <- function(table, columns) {
   do.call(paste, c(unname(table[columns]), sep = "\r"))
 }
 
+# For each row of a data frame, the first that has the same values.
+first_twins <- function(data) {
+  first_alike(lapply(data, function(column) match(unclass(column), unclass(column))), nrow(data))
+}
+
 # Numbers the distinct combinations of some columns, in order of appearance.
 group_codes <- function(table, columns) {
-  Reduce(function(code, column) {
-    joint <- code + max(code) * (match(column, unique(column)) - 1)
-    match(joint, unique(joint))
-  }, table[columns], 1)
+  first <- first_twins(table[columns])
+  match(first, unique(first))
 }
 
 # Lists with the same names, one below the other. Named and numbered classes become one factor.

@@ -90,6 +90,7 @@ Rcpp::List subject_sources(SEXP column, const Rcpp::IntegerVector& rows,
 // consecutive rows for every unit.
 // [[Rcpp::export(rng = false)]]
 Rcpp::IntegerVector first_alike(const Rcpp::List& matrices, int units) {
+  if (units == 0) return {};
   std::vector<trajmix::DesignKey> keys(units);
   for_values(matrices, units,
              [&](int unit, const auto* value, R_xlen_t /*step*/) { keys[unit].add(*value); });
